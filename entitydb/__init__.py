@@ -1,0 +1,65 @@
+"""An entity component system whose store is a relational database.
+
+The names below are the whole public API; all else is private.
+"""
+
+from entitydb.app import App
+from entitydb.declare.components import (
+    Archetype,
+    ChildOf,
+    Entity,
+    Removed,
+    component,
+    enum_component,
+    event,
+    field,
+    resource,
+)
+from entitydb.declare.parameters import Commands, Tick
+from entitydb.declare.query import Query
+from entitydb.declare.random import Random
+from entitydb.declare.systems import provider, sql_system, system
+from entitydb.errors import (
+    CompileError,
+    DeclarationError,
+    EntityDBError,
+    InvalidValue,
+    NotFound,
+    ReadOnlyError,
+    SaveError,
+    SchemaError,
+    SQLError,
+    TickError,
+)
+from entitydb.world.world import World
+
+__all__ = [
+    "App",
+    "Archetype",
+    "ChildOf",
+    "Commands",
+    "CompileError",
+    "DeclarationError",
+    "Entity",
+    "EntityDBError",
+    "InvalidValue",
+    "NotFound",
+    "Query",
+    "Random",
+    "ReadOnlyError",
+    "Removed",
+    "SQLError",
+    "SaveError",
+    "SchemaError",
+    "Tick",
+    "TickError",
+    "World",
+    "component",
+    "enum_component",
+    "event",
+    "field",
+    "provider",
+    "resource",
+    "sql_system",
+    "system",
+]

@@ -1,0 +1,244 @@
+"""An app holds the rules of a game, and opens worlds that follow them."""
+
+import inspect
+import json
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from entitydb.declare.components import declared, table_of, table_of_value
+from entitydb.declare.systems import System
+from entitydb.declare.tables import Table
+from entitydb.declare.values import Row, encode, real_number, shown, whole_number
+from entitydb.dialects import Target, connect, dialect_named
+from entitydb.errors import DeclarationError, InvalidValue, SchemaError
+from entitydb.runtime.schedule import PHASES, ordered
+from entitydb.runtime.stepper import Rule, Stepper
+from entitydb.storage import writes
+from entitydb.storage.differences import differences
+from entitydb.storage.opening import closing_on_error, opening, start_world
+from entitydb.storage.reader import Reader
+from entitydb.storage.store import Store
+from entitydb.world.world import World, find_rule
+
+_OMITTED: Any = object()
+
+
+def _many(values: Any, what: str) -> list[Any]:
+    if isinstance(values, str | type) or not isinstance(values, Iterable):
+        raise DeclarationError(f"{what} takes a list, not {shown(values)}. Write {what}=[...].")
+    return list(values)
+
+
+class App:
+    """Systems, types and starting values. Building one compiles its systems."""
+
+    def __init__(
+        self,
+        systems: Iterable[System] = (),
+        *,
+        components: Iterable[type] = (),
+        resources: Iterable[object] = (),
+        plugins: Iterable[Callable[["App"], object]] = (),
+        setup: Callable[[World], object] | None = None,
+        phases: Iterable[str] = PHASES,
+        dt: float = 1.0,
+    ) -> None:
+        self._phases = tuple(_many(phases, "phases"))
+        if len(set(self._phases)) < len(self._phases) or not (setup is None or callable(setup)):
+            raise DeclarationError("phases must all differ, and setup must be a function.")
+        self._dt = real_number(dt, "dt")
+        self._setup = setup
+        self._rules: dict[str, Rule] = {}
+        self._tables: dict[str, Table] = {}
+        self._resources: dict[Table, Any] = {}
+        self._plugins: list[object] = []
+        for cls in _many(components, "components"):
+            self.add_component(cls)
+        for system in _many(systems, "systems"):
+            self.add_system(system)
+        for plugin in _many(plugins, "plugins"):
+            self.add_plugin(plugin)
+        for value in _many(resources, "resources"):  # last, so they override a plugin's
+            self.add_resource(value)
+        self._schedule()
+
+    def add_system(self, system: System) -> None:
+        if not isinstance(system, System):
+            name = getattr(system, "__name__", shown(system))
+            raise DeclarationError(f"{name} is not a system. Decorate it with @system.")
+        known = self._rules.get(system.name)
+        if known and not _redefines(system.function, known.system.function):
+            raise DeclarationError(
+                f"The app has two systems named {system.name!r}. Drop one, or pass name=."
+            )
+        rule = Rule(system)
+        for table in rule.tables:
+            self._learn(table)
+        self._rules[system.name] = rule
+
+    def add_component(self, cls: type) -> None:
+        """Declare a component, resource or event type that no system names."""
+        try:
+            self._learn(declared(cls) or table_of(cls))
+        except InvalidValue as error:
+            raise DeclarationError(str(error)) from None
+
+    def add_resource(self, value: object) -> None:
+        """Give a resource the value that new worlds start with."""
+        if isinstance(value, type):
+            self.add_component(value)
+            return
+        table = table_of_value(value, "resource")
+        encode(table, value)
+        self._learn(table)
+        self._resources[table] = value
+
+    def add_plugin(self, plugin: Callable[["App"], object]) -> None:
+        """Call a function with this app, unless it has been added before."""
+        if not callable(plugin):
+            raise DeclarationError(
+                f"A plugin is a function that takes the app, not {shown(plugin)}."
+            )
+        if plugin not in self._plugins:
+            self._plugins.append(plugin)
+            plugin(self)
+
+    def _learn(self, table: Table) -> None:
+        known = self._tables.get(table.name)
+        if known and known.cls is not table.cls:
+            if not _redefines(table.cls, known.cls):
+                raise DeclarationError(
+                    f"Two types, {known.label} and {table.label}, would share the table "
+                    f"{table.name!r}. Give one of them name=."
+                )
+            if found := differences(known, table):
+                raise DeclarationError(
+                    f"{table.label} was defined twice, and the app uses both: {found[0]}. "
+                    "Define the systems that use it again."
+                )
+        self._tables[table.name] = table
+
+    def _schedule(self) -> list[Rule]:
+        systems = [rule.system for rule in self._rules.values()]
+        return [self._rules[system.name] for system in ordered(systems, self._phases)]
+
+    def _starting_resources(self) -> dict[Table, Any]:
+        """Give each resource's starting value: the app's own, or else its defaults."""
+        defaults = {
+            table: table.cls()
+            for table in self._tables.values()
+            if table.role == "resource" and table.cls and all(c.make_default for c in table.columns)
+        }
+        return defaults | self._resources
+
+    def explain(self, system: System | str | None = None, *, database: str = "sqlite") -> str:
+        """Give the SQL of one system, or of all in order, with no save."""
+        rules, dialect = self._schedule(), dialect_named(database)
+        if system is not None:
+            return find_rule(rules, system).explain(dialect)
+        return "\n\n".join(f"-- {rule.system.name}\n{rule.explain(dialect)}" for rule in rules)
+
+    def open(
+        self,
+        target: Target = ":memory:",
+        *,
+        seed: int | None = None,
+        record_every: int | None = _OMITTED,
+        resources: Iterable[object] = (),
+        python: bool = False,
+    ) -> World:
+        """Create a world at a path or URL, or resume the one that is there.
+
+        `seed` (0), `record_every` (1) and `resources` are starting values: a resume may omit or
+        repeat them. `python=True` runs every system as Python.
+        """
+        start: dict[str, Any] = {} if seed is None else {"seed": whole_number(seed, "seed")}
+        if record_every is not _OMITTED:
+            every = None if record_every is None else whole_number(record_every, "record_every", 1)
+            start["record_every"] = every
+        values = {
+            table_of_value(value, "resource"): value for value in _many(resources, "resources")
+        }
+        given = {table: encode(table, value) for table, value in values.items()}
+        rows = {t: encode(t, value) for t, value in self._starting_resources().items()} | given
+        rules = self._schedule()
+        store = Store(connect(target, "create"), writable=True)
+        stepper = Stepper(store, rules, self._dt, python)
+        world = World(Reader(store), stepper)
+        with closing_on_error(store), opening(store) as new:
+            if new:
+                start = {"seed": 0, "record_every": 1} | start
+                noted = json.dumps({"seed": start["seed"], "resources": _fields(rows)})
+                start_world(store, start["seed"], self._dt, start["record_every"], noted)
+            else:
+                _check_schema(store, [*self._tables.values(), *given])
+                _check_start(store, start, given)
+            self._bind(stepper, rows)
+            if new and self._setup:
+                self._setup(world)
+        return world
+
+    def _bind(self, stepper: Stepper, resources: dict[Table, Row]) -> None:
+        """Give a save what this app needs and it lacks."""
+        store = stepper.store
+        created = store.ensure([*self._tables.values(), *resources])
+        store.install()
+        for table in created:  # a system that is new to a save sees every row as added
+            if table.on in ("added", "changed"):
+                store.db.run(
+                    f'INSERT INTO {table.name} SELECT game_object_id FROM "{table.source}"'
+                )
+        for table, row in resources.items():
+            if not store.count(table):
+                writes.set_resource(store, table, row)
+        stepper.enrol_handlers()
+
+
+def _redefines(new: Any, old: Any) -> bool:
+    """Tell whether a definition is a notebook cell's second run, and so replaces the first."""
+    if new is None or old is None or new is old:
+        return False
+    same = (new.__module__, new.__qualname__) == (old.__module__, old.__qualname__)
+    if inspect.isfunction(new):
+        return same and new.__module__ == "__main__" and "<locals>" not in new.__qualname__
+    return same
+
+
+def _fields(rows: dict[Table, Row]) -> dict[str, dict[str, Any]]:
+    return {
+        table.name: {
+            n: v.hex() if isinstance(v, bytes) else v for n, v in zip(table.names, row, strict=True)
+        }
+        for table, row in rows.items()
+    }
+
+
+def _check_schema(store: Store, tables: Iterable[Table]) -> None:
+    saved = store.catalog.tables
+    found = [
+        d for t in tables if t.name in saved and t.public for d in differences(saved[t.name], t)
+    ]
+    if found:
+        listed = "".join(f"\n  - {difference}" for difference in dict.fromkeys(found))
+        raise SchemaError(
+            f"The save {store.db.label} does not match the code, and was left untouched:{listed}\n"
+            "Open it with the code that wrote it, or start a new save."
+        )
+
+
+def _check_start(store: Store, start: dict[str, Any], resources: dict[Table, Row]) -> None:
+    noted = json.loads(store.db.scalar("SELECT starting_values FROM entitydb_world"))
+    saved = {"seed": (store.clock.seed, noted["seed"]), "record_every": (store.record_every,)}
+    for name, value in start.items():
+        if value not in saved[name]:
+            raise InvalidValue(
+                f"{store.db.label} was started with {name}={saved[name][0]}, not {value}. Omit "
+                f"{name} to resume, or change it in a copy: world.fork(target, {name}={value})."
+            )
+    for name, fields in _fields(resources).items():
+        was = noted["resources"].get(name, fields)
+        if changed := [field for field, value in fields.items() if was.get(field, value) != value]:
+            raise InvalidValue(
+                f"{store.db.label} was started with {name}.{changed[0]} = {was[changed[0]]!r}, not "
+                f"{fields[changed[0]]!r}. Omit it to resume, and change it with world.set_resource."
+            )

@@ -1,0 +1,36 @@
+"""The types by which a system asks for things other than data."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+
+@dataclass(frozen=True)
+class Tick:
+    """The tick being made, from 1. `time` is the sum of `dt`, this tick's included."""
+
+    number: int
+    dt: float
+    time: float
+
+
+class Commands(Protocol):
+    """Changes to any entity, applied when the system ends. Those aimed at None are dropped."""
+
+    def spawn(self, *components: object) -> None:
+        """Create an entity."""
+
+    def despawn(self, entity: int | None, /) -> None:
+        """Destroy an entity, after all other commands."""
+
+    def add(self, entity: int | None, /, *components: object) -> None:
+        """Insert or replace components. The last add wins."""
+
+    def remove(self, entity: int | None, /, *types: object) -> None:
+        """Take components off an entity."""
+
+    def emit(self, event: object, to: int | None = ...) -> None:
+        """Send an event to an entity, or with no `to`, to all."""
+
+
+class WorldMarker:
+    """Lets the layers below `World` recognise it in a signature without importing it."""

@@ -1,0 +1,40 @@
+"""What differs between databases. A new database is one more module and one more entry here."""
+
+import os
+import re
+from collections.abc import Iterable
+
+from entitydb.declare.values import shown
+from entitydb.dialects.base import Access, Database, Dialect
+from entitydb.dialects.postgresql import PostgreSQL
+from entitydb.dialects.sqlite import SQLite
+from entitydb.errors import InvalidValue, SaveError
+
+Target = str | os.PathLike[str]
+_DATABASES: dict[str, type[Database]] = {
+    "sqlite": SQLite,
+    "postgresql": PostgreSQL,
+    "postgres": PostgreSQL,
+}
+
+
+def _named(name: str, known: Iterable[str] = ("sqlite", "postgresql")) -> type[Database]:
+    if name not in _DATABASES:
+        raise SaveError(f"There is no support for {name!r} databases. Use {' or '.join(known)}.")
+    return _DATABASES[name]
+
+
+def dialect_named(name: str) -> Dialect:
+    return _named(name).dialect
+
+
+def database_for(target: Target) -> type[Database]:
+    if not isinstance(target, str | os.PathLike):
+        raise InvalidValue(f"A save is named by a path or a URL, not {shown(target)}.")
+    scheme = re.match(r"([a-zA-Z]{2,})(\+\w+)?://", target) if isinstance(target, str) else None
+    return _named(scheme[1].lower()) if scheme else SQLite
+
+
+def connect(target: Target, access: Access) -> Database:
+    """Connect to a path or URL. Only `create` access makes a file."""
+    return database_for(target)(os.fspath(target), access)

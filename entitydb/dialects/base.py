@@ -1,0 +1,363 @@
+"""The SQL that databases share, and what each must supply."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from types import MappingProxyType
+from typing import Any, ClassVar, Literal, Self
+
+import sqlalchemy as sa
+from sqlalchemy.pool import StaticPool
+from sqlalchemy.types import TypeEngine
+
+from entitydb.declare.tables import ID, Column
+from entitydb.declare.values import Row
+from entitydb.dialects.text import quote, quoted, string
+
+Access = Literal["create", "write", "read"]
+Params = Mapping[str, Any]
+NO_PARAMS: Params = MappingProxyType({})
+LOCK_WAIT_SECONDS = 10
+BATCH = 2000
+ID_COLUMN = Column(ID, "int")
+
+
+@dataclass(frozen=True)
+class Trigger:
+    """What must happen when a table is written. Its SQL names the rows with `Dialect.row`."""
+
+    name: str
+    table: str
+    event: Literal["insert", "update", "delete"]
+    refusals: tuple[tuple[str, str], ...] = ()  # a condition on a row, and the message
+    statements: tuple[str, ...] = ()
+    columns: tuple[str, ...] = ()  # an update counts only where one of these differs
+    when: str | None = None
+    fixed: tuple[str, ...] = ()  # columns that no update may assign
+    stamps: tuple[tuple[str, str], ...] = ()  # columns set on rows that other clients insert
+
+
+@dataclass(frozen=True)
+class Stream:
+    """The result of a user's query, fetched in batches."""
+
+    names: list[str]
+    batches: Iterator[list[Row]]
+
+
+class Dialect(ABC):
+    """How one database spells things. It holds no connection."""
+
+    name: ClassVar[str]
+    core: ClassVar[sa.Dialect]  # compiles SQLAlchemy Core to text with `:name` parameters
+    types: ClassVar[dict[str, TypeEngine[Any]]]
+    table_options: ClassVar[dict[str, Any]] = {}
+    clustered_options: ClassVar[dict[str, Any]] = {}
+    declares_foreign_keys: ClassVar[bool]
+    fence: ClassVar[str]  # keeps the planner from merging a subquery into its reader
+    differs: ClassVar[str]
+    same: ClassVar[str]
+    true: ClassVar[str]
+    false: ClassVar[str]
+
+    # A template for each operation of the compiler; {fail} raises the operation's error.
+    templates: ClassVar[dict[str, str]] = {
+        "add": "({0} + {1})",
+        "subtract": "({0} - {1})",
+        "multiply": "({0} * {1})",
+        "quotient": "({0} / {1})",
+        "remainder": "({0} % {1})",
+        "checked_remainder": "CASE WHEN {1} = 0 THEN {fail} ELSE {0} % {1} END",
+        "concatenate": "({0} || {1})",
+        "length": "length({0})",
+        "==": "({0} = {1})",
+        "!=": "({0} <> {1})",
+        "<": "({0} < {1})",
+        "<=": "({0} <= {1})",
+        ">": "({0} > {1})",
+        ">=": "({0} >= {1})",
+        "not": "(NOT {0})",
+        "and": "({0} AND {1})",
+        "or": "({0} OR {1})",
+        "is_none": "({0} IS NULL)",
+        "retype": "{0}",
+        "select": "CASE WHEN {0} THEN {1} ELSE {2} END",
+        "coalesce": "coalesce({0}, {1})",
+        "present": "coalesce({0}, {fail})",
+        "require": "CASE WHEN {0} THEN {0} ELSE {fail} END",
+        "finite": "CASE WHEN abs({0}) <= 1.7976931348623157e308 THEN {0} ELSE {fail} END",
+        "abs": "abs({0})",
+        "floor": "floor({0})",
+        "ceil": "ceil({0})",
+        "atan2": "atan2({0}, {1})",
+        "sqrt": "sqrt({0})",
+        "checked_sqrt": "CASE WHEN {0} < 0 THEN {fail} ELSE sqrt({0}) END",
+        "log": "CASE WHEN {0} <= 0 THEN {fail} ELSE ln({0}) END",
+        "exp": (
+            "CASE WHEN {0} > 709.782712893384 THEN {fail} WHEN {0} < -745.13 THEN 0.0 "
+            "ELSE exp({0}) END"
+        ),
+        "acosh": "CASE WHEN {0} < 1 THEN {fail} ELSE acosh({0}) END",
+        "atanh": "CASE WHEN abs({0}) >= 1 THEN {fail} ELSE atanh({0}) END",
+        **{name: name + "({0})" for name in ("sin", "cos", "tan", "atan", "tanh", "asinh")},
+        **{
+            name: f"CASE WHEN abs({{0}}) > {limit} THEN {{fail}} ELSE {name}({{0}}) END"
+            for name, limit in (
+                ("asin", 1),
+                ("acos", 1),
+                ("sinh", 710.4758600739439),
+                ("cosh", 710.4758600739439),
+            )
+        },
+    }
+
+    def type_name(self, kind: str) -> str:
+        return self.types[kind].compile(self.core)
+
+    def differ(self, names: Sequence[str], left: str, right: str) -> str:
+        """Test whether two rows differ in any of these columns."""
+        if not names:
+            return self.false
+        return f"({quoted(names, left + '.')}) {self.differs} ({quoted(names, right + '.')})"
+
+    def greatest(self, a: str, b: str) -> str:
+        return self.templates["max"].format(a, b)
+
+    @abstractmethod
+    def typed(self, sql: str, kind: str) -> str:
+        """Give a parameter or literal the type of a field's kind."""
+
+    @abstractmethod
+    def literal(self, value: Any, kind: str) -> str | None:
+        """Write a constant, or give None if it must be bound to arrive intact."""
+
+    @abstractmethod
+    def fail(self, message: str, entity: str, kind: str) -> str:
+        """Write an expression of the given kind that raises when it is evaluated."""
+
+    @abstractmethod
+    def checks(self, column: Column) -> list[tuple[str, str]]:
+        """Give the rules, each with its condition, that a column's type alone does not enforce."""
+
+    @abstractmethod
+    def scratch_table(self, name: str, columns: Mapping[str, str], key: Sequence[str]) -> str:
+        """Write the DDL of a temporary table; `columns` maps names to kinds."""
+
+    @abstractmethod
+    def member(self, value: str, select: str) -> str:
+        """Test that a value is in a small subquery, by probing an index with each of its rows."""
+
+    @abstractmethod
+    def id_list(self, parameter: str) -> str:
+        """Select, as `value`, the ids that `Database.pack_ids` put in one parameter."""
+
+    @abstractmethod
+    def id_range(self) -> str:
+        """Select the integers from `:first` to `:last`."""
+
+    @abstractmethod
+    def probe(self, table: str, alias: str, condition: str, outer: bool = False) -> str:
+        """Join a table by looking up its index for each row to the left."""
+
+    @abstractmethod
+    def latest(self, table: str, alias: str, match: str, column: str, outer: bool) -> str:
+        """Join the row highest in a column. `match` calls it `{row}`, and ends with its bound."""
+
+    @abstractmethod
+    def closure(self, seed: str, edges: Sequence[tuple[str, str]]) -> str:
+        """Select the seed's ids, and all that refer to them by a chain of (table, column)."""
+
+    @abstractmethod
+    def ordered_sum(self, value: str, order: str) -> str:
+        """Sum floats in an order. The rows arrive in that order if `sums_sorted_input`."""
+
+    sums_sorted_input: ClassVar[bool]
+
+    @abstractmethod
+    def row(self, event: str) -> str:
+        """Name the row that a trigger is about."""
+
+    @abstractmethod
+    def from_rows(self, event: str, *others: str) -> str:
+        """Write the FROM clause that brings in a trigger's rows, beside other tables."""
+
+
+class Database(ABC):
+    """One connection. No driver error gets past it."""
+
+    dialect: ClassVar[Dialect]
+    label: str  # the target, fit to show: it holds no password
+    qualifier: str  # put before a table's name, it reaches past a CTE of the same name
+    raw: Any
+    driver_errors: tuple[type[BaseException], ...]
+
+    @abstractmethod
+    def __init__(self, target: str, access: Access) -> None: ...
+
+    @abstractmethod
+    def scratch_copy(self) -> Self:
+        """Connect to an empty place of the same kind that vanishes when it is closed."""
+
+    @abstractmethod
+    def _execute(self, sql: str, params: Params) -> Any:
+        """Run entitydb's own SQL and give the cursor."""
+
+    @abstractmethod
+    def translate(self, error: BaseException) -> BaseException:
+        """Give the error that users see in place of the driver's."""
+
+    @contextmanager
+    def translating(self) -> Iterator[None]:
+        try:
+            yield
+        except sa.exc.DBAPIError as error:
+            raise self.translate(error.orig or error) from None
+        except self.driver_errors as error:
+            raise self.translate(error) from None
+
+    def run(self, sql: str, params: Params = NO_PARAMS) -> int:
+        """Run a statement and give the number of rows that it changed."""
+        try:
+            count: int = self._execute(sql, params).rowcount
+        except self.driver_errors as error:
+            raise self.translate(error) from None
+        return count
+
+    def rows(self, sql: str, params: Params = NO_PARAMS) -> list[Row]:
+        try:
+            rows: list[Row] = self._execute(sql, params).fetchall()
+        except self.driver_errors as error:
+            raise self.translate(error) from None
+        return rows
+
+    def scalar(self, sql: str, params: Params = NO_PARAMS) -> Any:
+        rows = self.rows(sql, params)
+        return rows[0][0] if rows else None
+
+    @abstractmethod
+    def stream(self, sql: str, params: Params = NO_PARAMS) -> AbstractContextManager[Stream]:
+        """Run a query of any size, inside a transaction."""
+
+    def scan(self, sql: str, params: Params = NO_PARAMS) -> Generator[Row, None, None]:
+        with self.stream(sql, params) as stream:
+            for batch in stream.batches:
+                yield from batch
+
+    @abstractmethod
+    def run_user(self, sql: str, params: Params) -> tuple[Stream, int]:
+        """Run a user's statement; gives what it returned and how many rows it changed."""
+
+    @abstractmethod
+    def insert_many(
+        self, table: str, columns: Sequence[Column], rows: Sequence[Row], replace: bool = False
+    ) -> None:
+        """Insert rows. With `replace`, the first column is the key and no two rows share it."""
+
+    @abstractmethod
+    def update_many(self, table: str, columns: Sequence[Column], rows: Sequence[Row]) -> None:
+        """Set columns; each row is an entity id and then their values."""
+
+    @abstractmethod
+    def pack_ids(self, ids: Sequence[int]) -> Any: ...
+
+    @abstractmethod
+    def begin(self, write: bool) -> None:
+        """Start a transaction that sees whole ticks. Writers take turns by `lock_clause`."""
+
+    lock_clause: ClassVar[str] = ""
+
+    def commit(self) -> None:
+        self.run("COMMIT")
+
+    @abstractmethod
+    def rollback(self, savepoint: str | None = None) -> bool:
+        """Undo, as far as the connection still allows; tells if the transaction goes on."""
+
+    @abstractmethod
+    def relations(self) -> set[str]:
+        """Name the tables, views and indexes that are in the world's place."""
+
+    def before_creating(self) -> None:  # noqa: B027
+        """Do what a new world needs and cannot be done inside a transaction."""
+
+    @abstractmethod
+    def prepare_place(self) -> None:
+        """Inside the creating transaction, wait for rival creators and make room for a world."""
+
+    @abstractmethod
+    def install(self, triggers: Sequence[Trigger], views: Mapping[str, str]) -> None:
+        """Make entitydb's triggers and these views exist, touching only those that differ."""
+
+    @abstractmethod
+    def suspended(self, triggers: Sequence[Trigger]) -> AbstractContextManager[None]:
+        """Skip at least these triggers. The caller takes over their duties."""
+
+    @abstractmethod
+    def set_next_id(self, next_id: int) -> None:
+        """Tell the database which id another client's `DEFAULT VALUES` should get."""
+
+    @abstractmethod
+    def size(self, tables: Sequence[str]) -> int | None:
+        """Give the bytes that these tables and their indexes take, if the database can tell."""
+
+    @abstractmethod
+    def write_count(self) -> object:
+        """Give a value that differs whenever another client has written."""
+
+    def clear(self, scratch: str, rows: int) -> None:
+        """Empty a temporary table that holds so many rows."""
+        if rows:
+            self.run(f"DELETE FROM {scratch}")
+
+    def created(self, table: str, role: str) -> None:  # noqa: B027
+        """Finish a table that has just been created."""
+
+    def loaded(self, tables: Sequence[str]) -> None:  # noqa: B027
+        """Note that these tables have just grown a lot."""
+
+    def between_ticks(self) -> None:  # noqa: B027
+        """Do the housekeeping that a long run needs, outside any transaction."""
+
+    @abstractmethod
+    def _engine_dialect(self) -> sa.Dialect: ...
+
+    @cached_property
+    def connection(self) -> sa.Connection:
+        """This connection as SQLAlchemy sees it, for Alembic. Transactions stay with us."""
+        dialect = self._engine_dialect()
+        pool = StaticPool(lambda: self.raw, reset_on_return=None, dialect=dialect)
+        connection = sa.Engine(pool, dialect, sa.URL.create(dialect.name)).connect()
+        connection.begin()
+        dialect.initialize(connection)
+        return connection
+
+    def close(self) -> None:
+        self.raw.close()
+
+
+def upsert_clause(dialect: Dialect, names: Sequence[str]) -> str:
+    """Make an `INSERT INTO t AS _row` replace an entity's row, leaving an equal one untouched."""
+    if not names:
+        return f" ON CONFLICT ({ID}) DO NOTHING"
+    assignments = ", ".join(f"{quote(name)} = excluded.{quote(name)}" for name in names)
+    changed = dialect.differ(names, "_row", "excluded")
+    return f" ON CONFLICT ({ID}) DO UPDATE SET {assignments} WHERE {changed}"
+
+
+def failure(message: str, entity: int | None) -> str:
+    return message if entity is None else f"{message}, on entity {entity}"
+
+
+def member_check(column: Column) -> tuple[str, str]:
+    members = ", ".join(map(string, column.members))
+    return "must name a member of its enum", f"{quote(column.name)} IN ({members})"
+
+
+def finite_check(column: Column) -> tuple[str, str]:
+    return "must be finite", f"abs({quote(column.name)}) <= 1.7976931348623157e308"
+
+
+def first_line(error: BaseException) -> str:
+    return (str(error).strip().splitlines() or [type(error).__name__])[0].rstrip(".")

@@ -1,0 +1,554 @@
+"""PostgreSQL, through psycopg 3: a world is a schema."""
+
+import itertools
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from functools import lru_cache
+from typing import Any, Self
+
+import sqlalchemy as sa
+from sqlalchemy.dialects.postgresql.base import PGDialect
+
+from entitydb.declare.tables import ID, Column
+from entitydb.declare.values import Row
+from entitydb.dialects.base import (
+    BATCH,
+    ID_COLUMN,
+    LOCK_WAIT_SECONDS,
+    NO_PARAMS,
+    Access,
+    Database,
+    Dialect,
+    Params,
+    Stream,
+    Trigger,
+    finite_check,
+    first_line,
+    member_check,
+    upsert_clause,
+)
+from entitydb.dialects.postgresql_functions import FUNCTIONS, Function
+from entitydb.dialects.text import parameter_names, quote, quoted, replace_parameters, string
+from entitydb.errors import InvalidValue, ReadOnlyError, SaveError, SQLError, import_extra
+
+_SQL_TYPES = {
+    **dict.fromkeys(("int", "entity"), "bigint"),
+    **dict.fromkeys(("str", "enum", "list", "dict"), "text"),
+    "float": "float8",
+    "bool": "boolean",
+    "bytes": "bytea",
+}
+# Tables change size faster than their statistics. These settings keep each of our plans linear
+# whatever the planner believes, and keep it from folding parameters in branches never taken.
+_OWN_PLANS = {
+    "enable_nestloop": "off",
+    "enable_seqscan": "off",
+    "plan_cache_mode": "force_generic_plan",
+}
+_LOUD = "current_setting('entitydb.quiet', true) IS DISTINCT FROM 'on'"
+_FOREIGN = "current_setting('entitydb.client', true) IS DISTINCT FROM 'on'"
+_TRUNCATE_AFTER = 20_000  # dead rows; nothing vacuums a temporary table
+
+
+class PostgreSQLDialect(Dialect):
+    name = "postgresql"
+    core = PGDialect(paramstyle="named")  # type: ignore[no-untyped-call]
+    types = {
+        **dict.fromkeys(("int", "entity"), sa.BigInteger()),
+        **dict.fromkeys(("str", "enum", "list", "dict"), sa.Text(collation="C")),
+        "float": sa.Double(),
+        "bool": sa.Boolean(),
+        "bytes": sa.LargeBinary(),
+    }
+    # Room for a second version of each row lets updates reuse their page and skip the index.
+    storage = "fillfactor = 45"
+    declares_foreign_keys = False  # they are checked row by row; our triggers check by the set
+    sums_sorted_input = False
+    fence = "OFFSET 0"
+    differs, same, true, false = "IS DISTINCT FROM", "IS NOT DISTINCT FROM", "true", "false"
+    templates = Dialect.templates | {
+        "checked_add": "({0} + {1})",
+        "checked_subtract": "({0} - {1})",
+        "checked_multiply": "({0} * {1})",
+        "checked_quotient": "CASE WHEN {1} = 0 THEN {fail} ELSE {0} / {1} END",
+        "times": "entitydb_multiply({0}, {1})",
+        "times.simple": "entitydb_times({0}, {1})",
+        "over": "entitydb_divide({0}, {1})",
+        "over.simple": "entitydb_over({0}, {1})",
+        "checked_over": "coalesce(entitydb_divide({0}, {1}), {fail})",
+        "checked_over.simple": "coalesce(entitydb_over({0}, {1}), {fail})",
+        "fmod": "coalesce(entitydb_fmod({0}, {1}), {fail})",
+        "pow": "coalesce(entitydb_power({0}, {1}), {fail})",
+        "fabs": "abs({0})",
+        "float": "CAST({0} AS float8)",
+        "int": (
+            "CASE WHEN {0} >= -9223372036854775808.0 AND {0} < 9223372036854775808.0 "
+            "THEN CAST(trunc({0}) AS bigint) ELSE {fail} END"
+        ),
+        "length": "CAST(length({0}) AS bigint)",
+        "count": "CAST(CAST({0} AS integer) AS bigint)",
+        "min": "least({0}, {1})",
+        "max": "greatest({0}, {1})",
+        "same": "({0} IS NOT DISTINCT FROM {1})",
+        "compare": "entitydb_compare({0}, {1})",
+        "unsigned_zero": "({0} + 0)",
+        "keep_nan": "{0}",
+    }
+
+    def typed(self, sql: str, kind: str) -> str:
+        cast = f"CAST({sql} AS {_SQL_TYPES[kind]})"
+        return f'({cast} COLLATE "C")' if _SQL_TYPES[kind] == "text" else cast
+
+    def literal(self, value: Any, kind: str) -> str | None:
+        if isinstance(value, bool):
+            return self.true if value else self.false
+        if isinstance(value, bytes):
+            return f"decode('{value.hex()}', 'hex')"
+        if isinstance(value, float):
+            return self.typed(string(repr(value).replace("inf", "Infinity")), kind)
+        if isinstance(value, str):
+            return self.typed(string(value), kind)
+        return self.typed("NULL" if value is None else str(value), kind)
+
+    def fail(self, message: str, entity: str, kind: str) -> str:
+        return self.typed(f"entitydb_fail({string(message)}, {entity})", kind)
+
+    def checks(self, column: Column) -> list[tuple[str, str]]:
+        if column.is_json:
+            shape = "array" if column.kind == "list" else "object"
+            test = f"json_typeof(CAST({quote(column.name)} AS json)) = '{shape}'"
+            return [(f"must be a JSON {shape}", test)]
+        rule = {"float": finite_check, "enum": member_check}.get(column.kind)
+        return [rule(column)] if rule else []
+
+    def scratch_table(self, name: str, columns: Mapping[str, str], key: Sequence[str]) -> str:
+        parts = [f"{column} {self.type_name(kind)}" for column, kind in columns.items()]
+        # Tables with a plain key are joined by hashing, so its index would only cost.
+        parts += [f"PRIMARY KEY ({', '.join(key)})"] if len(key) > 1 else []
+        return f"CREATE TEMP TABLE IF NOT EXISTS {name} ({', '.join(parts)})"
+
+    def member(self, value: str, select: str) -> str:
+        return f"{value} = ANY (ARRAY({select}))"
+
+    def id_list(self, parameter: str) -> str:
+        return f"SELECT value FROM unnest(CAST(:{parameter} AS bigint[])) AS value"
+
+    def id_range(self) -> str:
+        return "SELECT generate_series(CAST(:first AS bigint), CAST(:last AS bigint)) AS n"
+
+    def probe(self, table: str, alias: str, condition: str, outer: bool = False) -> str:
+        return self._lateral(table, alias, f"{condition} OFFSET 0", outer)
+
+    def latest(self, table: str, alias: str, match: str, column: str, outer: bool) -> str:
+        order = f"ORDER BY {alias}.{column} DESC LIMIT 1"
+        return self._lateral(table, alias, f"{match.format(row=alias)} {order}", outer)
+
+    def _lateral(self, table: str, alias: str, rest: str, outer: bool) -> str:
+        rows = f"SELECT * FROM {table} AS {alias} WHERE {rest}"
+        return f" {'LEFT ' if outer else ''}JOIN LATERAL ({rows}) AS {alias} ON true"
+
+    def closure(self, seed: str, edges: Sequence[tuple[str, str]]) -> str:
+        holders = " UNION ALL ".join(
+            f"SELECT _t.{ID} FROM {quote(table)} AS _t WHERE _t.{quote(column)} = _found.id"
+            for table, column in edges
+        )
+        step = f"SELECT _next.{ID} FROM _found, LATERAL ({holders} OFFSET 0) AS _next"
+        return (
+            f"SELECT id FROM (WITH RECURSIVE _found(id) AS ({seed} UNION {step}) "
+            "SELECT id FROM _found) AS _all"
+        )
+
+    def ordered_sum(self, value: str, order: str) -> str:
+        return f"sum({value} ORDER BY {order})"
+
+    def row(self, event: str) -> str:
+        return "_touched"
+
+    def from_rows(self, event: str, *others: str) -> str:
+        rows = {"insert": "_new", "delete": "_old"}.get(event, "(TABLE _new EXCEPT TABLE _old)")
+        return f" FROM {', '.join([f'{rows} AS _touched', *others])}"
+
+
+@lru_cache(maxsize=4096)
+def _numbered(sql: str) -> tuple[str, tuple[str, ...]]:
+    names = parameter_names(sql)
+    places = {name: f"${place}" for place, name in enumerate(names, 1)}
+    return replace_parameters(sql, places.__getitem__), tuple(names)
+
+
+class PostgreSQL(Database):
+    dialect = PostgreSQLDialect()
+    lock_clause = " FOR UPDATE"
+
+    def __init__(self, target: str, access: Access) -> None:
+        self._psycopg = import_extra("psycopg", "postgres")
+        self.driver_errors = (self._psycopg.Error,)
+        self._url, self._access = _parse(target), access
+        self.label = self._url.difference_update_query(
+            ["password", "sslpassword"]
+        ).render_as_string()
+        self._schema = str(self._url.query.get("schema", "public"))
+        self.qualifier = quote(self._schema) + "."
+        self._own_plans: bool | None = None
+        self._dead: dict[str, int] = {}
+        self._cursors = itertools.count()
+        self._connect()
+
+    def _connect(self) -> None:
+        url = self._url
+        options = {"connect_timeout": 10, "application_name": "entitydb"}
+        options |= url.translate_connect_args(username="user", database="dbname")
+        options |= {key: value for key, value in url.query.items() if key != "schema"}
+        try:
+            self.raw = self._psycopg.connect(autocommit=True, client_encoding="utf8", **options)
+        except self.driver_errors as error:
+            cause = first_line(error).rpartition("failed: ")[2]
+            raise SaveError(
+                f"Cannot connect to {self.label}: {cause}. Check the URL and that the server is up."
+            ) from None
+        self.raw.prepared_max = 1000
+        self.raw.adapters.register_loader("numeric", _number_loader(self._psycopg))
+        self._cursor = self._psycopg.RawCursor(self.raw)
+        settings = {
+            "search_path": quote(self._schema),
+            "jit": "off",
+            "extra_float_digits": "3",
+            "standard_conforming_strings": "on",
+            "client_min_messages": "error",
+            "work_mem": "64MB",
+            "temp_buffers": "128MB",
+            "lock_timeout": f"{LOCK_WAIT_SECONDS}s",
+            "entitydb.client": "on",
+        }
+        self._set(settings)
+
+    def _set(self, settings: Mapping[str, str]) -> None:
+        calls = [f"set_config({string(k)}, {string(v)}, false)" for k, v in settings.items()]
+        with self.translating():
+            self._cursor.execute(f"SELECT {', '.join(calls)}", prepare=False)
+
+    def _plan_for(self, own: bool) -> None:
+        if self._own_plans is not own:
+            usual = {"enable_nestloop": "on", "enable_seqscan": "on", "plan_cache_mode": "auto"}
+            self._set(_OWN_PLANS if own else usual)
+            self._own_plans = own
+
+    def scratch_copy(self) -> Self:
+        url = self._url.update_query_dict({"schema": "pg_temp"})
+        return type(self)(url.render_as_string(hide_password=False), "create")
+
+    def _execute(self, sql: str, params: Params) -> Any:
+        text, names = _numbered(self._qualified(sql))
+        repeats = text.startswith(("SELECT", "INSERT", "UPDATE", "DELETE", "WITH"))
+        if repeats:
+            self._plan_for(own=True)
+        return self._cursor.execute(text, [params[name] for name in names], prepare=repeats)
+
+    def _qualified(self, sql: str) -> str:
+        """Functions in the temporary schema are found only by their full name."""
+        return _CALL.sub(r"pg_temp.\1", sql) if self._schema == "pg_temp" else sql
+
+    def translate(self, error: BaseException) -> BaseException:
+        state, detail = getattr(error, "sqlstate", None) or "", getattr(error, "diag", None)
+        text = (detail and detail.message_primary) or first_line(error)
+        if state == "23514" and detail and detail.constraint_name:
+            rule = detail.constraint_name
+            return InvalidValue(rule.replace("finite", "finite, not NaN or infinity") + ".")
+        if state == "23502" and detail:
+            return InvalidValue(f"{detail.table_name}.{detail.column_name} cannot be None or NULL.")
+        if state.startswith("23") or state == "P0001":
+            return InvalidValue(text)
+        if state == "22003":
+            return InvalidValue(text.replace("bigint out of range", "an integer passed 64 bits"))
+        if state == "25006":
+            return ReadOnlyError(f"{self.label} is read-only here: {text}.")
+        if state in ("55P03", "40P01"):
+            return SaveError(f"{self.label} stayed locked by another client. Try again later.")
+        if state.startswith(("53", "58", "XX")) or state == "42501":
+            return SaveError(f"{self.label} cannot be used: {text}. Mend that and run again.")
+        if self.raw.closed or state.startswith(("08", "57P")):
+            return SaveError(
+                f"Lost the connection to {self.label}: {text}. Open it again to resume."
+            )
+        return SQLError(f"PostgreSQL refused the statement: {text}.")
+
+    @contextmanager
+    def stream(self, sql: str, params: Params = NO_PARAMS) -> Iterator[Stream]:
+        text, names = _numbered(self._qualified(sql))
+        if re.match(r"\s*(explain|show)\b", text, re.IGNORECASE):  # no cursor can hold these
+            yield self.run_user(sql, params)[0]
+            return
+        with self.translating():
+            self._plan_for(own=False)
+            cursor = self._psycopg.RawServerCursor(self.raw, f"entitydb_{next(self._cursors)}")
+            try:
+                cursor.execute(text, [params[name] for name in names])
+                columns = [column.name for column in cursor.description or ()]
+                yield Stream(columns, _batches(cursor))
+            finally:
+                with suppress(*self.driver_errors):
+                    cursor.close()
+
+    def run_user(self, sql: str, params: Params) -> tuple[Stream, int]:
+        text, names = _numbered(sql)
+        with self.translating():
+            self._plan_for(own=False)
+            cursor = self._cursor.execute(text, [params[name] for name in names], prepare=False)
+            columns = [column.name for column in cursor.description or ()]
+            rows = cursor.fetchall() if columns else []
+        return Stream(columns, iter([rows])), max(cursor.rowcount, 0)
+
+    def _arrays(self, columns: Sequence[Column], rows: Sequence[Row]) -> tuple[str, Params]:
+        """Select rows that are sent as one array for each column."""
+        if len(rows) == 1:
+            casts = [f"CAST(:v{i} AS {_SQL_TYPES[c.kind]})" for i, c in enumerate(columns)]
+            source, values = f"(SELECT {', '.join(casts)})", list(rows[0])
+        else:
+            casts = [f"CAST(:v{i} AS {_SQL_TYPES[c.kind]}[])" for i, c in enumerate(columns)]
+            source, values = f"unnest({', '.join(casts)})", list(map(list, zip(*rows, strict=True)))
+        names = quoted(column.name for column in columns)
+        return f"{source} AS _given ({names})", {f"v{i}": v for i, v in enumerate(values)}
+
+    def insert_many(
+        self, table: str, columns: Sequence[Column], rows: Sequence[Row], replace: bool = False
+    ) -> None:
+        names = [column.name for column in columns]
+        if len(rows) > 20 and not replace:
+            statement = f"COPY {quote(table)} ({quoted(names)}) FROM STDIN"
+            with self.translating(), self._cursor.copy(statement) as copy:
+                for row in rows:
+                    copy.write_row(row)
+        elif rows:
+            source, params = self._arrays(columns, rows)
+            tail = upsert_clause(self.dialect, names[1:]) if replace else ""
+            head = f"INSERT INTO {quote(table)} AS _row ({quoted(names)})"
+            self.run(f"{head} SELECT * FROM {source}{tail}", params)
+
+    def update_many(self, table: str, columns: Sequence[Column], rows: Sequence[Row]) -> None:
+        source, params = self._arrays([ID_COLUMN, *columns], rows)
+        assignments = ", ".join(f"{quote(c.name)} = _given.{quote(c.name)}" for c in columns)
+        self.run(
+            f"UPDATE {quote(table)} AS _row SET {assignments} FROM {source} "
+            f"WHERE _row.{ID} = _given.{ID}",
+            params,
+        )
+
+    def pack_ids(self, ids: Sequence[int]) -> Any:
+        return "{" + ",".join(map(str, ids)) + "}"
+
+    def begin(self, write: bool) -> None:
+        if write and self._access != "read":
+            self.run("BEGIN ISOLATION LEVEL READ COMMITTED")
+        else:
+            self.run("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
+
+    def commit(self) -> None:
+        if self.raw.info.transaction_status.name == "INERROR":  # COMMIT would hide this
+            raise SaveError(
+                "An earlier statement of this transaction failed, so nothing was saved."
+            )
+        super().commit()
+
+    def rollback(self, savepoint: str | None = None) -> bool:
+        self._own_plans = None  # settings are rolled back too
+        with suppress(*self.driver_errors):
+            if savepoint:
+                self.raw.execute(f"ROLLBACK TO {savepoint}; RELEASE {savepoint}")
+                return True
+        with suppress(*self.driver_errors):
+            self.raw.rollback()
+        return False
+
+    def _namespace(self) -> str:
+        if self._schema == "pg_temp":
+            return "pg_my_temp_schema()"
+        return f"to_regnamespace({string(quote(self._schema))})"
+
+    def relations(self) -> set[str]:
+        sql = f"SELECT relname FROM pg_class WHERE relnamespace = {self._namespace()}"
+        return {name for (name,) in self.scan(sql)}
+
+    def prepare_place(self) -> None:
+        if self._schema != "pg_temp":
+            self.rows("SELECT pg_advisory_xact_lock(hashtext(:name))", {"name": self._schema})
+            exists = "SELECT 1 FROM pg_namespace WHERE nspname = :name"
+            if not self.rows(exists, {"name": self._schema}):
+                self.run(f"CREATE SCHEMA {quote(self._schema)}")
+
+    def install(self, triggers: Sequence[Trigger], views: Mapping[str, str]) -> None:
+        functions, made = dict(FUNCTIONS), {}
+        for trigger in triggers:
+            made |= self._ddl(trigger, functions)
+        # Whatever we create depends on one of our functions, or is one of the views.
+        present = self.rows(
+            "SELECT CAST(t.tgname AS text), CAST(c.relname AS text) FROM pg_trigger t "
+            f"JOIN pg_class c ON c.oid = t.tgrelid WHERE c.relnamespace = {self._namespace()} "
+            "AND starts_with(CAST(t.tgname AS text), 'entitydb_')"
+        )
+        for name, table in present:
+            if made.pop((name, table), None) is None:
+                self.run(f"DROP TRIGGER {name} ON {quote(table)}")
+        self._install_functions(functions)
+        existing = self.relations()
+        creates = [
+            f"CREATE VIEW {quote(n)} AS {sql}" for n, sql in views.items() if n not in existing
+        ]
+        if made or creates:
+            self._script([*made.values(), *creates])
+
+    def _install_functions(self, functions: Mapping[str, Function]) -> None:
+        bodies = dict(
+            self.rows(
+                "SELECT CAST(proname AS text), prosrc FROM pg_proc WHERE proname >= 'entitydb_' "
+                f"AND proname < 'entitydb`' AND pronamespace = {self._namespace()}"
+            )
+        )
+        path = f"SET search_path = {quote(self._schema)}"
+        creates = [
+            f"CREATE OR REPLACE FUNCTION {name}{f.signature.format(path=path)} AS {string(f.body)}"
+            for name, f in functions.items()
+            if bodies.get(name) != self._qualified(f.body)
+        ]
+        if creates:
+            self._script(creates)
+
+    def _script(self, statements: Sequence[str]) -> None:
+        with self.translating():
+            self.raw.execute(self._qualified("; ".join(statements)), prepare=False)
+
+    def _ddl(self, trigger: Trigger, functions: dict[str, Function]) -> dict[tuple[str, str], str]:
+        table, event, made = quote(trigger.table), trigger.event, {}
+
+        def add(name: str, timing: str, scope: str, when: str, call: str) -> None:
+            made[name, trigger.table] = (
+                f"CREATE TRIGGER {name} {timing} ON {table} {scope} WHEN ({when}) "
+                f"EXECUTE FUNCTION {call}"
+            )
+
+        def define(name: str, body: str) -> str:
+            options = "SET enable_seqscan = off SET enable_nestloop = off SET jit = off"
+            signature = f"() RETURNS trigger LANGUAGE plpgsql {{path}} {options}"
+            functions[name] = Function(
+                signature, f"#variable_conflict use_column\nBEGIN {body} END"
+            )
+            return f"{name}()"
+
+        each = "FOR EACH STATEMENT"
+        add("entitydb_lock", "BEFORE INSERT OR UPDATE OR DELETE", each, _FOREIGN, "entitydb_lock()")
+        refusal = "entitydb_refuse('TRUNCATE would bypass history and references; use DELETE')"
+        add("entitydb_truncate", "BEFORE TRUNCATE", each, "true", refusal)
+        if trigger.refusals or trigger.statements:
+            tables = {"insert": "NEW TABLE _new", "delete": "OLD TABLE _old"}
+            scope = f"REFERENCING {tables.get(event, ' '.join(tables.values()))} {each}"
+            add(
+                trigger.name,
+                f"AFTER {event}",
+                scope,
+                _LOUD,
+                define(trigger.name, self._body(trigger)),
+            )
+        if trigger.fixed:
+            message = string(f"{trigger.table}.{trigger.fixed[0]} cannot be changed")
+            timing = f"BEFORE UPDATE OF {quoted(trigger.fixed)}"
+            add(f"{trigger.name}_fixed", timing, each, _LOUD, f"entitydb_refuse({message})")
+        if trigger.stamps:
+            (key, least), (column, value) = trigger.stamps
+            name = f"{trigger.name}_stamp"
+            call = define(
+                name,
+                f"NEW.{key} := greatest((SELECT max({key}) + 1 FROM {table}), {least}); "
+                f"NEW.{column} := {value}; RETURN NEW;",
+            )
+            add(name, "BEFORE INSERT", "FOR EACH ROW", f"NEW.{key} IS NULL", call)
+        return made
+
+    def _body(self, trigger: Trigger) -> str:
+        rows = self.dialect.from_rows(trigger.event)
+        idle = f"NOT EXISTS (TABLE {'_old' if trigger.event == 'delete' else '_new'})"
+        idle += f" OR NOT ({trigger.when})" if trigger.when else ""
+        steps = [f"IF {idle} THEN RETURN NULL; END IF"]
+        steps += [
+            f"IF EXISTS (SELECT 1{rows} WHERE {test}) THEN RAISE EXCEPTION USING "
+            f"ERRCODE = '23000', MESSAGE = {string(message)}; END IF"
+            for test, message in trigger.refusals
+        ]
+        return "; ".join([*steps, *trigger.statements, "RETURN NULL;"])
+
+    @contextmanager
+    def suspended(self, triggers: Sequence[Trigger]) -> Iterator[None]:
+        self.run("SET LOCAL entitydb.quiet = 'on'")
+        yield
+        self.run("SET LOCAL entitydb.quiet = 'off'")
+
+    def set_next_id(self, next_id: int) -> None:
+        """The column's default reads the clock, so there is nothing to keep in step."""
+
+    def created(self, table: str, role: str) -> None:
+        if role in ("component", "resource"):
+            self.run(f"ALTER TABLE {quote(table)} SET ({PostgreSQLDialect.storage})")
+        if role == "entities":
+            self._install_functions(FUNCTIONS)
+            self._script([f"ALTER TABLE {table} ALTER {ID} SET DEFAULT entitydb_next_id()"])
+
+    def size(self, tables: Sequence[str]) -> int | None:
+        sql = "SELECT pg_total_relation_size(CAST(:name AS regclass))"
+        return sum(self.scalar(sql, {"name": quote(name)}) for name in tables)
+
+    def write_count(self) -> object:
+        return self.scalar("SELECT CAST(xmin AS text) FROM entitydb_clock")
+
+    def clear(self, scratch: str, rows: int) -> None:
+        dead = self._dead[scratch] = self._dead.get(scratch, 0) + rows
+        if dead > _TRUNCATE_AFTER:
+            self.run(f"TRUNCATE {scratch}")
+            self._dead[scratch] = 0
+        else:
+            super().clear(scratch, rows)
+
+    def loaded(self, tables: Sequence[str]) -> None:
+        self.run(f"ANALYZE {quoted(tables)}")
+
+    def _engine_dialect(self) -> sa.Dialect:
+        from sqlalchemy.dialects.postgresql.psycopg import PGDialect_psycopg
+
+        return PGDialect_psycopg(dbapi=self._psycopg, use_native_hstore=False)  # type: ignore[no-untyped-call]
+
+
+_CALL = re.compile(r"(?<![\w.\"])(entitydb_\w+\()")
+
+
+def _batches(cursor: Any) -> Iterator[list[Row]]:
+    while True:
+        batch = cursor.fetchmany(BATCH)
+        yield batch
+        if len(batch) < BATCH:
+            return
+
+
+def _parse(target: str) -> sa.URL:
+    try:
+        url = sa.make_url(target).set(drivername="postgresql")
+        if "@" in (url.host or "") + (url.database or ""):  # part of a password: do not show it
+            raise ValueError
+    except (sa.exc.ArgumentError, ValueError):
+        raise SaveError(
+            "Cannot read that URL. Write postgresql://user:password@host:5432/db?schema=name, "
+            "with special characters in the password percent-encoded."
+        ) from None
+    schema = url.query.get("schema", "public")
+    if not isinstance(schema, str) or "\0" in schema or not 0 < len(schema.encode()) < 64:
+        raise SaveError("The URL must name one schema, of at most 63 bytes.")
+    return url
+
+
+@lru_cache(maxsize=1)
+def _number_loader(psycopg: Any) -> type:
+    """Sums and averages of integers are `numeric` here; load them as SQLite gives them."""
+
+    class NumberLoader(psycopg.adapt.Loader):  # type: ignore[misc]
+        def load(self, data: bytes) -> int | float:
+            text = bytes(data).decode()
+            return int(text) if text.lstrip("-").isdigit() else float(text)
+
+    return NumberLoader

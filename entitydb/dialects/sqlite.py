@@ -1,0 +1,489 @@
+"""SQLite: a world is a file in WAL mode."""
+
+import json
+import math
+import sqlite3
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager, suppress
+from itertools import chain
+from pathlib import Path
+from typing import Any, Self
+
+import sqlalchemy as sa
+from sqlalchemy.dialects.sqlite.pysqlite import SQLiteDialect_pysqlite
+
+from entitydb.declare.tables import ID, Column
+from entitydb.declare.values import INT_MIN, Row
+from entitydb.dialects.base import (
+    BATCH,
+    LOCK_WAIT_SECONDS,
+    NO_PARAMS,
+    Access,
+    Database,
+    Dialect,
+    Params,
+    Stream,
+    Trigger,
+    failure,
+    finite_check,
+    first_line,
+    member_check,
+    upsert_clause,
+)
+from entitydb.dialects.text import quote, quoted, string
+from entitydb.errors import InvalidValue, NoSave, ReadOnlyError, SaveError, SQLError
+
+OLDEST = (3, 37)  # STRICT tables
+_MATH: dict[str, Callable[..., float]] = {
+    **{name: getattr(math, name) for name in ["sin", "cos", "tan", "asin", "acos", "atan", "atan2", "sqrt", "exp"]},
+    **{name: getattr(math, name) for name in ["sinh", "cosh", "tanh", "asinh", "acosh", "atanh", "pow"]},
+    "floor": lambda x: x // 1.0,
+    "ceil": lambda x: -(-x // 1.0),
+    "ln": math.log,
+    "mod": math.fmod,
+}
+
+
+def _checked(operator: str) -> str:
+    # An integer result that overflows silently turns into a float.
+    result = f"{{0}} {operator} {{1}}"
+    return f"CASE WHEN typeof({result}) = 'integer' THEN {result} ELSE {{fail}} END"
+
+
+class _Boolean(sa.Boolean):
+    """STRICT tables know no BOOLEAN."""
+
+    __visit_name__ = "INTEGER"
+
+
+class SQLiteDialect(Dialect):
+    name = "sqlite"
+    core = SQLiteDialect_pysqlite(paramstyle="named")
+    types = {
+        **dict.fromkeys(("int", "entity"), sa.Integer()),
+        **dict.fromkeys(("str", "enum", "list", "dict"), sa.Text()),
+        "float": sa.REAL(),
+        "bool": _Boolean(),
+        "bytes": sa.LargeBinary(),
+    }
+    table_options = {"sqlite_strict": True}
+    clustered_options = {"sqlite_strict": True, "sqlite_with_rowid": False}
+    declares_foreign_keys = True  # for tools that draw them; triggers do the enforcing
+    sums_sorted_input = True
+    fence = "LIMIT -1 OFFSET 0"
+    differs, same, true, false = "IS NOT", "IS", "1", "0"
+    templates = Dialect.templates | {
+        "checked_add": _checked("+"),
+        "checked_subtract": _checked("-"),
+        "checked_multiply": _checked("*"),
+        "checked_quotient": _checked("/"),
+        "times": "({0} * {1})",
+        "over": "({0} / {1})",
+        "checked_over": "coalesce({0} / {1}, {fail})",
+        "fmod": "coalesce(mod({0}, {1}), {fail})",
+        "pow": "coalesce(nullif(nullif(pow({0}, {1}), 9e999), -9e999), {fail})",
+        "fabs": "(abs({0}) + 0.0)",
+        "float": "CAST({0} AS REAL)",
+        "int": (
+            "CASE WHEN {0} >= -9223372036854775807 - 1 AND {0} <= 9223372036854775807 "
+            "THEN CAST({0} AS INTEGER) ELSE {fail} END"
+        ),
+        "count": "{0}",
+        "min": "min({0}, {1})",
+        "max": "max({0}, {1})",
+        "same": "({0} IS {1})",
+        "compare": "(({0} > {1}) - ({0} < {1}))",
+        "unsigned_zero": "{0}",  # a REAL column drops the sign by itself
+        "keep_nan": "coalesce({0}, 9e999)",  # NaN reads as NULL, which an optional column takes
+    }
+
+    def typed(self, sql: str, kind: str) -> str:
+        return sql
+
+    def literal(self, value: Any, kind: str) -> str | None:
+        if value is None:
+            return "NULL"
+        if isinstance(value, str):
+            return string(value)
+        if isinstance(value, bytes):
+            return f"x'{value.hex()}'"
+        if isinstance(value, float) and not _parses_exactly(value):
+            return None
+        text = repr(value if isinstance(value, float) else int(value))
+        if kind != "float" and value == INT_MIN:
+            return "(-9223372036854775807 - 1)"
+        return f"({text})" if text.startswith("-") else text
+
+    def fail(self, message: str, entity: str, kind: str) -> str:
+        return f"entitydb_fail({string(message)}, {entity})"
+
+    def checks(self, column: Column) -> list[tuple[str, str]]:
+        name = quote(column.name)
+        if column.is_json:
+            shape = "array" if column.kind == "list" else "object"
+            valid = f"CASE WHEN json_valid({name}) THEN json_type({name}) = '{shape}'"
+            return [(f"must be a JSON {shape}", f"{valid} ELSE {name} IS NULL END")]
+        if column.kind == "bool":
+            return [("must be 0 or 1", f"{name} IN (0, 1)")]
+        if column.kind == "float":
+            return [(finite_check(column)[0], f"{name} > -9e999 AND {name} < 9e999")]
+        return [member_check(column)] if column.kind == "enum" else []
+
+    def scratch_table(self, name: str, columns: Mapping[str, str], key: Sequence[str]) -> str:
+        # Floats get no affinity, which would drop the sign of a zero in mid-calculation.
+        parts = [f"{n} {'' if k == 'float' else self.type_name(k)}" for n, k in columns.items()]
+        clustered = " WITHOUT ROWID" if len(key) > 1 else ""
+        parts += [f"PRIMARY KEY ({', '.join(key)})"] if key else []
+        return f"CREATE TEMP TABLE IF NOT EXISTS {name} ({', '.join(parts)}){clustered}"
+
+    def member(self, value: str, select: str) -> str:
+        return f"{value} IN ({select})"
+
+    def id_list(self, parameter: str) -> str:
+        return f"SELECT value FROM json_each(:{parameter})"
+
+    def id_range(self) -> str:
+        return (
+            "SELECT n FROM (WITH RECURSIVE _ids(n) AS (SELECT :first UNION ALL "
+            "SELECT n + 1 FROM _ids WHERE n < :last) SELECT n FROM _ids)"
+        )
+
+    def probe(self, table: str, alias: str, condition: str, outer: bool = False) -> str:
+        return f" {'LEFT' if outer else 'CROSS'} JOIN {table} AS {alias} ON {condition}"
+
+    def latest(self, table: str, alias: str, match: str, column: str, outer: bool) -> str:
+        best = (
+            f"SELECT max(_other.{column}) FROM {table} AS _other WHERE {match.format(row='_other')}"
+        )
+        key = match.format(row=alias).rpartition(" AND ")[0]
+        return self.probe(table, alias, f"{key} AND {alias}.{column} = ({best})", outer)
+
+    def closure(self, seed: str, edges: Sequence[tuple[str, str]]) -> str:
+        steps = "".join(
+            f" UNION SELECT _t.{ID} FROM _found JOIN {quote(table)} AS _t "
+            f"ON _t.{quote(column)} = _found.id"
+            for table, column in edges
+        )
+        return (
+            f"SELECT id FROM (WITH RECURSIVE _found(id) AS ({seed}{steps}) SELECT id FROM _found)"
+        )
+
+    def ordered_sum(self, value: str, order: str) -> str:
+        return f"sum({value})"
+
+    def row(self, event: str) -> str:
+        return "OLD" if event == "delete" else "NEW"
+
+    def from_rows(self, event: str, *others: str) -> str:
+        return f" FROM {', '.join(others)}" if others else ""
+
+
+def _parses_exactly(value: float) -> bool:
+    """SQLite misreads a few decimal literals by one bit."""
+    if not math.isfinite(value) or str(value) == "-0.0":
+        return False
+    if abs(value) < 2**31 and (value * 64).is_integer():
+        return True
+    with closing(sqlite3.connect(":memory:")) as probe:
+        return bool(probe.execute(f"SELECT {value!r}").fetchone()[0] == value)
+
+
+class SQLite(Database):
+    dialect = SQLiteDialect()
+    qualifier = "main."
+    driver_errors = (sqlite3.Error, sqlite3.Warning)
+
+    def __init__(self, target: str, access: Access) -> None:
+        if sqlite3.sqlite_version_info < OLDEST:
+            raise SaveError(f"SQLite {sqlite3.sqlite_version} is too old. Use 3.37 or later.")
+        self.label, options = _parse(target)
+        self._failures: list[str] = []
+        self._held = self._taken_at = 0.0
+        self._paused_at = time.monotonic()
+        self._others_wrote_at = -math.inf
+        self._others_count: object = None
+        with self.translating():
+            self.raw = sqlite3.connect(
+                self._uri(access),
+                uri=True,
+                isolation_level=None,
+                timeout=LOCK_WAIT_SECONDS,
+                check_same_thread=False,
+                cached_statements=1024,
+            )
+            try:
+                self._configure(access, options.get("sync", "normal"))
+            except BaseException:
+                self.raw.close()
+                raise
+
+    def _uri(self, access: Access) -> str:
+        if self.label in (":memory:", _SCRATCH):
+            if access != "create":
+                raise SaveError("A world in memory cannot be opened again. Save it to a file.")
+            return "" if self.label == _SCRATCH else self.label
+        try:
+            path = Path(self.label).expanduser().absolute()
+            if path.is_dir():
+                raise SaveError(
+                    f"{self.label} is a folder. Name a file, such as {path / 'world.db'}."
+                )
+            if not path.exists() and access != "create":
+                raise NoSave(f"There is no save at {self.label}. Check the path.")
+            if not path.parent.is_dir():
+                raise SaveError(
+                    f"Cannot create {self.label}: its folder does not exist. Make it first."
+                )
+        except (OSError, ValueError) as error:
+            raise SaveError(f"Cannot open {self.label}: {first_line(error)}.") from None
+        return path.as_uri() + ("?mode=rwc" if access == "create" else "?mode=rw")
+
+    def _configure(self, access: Access, sync: str) -> None:
+        failures, execute = self._failures, self.raw.execute
+
+        def fail(message: str, entity: int | None) -> None:
+            failures.append(failure(message, entity))  # the driver drops an exception's text
+            raise ValueError
+
+        self.raw.create_function("entitydb_fail", 2, fail)
+        # Python handles Ctrl-C only when it gets control, so hand it over in long statements.
+        self.raw.set_progress_handler(lambda: 0, 1_000_000)
+        self.raw.setlimit(sqlite3.SQLITE_LIMIT_ATTACHED, 0)
+        execute(f"PRAGMA synchronous = {sync}")
+        execute("PRAGMA foreign_keys = OFF")
+        if access == "read":
+            # Unlike mode=ro, this lets the last reader remove the -wal and -shm files.
+            execute("PRAGMA query_only = ON")
+        else:
+            execute("PRAGMA cache_size = -65536")
+            execute("PRAGMA temp.cache_size = -32768")
+        try:
+            execute("SELECT sqrt(1)")
+        except sqlite3.OperationalError:
+            for name, function in _MATH.items():
+                self.raw.create_function(name, -1, _null_on_error(function), deterministic=True)
+
+    def scratch_copy(self) -> Self:
+        return type(self)(_SCRATCH, "create")
+
+    def _execute(self, sql: str, params: Params) -> Any:
+        return self.raw.execute(sql, params if type(params) is dict else dict(params))
+
+    def translate(self, error: BaseException) -> BaseException:
+        name, text = getattr(error, "sqlite_errorname", ""), first_line(error)
+        if self._failures:
+            return InvalidValue(self._failures.pop())
+        if name == "SQLITE_INTERRUPT":
+            return KeyboardInterrupt()
+        if name.startswith("SQLITE_CONSTRAINT"):
+            if text.startswith("NOT NULL"):
+                text = text.partition(": ")[2] + " cannot be None, NULL or NaN"
+            text = text.replace("must be finite", "must be finite, not NaN or infinity")
+            return InvalidValue(text.removeprefix("CHECK constraint failed: ") + ".")
+        if name.startswith("SQLITE_READONLY"):
+            return ReadOnlyError(f"{self.label} is read-only here. Check its permissions.")
+        for prefix, message in _TROUBLES.items():
+            if name.startswith(prefix):
+                return SaveError(f"{self.label} {message}")
+        if "closed database" in text:
+            return SaveError(f"{self.label} is closed. Open it again.")
+        return SQLError(f"SQLite refused the statement: {text}.")
+
+    @contextmanager
+    def stream(self, sql: str, params: Params = NO_PARAMS) -> Iterator[Stream]:
+        with self.translating():
+            cursor = self._execute(sql, params)
+            try:
+                names = [column[0] for column in cursor.description or ()]
+                yield Stream(names, iter(lambda: cursor.fetchmany(BATCH), []))
+            finally:
+                with suppress(sqlite3.Error):
+                    cursor.close()
+
+    def run_user(self, sql: str, params: Params) -> tuple[Stream, int]:
+        before = self.raw.total_changes
+        with self.stream(sql, params) as stream:
+            returned = Stream(stream.names, iter(list(stream.batches)))
+        return returned, self.scalar("SELECT changes()") if self.raw.total_changes > before else 0
+
+    def insert_many(
+        self, table: str, columns: Sequence[Column], rows: Sequence[Row], replace: bool = False
+    ) -> None:
+        names = [column.name for column in columns]
+        head = f"INSERT INTO {quote(table)} AS _row ({quoted(names)}) VALUES "
+        tail = upsert_clause(self.dialect, names[1:]) if replace else ""
+        marks = f"({', '.join('?' * len(names))})"
+        size = max(1, 500 // len(names))  # many rows in a statement halve the cost of each
+        whole = len(rows) - len(rows) % size
+        with self.translating():
+            if whole:
+                groups = (list(chain(*rows[i : i + size])) for i in range(0, whole, size))
+                self.raw.executemany(head + ", ".join([marks] * size) + tail, groups)
+            self.raw.executemany(head + marks + tail, rows[whole:])
+
+    def update_many(self, table: str, columns: Sequence[Column], rows: Sequence[Row]) -> None:
+        assignments = ", ".join(f"{quote(c.name)} = ?{i}" for i, c in enumerate(columns, 2))
+        with self.translating():
+            self.raw.executemany(f"UPDATE {quote(table)} SET {assignments} WHERE {ID} = ?1", rows)
+
+    def pack_ids(self, ids: Sequence[int]) -> Any:
+        return json.dumps(list(ids))
+
+    def begin(self, write: bool) -> None:
+        self.run("BEGIN IMMEDIATE" if write else "BEGIN")
+        self._taken_at = time.monotonic()
+
+    def between_ticks(self) -> None:
+        """Step aside now and then. Other clients poll for the lock, at worst every 100 ms."""
+        now = time.monotonic()
+        self._held += now - self._taken_at
+        window = now - self._paused_at
+        if window < (0.2 if now - self._others_wrote_at < 10 else 3.0):
+            return
+        if self._held > 0.7 * window and self.label not in (":memory:", _SCRATCH):
+            time.sleep(0.105)
+        count = self.write_count()
+        if self._others_count not in (None, count):
+            self._others_wrote_at = now
+        self._others_count, self._held, self._paused_at = count, 0.0, time.monotonic()
+
+    def rollback(self, savepoint: str | None = None) -> bool:
+        with suppress(sqlite3.Error):
+            if savepoint and self.raw.in_transaction:
+                self.raw.execute(f"ROLLBACK TO {savepoint}")
+                self.raw.execute(f"RELEASE {savepoint}")
+                return True
+        with suppress(sqlite3.Error):
+            self.raw.rollback()
+        return False
+
+    def relations(self) -> set[str]:
+        return {name.lower() for (name,) in self.rows("SELECT name FROM sqlite_master")}
+
+    def before_creating(self) -> None:
+        deadline = time.monotonic() + LOCK_WAIT_SECONDS
+        while True:  # switching the journal mode ignores the busy timeout
+            try:
+                self.rows("PRAGMA journal_mode = WAL")
+                return
+            except SaveError as error:
+                if "locked" not in str(error) or time.monotonic() > deadline:
+                    raise
+                time.sleep(0.01)
+
+    def prepare_place(self) -> None:
+        """BEGIN IMMEDIATE has already shut rivals out."""
+
+    def install(self, triggers: Sequence[Trigger], views: Mapping[str, str]) -> None:
+        wanted = {name: sql for trigger in triggers for name, sql in self._ddl(trigger).items()}
+        wanted |= {name: f"CREATE VIEW {quote(name)} AS {sql}" for name, sql in views.items()}
+        present = self.rows(
+            "SELECT name, type, sql FROM sqlite_master WHERE type IN ('trigger', 'view')"
+        )
+        for name, kind, sql in present:
+            if wanted.get(name) == sql:
+                del wanted[name]
+            elif name in wanted or (kind == "trigger" and name.startswith("entitydb_")):
+                self.run(f"DROP {kind} {quote(name)}")
+        for sql in wanted.values():
+            self.run(sql)
+
+    def _ddl(self, trigger: Trigger) -> dict[str, str]:
+        table, event = quote(trigger.table), trigger.event.upper()
+        conditions = [trigger.when] if trigger.when else []
+        if trigger.columns:
+            conditions.append(self.dialect.differ(trigger.columns, "NEW", "OLD"))
+        made = {}
+
+        def add(suffix: str, timing: str, when: Sequence[str], body: Sequence[str]) -> None:
+            test = f" WHEN {' AND '.join(when)}" if when else ""
+            made[trigger.name + suffix] = (
+                f"CREATE TRIGGER {trigger.name + suffix} {timing} ON {table}{test} "
+                f"BEGIN {'; '.join(body)}; END"
+            )
+
+        def refuse(message: str) -> str:
+            return f"SELECT RAISE(ABORT, {string(message)})"
+
+        if trigger.refusals:  # before the write, where a missing key has not yet been invented
+            body = [f"{refuse(message)} WHERE {test}" for test, message in trigger.refusals]
+            add("_check", f"BEFORE {event}", conditions, body)
+        if trigger.statements:
+            add("", f"AFTER {event}", conditions, trigger.statements)
+        if trigger.fixed:
+            moved = [self.dialect.differ(trigger.fixed, "NEW", "OLD")]
+            body = [refuse(f"{trigger.table}.{trigger.fixed[0]} cannot be changed")]
+            add("_fixed", f"BEFORE UPDATE OF {quoted(trigger.fixed)}", moved, body)
+        if trigger.stamps:
+            (key, least), (column, value) = trigger.stamps
+            update = (
+                f"UPDATE {table} SET {key} = max({key}, {least}), {column} = {value} "
+                f"WHERE {key} = NEW.{key}"
+            )
+            unstamped = [f"NEW.{column} IS NOT {value} OR NEW.{key} < {least}"]
+            add("_stamp", "AFTER INSERT", unstamped, [update])
+        return made
+
+    @contextmanager
+    def suspended(self, triggers: Sequence[Trigger]) -> Iterator[None]:
+        # Even a trigger that does nothing costs a quarter of an update, so drop them. No one
+        # else sees this transaction, and an error brings them back by rolling it back.
+        made = {name: sql for trigger in triggers for name, sql in self._ddl(trigger).items()}
+        for name in made:
+            self.run(f"DROP TRIGGER IF EXISTS {name}")
+        yield
+        for sql in made.values():
+            self.run(sql)
+
+    def set_next_id(self, next_id: int) -> None:
+        self.run("DELETE FROM sqlite_sequence WHERE name = 'game_object'")
+        self.run("INSERT INTO sqlite_sequence VALUES ('game_object', :n)", {"n": next_id - 1})
+
+    def size(self, tables: Sequence[str]) -> int | None:
+        try:
+            sql = "SELECT pgsize FROM dbstat WHERE aggregate = 1 AND name = :name"
+            return sum(self.scalar(sql, {"name": name}) or 0 for name in tables)
+        except SQLError:  # dbstat is a build option
+            return None
+
+    def write_count(self) -> object:
+        return self.scalar("PRAGMA data_version")
+
+    def _engine_dialect(self) -> sa.Dialect:
+        return SQLiteDialect_pysqlite(dbapi=SQLiteDialect_pysqlite.import_dbapi())
+
+
+_SCRATCH = "<scratch world>"
+_TROUBLES = {
+    "SQLITE_BUSY": f"stayed locked by another writer for {LOCK_WAIT_SECONDS} s. Try again later.",
+    "SQLITE_FULL": "cannot grow: the disk is full. Free some space and run again.",
+    "SQLITE_IOERR": "cannot be read or written. Check that the disk is sound and not full.",
+    "SQLITE_CORRUPT": "is damaged or cut short. Restore it from a backup.",
+    "SQLITE_NOTADB": "is not an entitydb save: it is no SQLite file. Check the path.",
+    "SQLITE_CANTOPEN": "cannot be opened. Check the path and its permissions.",
+}
+
+
+def _parse(target: str) -> tuple[str, dict[str, str]]:
+    if not target:
+        raise SaveError("The save's path is empty. Name a file, or ':memory:'.")
+    if "://" not in target or not target.lower().startswith("sqlite"):
+        return target, {}
+    url = sa.make_url(target)
+    options = {key: str(value).lower() for key, value in url.query.items()}
+    if url.host or options not in ({}, {"sync": "full"}, {"sync": "normal"}):
+        raise SaveError(f"Cannot read {target}. Write sqlite:///path, with ?sync=full if wanted.")
+    return url.database or ":memory:", options
+
+
+def _null_on_error(function: Callable[..., float]) -> Callable[..., float | None]:
+    """Behave like the math functions that this build of SQLite lacks."""
+
+    def call(*args: float | None) -> float | None:
+        try:
+            return function(*args)
+        except (ArithmeticError, ValueError, TypeError):
+            return None
+
+    return call

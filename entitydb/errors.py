@@ -1,0 +1,70 @@
+"""Every error that entitydb raises on purpose."""
+
+import importlib
+from types import ModuleType
+
+
+class EntityDBError(Exception):
+    """The base of all errors. The message says where, what, and what to do."""
+
+
+class DeclarationError(EntityDBError):
+    """A type, system or app is declared in a way that cannot work."""
+
+
+class CompileError(DeclarationError):
+    """A system or lambda uses Python that has no set-based meaning."""
+
+
+class InvalidValue(EntityDBError, ValueError):
+    """A value or argument has the wrong type or cannot be stored."""
+
+
+class NotFound(EntityDBError, LookupError):
+    """An entity, component, resource or tick does not exist."""
+
+
+class ReadOnlyError(EntityDBError):
+    """A write was aimed at a frozen value or a read-only world."""
+
+
+class SaveError(EntityDBError):
+    """The database cannot be opened, read or written."""
+
+
+class NoSave(SaveError):
+    """Nothing is saved at the target. Private: users catch `SaveError`."""
+
+
+class SchemaError(SaveError):
+    """The types in a save differ from those in the code."""
+
+
+class SQLError(EntityDBError):
+    """The database refused a statement."""
+
+
+class TickError(EntityDBError):
+    """A system failed, and its tick was rolled back whole.
+
+    `user_error` is the exception if it came from the game's own Python, else None.
+    """
+
+    def __init__(
+        self, message: str, system: str = "", tick: int = 0, user_error: Exception | None = None
+    ) -> None:
+        super().__init__(message)
+        self.system = system
+        self.tick = tick
+        self.user_error = user_error
+
+
+def import_extra(module: str, extra: str) -> ModuleType:
+    """Import an optional dependency, or say which extra brings it."""
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise EntityDBError(
+            f"This needs {module.partition('.')[0]}, which comes with the '{extra}' extra. "
+            f"In your copy of entitydb, run: pip install '.[{extra}]'"
+        ) from error

@@ -1,0 +1,1 @@
+"""Running systems: their order, the two executors and the tick."""

@@ -1,0 +1,43 @@
+"""What the systems of one tick share."""
+
+from typing import Any
+
+from entitydb.declare import random
+from entitydb.declare.parameters import Tick
+from entitydb.declare.tables import Table
+from entitydb.declare.values import Row
+from entitydb.errors import NotFound
+from entitydb.storage.reader import Reader
+from entitydb.storage.store import Store
+
+
+def no_resource(table: Table) -> NotFound:
+    return NotFound(
+        f"This world has no resource {table.label}. Pass one in App(resources=[...]), "
+        "or call world.set_resource."
+    )
+
+
+class Context:
+    def __init__(self, store: Store, world: Any) -> None:
+        self.store, self.world = store, world
+        self.tick = Tick(store.clock.tick, store.clock.dt, store.clock.time)
+        self.system = ""
+        self.round = 0  # the place of the event being handled among its entity's, from 1
+        self.events = (0, 0)  # a handler gets the keys after the first, up to the second
+        self.resources: dict[str, Row] = {}  # emptied whenever one may have changed
+        self._keys: dict[str, random.Keys] = {}
+
+    def resource(self, table: Table) -> Row:
+        if table.name not in self.resources:
+            row = Reader(self.store).fields(table)
+            if row is None:
+                raise no_resource(table)
+            self.resources[table.name] = row
+        return self.resources[table.name]
+
+    def keys(self, purpose: str) -> random.Keys:
+        stream = random.stream(self.system, purpose, self.round)
+        if stream not in self._keys:
+            self._keys[stream] = random.keys(self.store.clock.seed, self.tick.number, stream)
+        return self._keys[stream]

@@ -1,0 +1,89 @@
+"""`Commands` for systems that run as Python."""
+
+from operator import itemgetter
+from typing import Any
+
+from entitydb.declare.components import by_table, table_of, table_of_value
+from entitydb.declare.tables import Table
+from entitydb.declare.values import Row, encode, whole_number
+from entitydb.storage import writes
+from entitydb.storage.store import Store
+
+BROADCAST: Any = object()
+
+
+class Queue:
+    def __init__(self) -> None:
+        self.caller = 0  # commands apply by calling entity, then in the order of the calls
+        self._calls: list[tuple[int, str, int | None, Any]] = []
+
+    def _note(self, kind: str, entity: int | None, payload: Any = None) -> None:
+        target = None if entity is None else whole_number(entity, "An entity id")
+        self._calls.append((self.caller, kind, target, payload))
+
+    def spawn(self, *components: object) -> None:
+        self._note("spawn", None, _copied(components))
+
+    def despawn(self, entity: int | None, /) -> None:
+        if entity is not None:
+            self._note("despawn", entity)
+
+    def add(self, entity: int | None, /, *components: object) -> None:
+        if entity is not None:
+            self._note("change", entity, _copied(components))
+
+    def remove(self, entity: int | None, /, *types: object) -> None:
+        if entity is not None:
+            self._note("change", entity, dict.fromkeys(map(table_of, types)))
+
+    def emit(self, event: object, to: int | None = BROADCAST) -> None:
+        if to is not None:
+            table = table_of_value(event, "event")
+            self._note("emit", None if to is BROADCAST else to, (table, encode(table, event, True)))
+
+    def apply(self, store: Store) -> None:
+        calls: dict[str, list[Any]] = {"spawn": [], "change": [], "emit": [], "despawn": []}
+        for _, kind, target, payload in sorted(self._calls, key=itemgetter(0)):
+            calls[kind].append((target, payload))
+        if calls["spawn"]:
+            _spawn(store, [parts for _, parts in calls["spawn"]])
+        if calls["change"]:
+            _change(store, calls["change"])
+        events: dict[Table, list[Row]] = {}
+        for target, (table, row) in calls["emit"]:
+            events.setdefault(table, []).append((target, *row))
+        for table, rows in events.items():
+            writes.emit(store, table, rows)
+        if calls["despawn"]:
+            writes.despawn(store, [target for target, _ in calls["despawn"]])
+
+
+def _copied(components: tuple[object, ...]) -> dict[Table, Row]:
+    return {table: encode(table, value, True) for table, value in by_table(components).items()}
+
+
+def _spawn(store: Store, entities: list[dict[Table, Row]]) -> None:
+    first = writes.next_id(store)
+    rows: dict[Table, list[Row]] = {}
+    for entity, parts in enumerate(entities, first):
+        for table, row in parts.items():
+            rows.setdefault(table, []).append((entity, *row))
+    writes.spawn(store, range(first, first + len(entities)), rows)
+
+
+def _change(store: Store, calls: list[tuple[int, dict[Table, Row | None]]]) -> None:
+    """Drop the rows that any call removes, then add those whose last call is an add."""
+    alive = writes.living(store, {entity for entity, _ in calls})
+    last: dict[Table, dict[int, Row | None]] = {}
+    removed: dict[Table, list[int]] = {}
+    for entity, parts in calls:
+        for table, row in parts.items() if entity in alive else ():
+            last.setdefault(table, {})[entity] = row
+            if row is None:
+                removed.setdefault(table, []).append(entity)
+    for table, by_entity in last.items():
+        writes.remove(store, table, removed.get(table, []))
+        if rows := [(entity, *row) for entity, row in by_entity.items() if row is not None]:
+            store.ensure([table])
+            writes.check_references(store, table, rows)
+            writes.put(store, table, rows)

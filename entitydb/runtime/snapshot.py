@@ -1,0 +1,157 @@
+"""Answer queries in Python, from rows that are loaded once."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import Any
+
+from entitydb.declare import random
+from entitydb.declare.components import declared, table_of_value
+from entitydb.declare.query import Request
+from entitydb.declare.selection import Filter, Selection
+from entitydb.declare.systems import System
+from entitydb.declare.tables import ENTITIES, ID, Table
+from entitydb.declare.values import Row, decoder, encode
+from entitydb.dialects.text import quote, quoted
+from entitydb.errors import InvalidValue
+from entitydb.runtime.context import Context
+from entitydb.runtime.grid import Grid
+from entitydb.storage.reader import Reader
+
+ONE_CLAIM = "A query can be claimed from once in each call. Take a second Query parameter."
+CLAIM_PLACE = (
+    "claim() pairs entities with rows, so it needs a system that has an entity and is no handler."
+)
+
+
+class Visit:
+    """Which entity a system is running on."""
+
+    def __init__(self, context: Context) -> None:
+        self.context = context
+        self.entity = 0
+        self.matched: Sequence[int] = ()
+
+    def turn(self, purpose: str, entity: int) -> tuple[int, int]:
+        """Give an entity's place in this tick's shuffle."""
+        return random.polynomial(self.context.keys(purpose), entity), entity
+
+
+class Snapshot:
+    def __init__(
+        self, reader: Reader, visit: Visit | None = None, system: System | None = None
+    ) -> None:
+        self._reader, self._visit, self._system = reader, visit, system
+        self._tables: dict[Table, dict[int, Any]] = {}
+        self._matches: dict[Selection, dict[int, Row]] = {}
+        self._grids: dict[Any, Grid] = {}
+        self._offers: dict[Any, list[int]] | None = None
+        self._claimant = 0
+
+    def resolve(self, component: Any) -> Table:
+        return self._reader.resolve(component)
+
+    def preload(self, selection: Selection) -> None:
+        """Load what a query reads, and the types that the system might narrow it by."""
+        assert self._system and self._system.function
+        function = self._system.function
+        named = [function.__globals__.get(name) for name in function.__code__.co_names]
+        named += [cell.cell_contents for cell in function.__closure__ or ()]
+        tables = [
+            table for value in named if (table := declared(value)) and table.role == "component"
+        ]
+        for table in (ENTITIES, *selection.tables, *tables):
+            self._table(table)
+
+    def _table(self, table: Table) -> dict[int, Any]:
+        if table not in self._tables:
+            sql = f"SELECT {quoted((ID, *table.names))} FROM {quote(table.name)} ORDER BY 1"
+            decode = decoder(table)
+            self._tables[table] = {r[0]: decode(r[1:]) for r in self._reader.rows(sql, [table])}
+        return self._tables[table]
+
+    def _members(self, wanted: Filter) -> Iterable[int]:
+        rows = self._table(wanted.table)
+        if wanted.state is None:
+            return rows
+        return [entity for entity, value in rows.items() if value.name == wanted.state]
+
+    def _matching(self, selection: Selection) -> dict[int, Row]:
+        if selection not in self._matches:
+            needed = [Filter(i.table) for i in selection.items if i.table and not i.optional]
+            first, *others = [*selection.having, *needed] or [Filter(ENTITIES)]
+            ids = set(self._members(first)).intersection(*map(self._members, others))
+            ids = ids.difference(*map(self._members, selection.without))
+            for group in selection.any_of:
+                ids &= set().union(*map(self._members, group))
+            sources = [item.table and self._table(item.table) for item in selection.items]
+            self._matches[selection] = {
+                entity: tuple(entity if s is None else s.get(entity) for s in sources)
+                for entity in sorted(ids)
+            }
+        return self._matches[selection]
+
+    def _grid(self, request: Request, around: Any) -> Grid:
+        key = (request.selection, around.table, around.wrap)
+        if key not in self._grids:
+            values, axes = self._table(around.table), around.table.space
+            points = {
+                entity: tuple(float(getattr(values[entity], axis)) for axis in axes)
+                for entity in self._matching(request.selection)
+            }
+            self._grids[key] = Grid(points, around.wrap)
+        return self._grids[key]
+
+    def _ids(self, request: Request) -> Iterable[int]:
+        rows, me = self._matching(request.selection), self._visit.entity if self._visit else 0
+        ids: Iterable[int] = rows
+        if request.entity is not None:
+            ids, me = [request.entity] if request.entity in rows else [], 0
+        if request.within:
+            near = self._grid(request, request.within).within(request.within)
+            ids = near if ids is rows else [entity for entity in ids if entity in near]
+
+        def accepted(entity: int) -> bool:
+            return entity != me and all(test(*rows[entity]) for test in request.where)
+
+        def key(entity: int) -> Any:
+            return [_sortable(function(*rows[entity])) for function in request.order], entity
+
+        if request.nearest:
+            grid = self._grid(request, request.nearest)
+            found = grid.nearest(request.nearest, accepted, None if ids is rows else ids)
+            return sorted(found, key=key)[: request.limit]
+        ids = filter(accepted, ids)
+        return islice(sorted(ids, key=key) if request.order else ids, request.limit)
+
+    def rows(self, request: Request) -> Iterator[Row]:
+        return map(self._matching(request.selection).__getitem__, self._ids(request))
+
+    def count(self, request: Request) -> int:
+        return sum(1 for _ in self._ids(request))
+
+    def claim(self, request: Request, same: Any) -> Row | None:
+        visit, system = self._visit, self._system
+        if visit is None or system is None or not system.has_entity or system.event:
+            raise InvalidValue(CLAIM_PLACE)
+        if self._claimant == visit.entity:
+            raise InvalidValue(ONE_CLAIM)
+        self._claimant = visit.entity
+        table = None if same is None else table_of_value(same)
+        if self._offers is None:
+            self._offers = {}
+            values = self._table(table) if table else None
+            offered = set(self._ids(request)).difference(visit.matched)
+            for entity in sorted(offered, key=lambda e: visit.turn("rows", e), reverse=True):
+                if table is None or values is None:
+                    self._offers.setdefault(None, []).append(entity)
+                elif entity in values:
+                    self._offers.setdefault(encode(table, values[entity]), []).append(entity)
+        waiting = self._offers.get(table and encode(table, same, True))
+        return self._matching(request.selection)[waiting.pop()] if waiting else None
+
+
+def _sortable(value: Any) -> Any:
+    """Put None before all else, as the compiled form does."""
+    if isinstance(value, tuple):
+        return [_sortable(item) for item in value]
+    return (0,) if value is None else (1, value)

@@ -1,0 +1,144 @@
+"""Make ticks. Each is one transaction."""
+
+import json
+import math
+import warnings
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from entitydb.compiler.source import NoSource
+from entitydb.declare.systems import System
+from entitydb.declare.tables import Table
+from entitydb.dialects import dialect_named
+from entitydb.dialects.base import Dialect
+from entitydb.dialects.text import quote
+from entitydb.errors import EntityDBError, InvalidValue, SaveError, SchemaError, TickError
+from entitydb.runtime.compiled import Compiled
+from entitydb.runtime.context import Context
+from entitydb.runtime.interpreted import UserCodeFailed, run_python
+from entitydb.storage import recorder, statements
+from entitydb.storage.catalog import EVENT_KEY
+from entitydb.storage.store import Store
+
+
+class Rule:
+    """A system with its compiled form, if it has one."""
+
+    def __init__(self, system: System) -> None:
+        self.system = system
+        self.compiled: Compiled | None = None
+        if system.function and system.has_entity and not system.python:
+            try:
+                compiled = Compiled(system)
+                compiled.plan(dialect_named("sqlite"))  # finds what is too large for SQL
+                self.compiled = compiled
+            except NoSource as missing:
+                warnings.warn(
+                    f"System {system.name!r} runs as Python, row by row: the source of "
+                    f"{missing} cannot be found. Define it in a file or a notebook to compile it.",
+                    stacklevel=2,
+                )
+
+    @property
+    def tables(self) -> list[Table]:
+        return self.system.tables + (self.compiled.program.tables if self.compiled else [])
+
+    def explain(self, dialect: Dialect, python: bool = False) -> str:
+        system = self.system
+        if system.statement is not None:
+            return statements.prepare(dialect, system.statement, _SAMPLE_CLOCK).text + ";"
+        if self.compiled and not python:
+            return self.compiled.explain(dialect)
+        unit = "event" if system.event else "entity" if system.has_entity else "tick"
+        return f"-- runs as Python, once per {unit}"
+
+
+_SAMPLE_CLOCK = {"tick": 0, "dt": 0.0, "time": 0.0}
+
+
+def _last_key(store: Store, table: Table) -> int:
+    return store.db.scalar(f"SELECT max({EVENT_KEY}) FROM {quote(table.name)}") or 0
+
+
+def _save_cursors(store: Store, cursors: Mapping[str, Any]) -> None:
+    text = json.dumps(cursors, sort_keys=True)
+    if text != store.clock.cursors:
+        store.set_clock(cursors=text)
+
+
+class Stepper:
+    def __init__(self, store: Store, rules: Sequence[Rule], dt: float, python: bool) -> None:
+        self.store, self.rules, self.dt, self.python = store, rules, dt, python
+        self.handlers = {r.system.name: r.system.event for r in rules if r.system.event}
+
+    def enrol_handlers(self) -> dict[str, Any]:
+        """Start each handler that is new to the save after the events sent so far."""
+        cursors: dict[str, Any] = json.loads(self.store.clock.cursors)
+        for name, table in self.handlers.items():
+            if cursors.get(name, [None])[0] != table.name:
+                cursors[name] = [table.name, _last_key(self.store, table)]
+        _save_cursors(self.store, cursors)
+        return cursors
+
+    def step(self, world: Any, dt: float | None) -> None:
+        store, dt = self.store, self.dt if dt is None else dt
+        with store.transaction(write=True, savepoint=True):
+            if store.clock.stepping:
+                raise InvalidValue("A system cannot call step: the world is already in a tick.")
+            store.advance_generation()
+            store.clock_changed = False  # it is about to be written anyway
+            cursors = {}
+            if self.handlers or store.clock.cursors != "{}":
+                cursors = {k: v for k, v in self.enrol_handlers().items() if k in self.handlers}
+            recorder.seal_inputs(store)
+            clock = store.clock
+            if not math.isfinite(clock.time + dt):
+                raise InvalidValue(f"A dt of {dt} would make the time infinite.")
+            store.set_clock(tick=clock.tick + 1, stepping=1, dt=dt, time=clock.time + dt)
+            store.save_clock()
+            context = Context(store, world)
+            for rule in self.rules:
+                if context.tick.number % rule.system.every == 0:
+                    self._run_guarded(rule, context, cursors)
+            _save_cursors(store, cursors)
+            recorder.record_tick(store)
+            store.set_clock(stepping=0)
+        if not store.depth:
+            store.db.between_ticks()
+
+    def _run_guarded(self, rule: Rule, context: Context, cursors: dict[str, Any]) -> None:
+        name, tick = rule.system.name, context.tick.number
+        try:
+            self._run(rule, context, cursors)
+        except UserCodeFailed as failed:
+            error, on = failed.error, f" on entity {failed.entity}" if failed.entity else ""
+            if isinstance(error, SaveError) and not isinstance(error, SchemaError):
+                raise error from None
+            cause = f"{type(error).__name__}: {error}".rstrip(".")
+            message = f"System {name!r} failed{on} in tick {tick}, which was undone. {cause}."
+            raise TickError(message, name, tick, error) from error
+        except EntityDBError as error:
+            if isinstance(error, SaveError) and not isinstance(error, SchemaError):
+                raise
+            cause = str(error).rstrip(".")
+            message = f"System {name!r} failed in tick {tick}, which was undone: {cause}."
+            raise TickError(message, name, tick) from error
+
+    def _run(self, rule: Rule, context: Context, cursors: dict[str, Any]) -> None:
+        system, store = rule.system, self.store
+        context.system, context.round = system.name, 0
+        if system.event:
+            context.events = cursors[system.name][1], _last_key(store, system.event)
+            cursors[system.name] = [system.event.name, max(context.events)]
+        if system.statement is not None:
+            clock = {"tick": context.tick.number, "dt": context.tick.dt, "time": context.tick.time}
+            statements.write(store, statements.prepare(store.dialect, system.statement, clock))
+            context.resources.clear()
+        elif not system.event or context.events[0] < context.events[1]:
+            if rule.compiled and not self.python:
+                rule.compiled.run(context)
+            else:
+                run_python(system, context)
+        store.writes += 1
+        for watch in system.watches:  # last, so that its own writes leave no mark
+            store.db.run(f"DELETE FROM {watch.name}")

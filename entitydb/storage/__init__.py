@@ -1,0 +1,1 @@
+"""The save: its catalog, clock, triggers and history."""

@@ -1,0 +1,69 @@
+"""The types that a save holds, and the keys by which their rows are known."""
+
+import json
+from collections.abc import Iterator
+
+from entitydb.declare.tables import ID, Column, Table
+from entitydb.dialects.base import Database
+from entitydb.errors import DeclarationError, SaveError
+
+# Time is counted in moments: 2t is what tick t made, and 2t + 1 is what was written after it.
+# An event's key is its moment times EVENTS_PER_MOMENT plus its place in that moment, so a range
+# of time is a range of keys.
+EVENT_KEY = "entitydb_order"
+EVENTS_PER_MOMENT = 2**32
+NOW = "(SELECT 2 * tick + 1 - stepping FROM entitydb_clock)"
+
+
+def key_columns(table: Table) -> tuple[Column, ...]:
+    """The columns that a table has beside its fields."""
+    if table.role == "event":
+        return Column("tick", "int", True), Column(ID, "int", True), Column(EVENT_KEY, "int")
+    return () if table.role == "resource" else (Column(ID, "int"),)
+
+
+def all_columns(table: Table) -> tuple[Column, ...]:
+    keys = key_columns(table)
+    return (*keys[:2], *table.columns, *keys[2:])
+
+
+def row_id(table: Table, alias: str) -> str:
+    """The id under which history files a row. A resource's one row has the id 0."""
+    return "0" if table.role == "resource" else f"{alias}.{ID}"
+
+
+class Catalog:
+    """Each saved table, with the number that names its private companions."""
+
+    def __init__(self, numbered: dict[int, Table]) -> None:
+        self.tables = {table.name: table for table in numbered.values()}
+        self.numbers = {table.name: number for number, table in numbered.items()}
+        self.by_number = numbered
+
+    @classmethod
+    def load(cls, db: Database) -> "Catalog":
+        rows = db.rows("SELECT number, description FROM entitydb_type ORDER BY number")
+        try:
+            return cls({number: Table.from_description(json.loads(text)) for number, text in rows})
+        except (ValueError, TypeError, KeyError, DeclarationError):
+            raise SaveError(
+                f"{db.label} has a damaged catalog. Restore it from a backup."
+            ) from None
+
+    def __iter__(self) -> Iterator[Table]:
+        return iter(self.tables.values())
+
+    def of_role(self, *roles: str) -> list[Table]:
+        return [table for table in self if table.role in roles]
+
+    @property
+    def recorded(self) -> list[Table]:
+        """The tables that have a log. An event table is its own."""
+        return [table for table in self if table.role != "event"]
+
+    def log(self, table: Table) -> str:
+        return f"entitydb_log_{self.numbers[table.name]}"
+
+    def followers(self, source: Table) -> list[Table]:
+        """The watch tables and the log of removals that depend on a table."""
+        return [table for table in self if table.source == source.name]

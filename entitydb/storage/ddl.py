@@ -1,0 +1,82 @@
+"""The SQLAlchemy tables behind each type, and the statements that create them."""
+
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy.schema import CreateIndex, CreateTable
+
+from entitydb.declare.tables import ID, Column, Table, digest
+from entitydb.dialects.base import Database, Dialect
+from entitydb.storage.catalog import EVENT_KEY, all_columns
+
+# A log's own columns. docs/tables.md explains the layout.
+EPOCH, LOG_ID, MOMENT, BORN, GONE = (
+    f"entitydb_{name}" for name in ("epoch", "id", "moment", "born", "gone")
+)
+LOG_COLUMNS = (EPOCH, LOG_ID, MOMENT, BORN, GONE)
+
+
+def _constraint_name(table: Table, column: Column, rule: str) -> str:
+    """Both databases report a constraint's name, so the name is the message."""
+    what = f"{table.name}.{column.name}"
+    if len(f"{what} {rule}".encode()) > 63:
+        room = 63 - len(rule) - 8
+        what = what.encode()[-room:].decode(errors="ignore") + f"~{digest(what)[:6]}"
+    return f"{what} {rule}"
+
+
+def _text(sql: str) -> sa.TextClause:
+    return sa.text(sql.replace(":", r"\:"))
+
+
+def _column(dialect: Dialect, table: Table, column: Column) -> sa.Column[Any]:
+    key = column.name == (EVENT_KEY if table.role == "event" else ID)
+    extras: list[Any] = [
+        sa.CheckConstraint(_text(test), name=_constraint_name(table, column, rule))
+        for rule, test in dialect.checks(column)
+    ]
+    refers = table.role == "component" and (key or column in table.references)
+    if refers and dialect.declares_foreign_keys:
+        extras.append(sa.ForeignKey(f"game_object.{ID}", deferrable=True, initially="DEFERRED"))
+    default = None if column.default is None else dialect.literal(column.default, column.kind)
+    return sa.Column(
+        sa.quoted_name(column.name, True),
+        dialect.types[column.kind],
+        *extras,
+        primary_key=key,
+        autoincrement=False,
+        nullable=column.optional,
+        server_default=_text(default) if default else None,
+    )
+
+
+def live_table(dialect: Dialect, table: Table, name: str | None = None) -> sa.Table:
+    metadata = sa.MetaData()
+    options = dict(dialect.table_options)
+    if table.role == "entities":
+        options["sqlite_autoincrement"] = True  # or another client's insert could reuse an id
+    else:
+        sa.Table("game_object", metadata, sa.Column(ID, dialect.types["int"], primary_key=True))
+    columns = [_column(dialect, table, column) for column in all_columns(table)]
+    return sa.Table(sa.quoted_name(name or table.name, True), metadata, *columns, **options)
+
+
+def indexes(dialect: Dialect, table: Table, number: int) -> list[sa.Index]:
+    made = live_table(dialect, table)
+    wanted = [[c.name] for c in table.columns if c.index or c in table.references]
+    return [
+        sa.Index(f"entitydb_index_{number}_{digest(*names)}", *(made.c[name] for name in names))
+        for names in ([["state", ID]] if table.machine else wanted)
+    ]
+
+
+def log_table(dialect: Dialect, table: Table, name: str) -> sa.Table:
+    own = [sa.Column(column, dialect.types["int"], nullable=False) for column in LOG_COLUMNS]
+    fields = [sa.Column(sa.quoted_name(c.name, True), dialect.types[c.kind]) for c in table.columns]
+    key = sa.PrimaryKeyConstraint(EPOCH, LOG_ID, MOMENT)
+    return sa.Table(name, sa.MetaData(), *own, *fields, key, **dialect.clustered_options)
+
+
+def create(db: Database, item: sa.Table | sa.Index) -> None:
+    statement = CreateTable(item) if isinstance(item, sa.Table) else CreateIndex(item)
+    db.run(str(statement.compile(dialect=db.dialect.core)).strip())

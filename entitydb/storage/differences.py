@@ -1,0 +1,28 @@
+"""How a declared type differs from the saved one."""
+
+from entitydb.declare.tables import Table
+
+
+def differences(saved: Table, declared: Table) -> list[str]:
+    """List the differences that stop the declared type from using the saved table as it is."""
+    if (saved.role, saved.machine) != (declared.role, declared.machine):
+        return [f"{saved.name} is saved as {_role(saved)} but declared as {_role(declared)}"]
+    old, new = ({column.name: column for column in table.columns} for table in (saved, declared))
+    found = [f"{saved.name}.{name} is saved but not in the code" for name in old if name not in new]
+    for name, column in new.items():
+        what, was = f"{saved.name}.{name}", old.get(name)
+        if was is None:
+            found.append(f"{what} is in the code but not saved")
+        elif (was.kind, was.optional, {*was.members}) != (
+            column.kind,
+            column.optional,
+            {*column.members},
+        ):
+            found.append(f"{what} is saved as {was.type_name} but declared as {column.type_name}")
+        elif was.on_despawn != column.on_despawn:
+            found.append(f"{what} has on_despawn={column.on_despawn!r}, not {was.on_despawn!r}")
+    return found
+
+
+def _role(table: Table) -> str:
+    return "@enum_component" if table.machine else f"@{table.role}"

@@ -1,0 +1,98 @@
+"""Open a save: check its format, and create or upgrade entitydb's own tables with Alembic."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from entitydb.bundled import bundled
+from entitydb.declare.tables import ENTITIES
+from entitydb.dialects import Target, connect
+from entitydb.dialects.base import Database
+from entitydb.errors import NoSave, SaveError
+from entitydb.storage.store import Store
+
+FORMAT = 1  # the newest revision in migrations/
+ALEMBIC_LOCK = threading.RLock()  # Alembic keeps its context in module globals
+
+
+@contextmanager
+def closing_on_error(store: Store) -> Iterator[Store]:
+    try:
+        yield store
+    except BaseException:
+        store.close()
+        raise
+
+
+def saved_format(db: Database) -> int | None:
+    """Give a save's format number, or None where there is no world."""
+    if "entitydb_version" not in db.relations():
+        return None
+    found = str(db.scalar("SELECT version_num FROM entitydb_version"))
+    if not found.isdigit() or int(found) > FORMAT:
+        raise SaveError(
+            f"{db.label} has format {found}, and this entitydb reads formats up to {FORMAT}. "
+            "Upgrade entitydb."
+        )
+    return int(found)
+
+
+def open_existing(target: Target, writable: bool = False) -> Store:
+    """Open a world without the game's code. Nothing is created."""
+    store = Store(connect(target, "write" if writable else "read"), writable)
+    with closing_on_error(store), store.transaction(write=False, bare=True):
+        if saved_format(store.db) is None:
+            raise NoSave(f"{store.db.label} is not an entitydb save. Check the path or schema.")
+        store.refresh(lock=False)
+        store.generation = store.clock.generation
+    return store
+
+
+@contextmanager
+def opening(store: Store) -> Iterator[bool]:
+    """Hold the transaction in which a world is created or resumed; yields whether it is new."""
+    with store.transaction(write=False, bare=True):
+        found = saved_format(store.db)
+    if found is None:
+        store.db.before_creating()
+    with store.transaction(write=True, bare=True):
+        if found != FORMAT:
+            store.db.prepare_place()
+            found = saved_format(store.db)  # a rival may have come first
+        if found != FORMAT:
+            _upgrade(store.db)
+        if found is not None:
+            store.refresh(lock=True)
+            store.generation = store.clock.generation
+        yield found is None
+
+
+def _upgrade(db: Database) -> None:
+    from alembic import command  # slow to import, and most opens need no upgrade
+    from alembic.config import Config
+
+    config = Config()
+    config.set_main_option("script_location", str(bundled("migrations")).replace("%", "%%"))
+    with ALEMBIC_LOCK, db.translating():
+        config.attributes["connection"] = db.connection
+        command.upgrade(config, "head")
+
+
+def start_world(store: Store, seed: int, dt: float, record_every: int | None, start: str) -> None:
+    """Fill the tables of a world that `opening` has found to be new."""
+    store.db.run(
+        "INSERT INTO entitydb_world VALUES (:every, :start)",
+        {"every": record_every, "start": start},
+    )
+    store.db.run(
+        "INSERT INTO entitydb_clock VALUES (0, 0, 0, 0, 0, :dt, :seed, 1, 0, '{}')",
+        {"dt": dt, "seed": seed},
+    )
+    store.refresh(lock=False)
+    if store.db.relations() & {ENTITIES.name, "game_object_history", "tick_history"}:
+        raise SaveError(
+            f"{store.db.label} already has a table named game_object or tick_history that is not "
+            "entitydb's. Use another file or schema."
+        )
+    store.create_table(1, ENTITIES)
+    store.reload_catalog()

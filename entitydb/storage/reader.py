@@ -1,0 +1,107 @@
+"""Read the present or one recorded tick, under the tables' usual names."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from entitydb.declare.components import table_of
+from entitydb.declare.tables import ID, Table
+from entitydb.declare.values import Row, shown
+from entitydb.dialects.base import NO_PARAMS, Params
+from entitydb.dialects.text import quote, quoted, tokens
+from entitydb.errors import InvalidValue, NotFound
+from entitydb.storage import past
+from entitydb.storage.store import Store
+
+
+def require_recorded(store: Store, tick: int) -> None:
+    """Raise unless a tick can be read, naming the nearest that can."""
+    present = store.clock.tick
+    kept = "FROM entitydb_moment WHERE half = 0 AND recorded = 1 AND tick"
+    if tick == present:
+        return
+    before = store.db.scalar(f"SELECT max(tick) {kept} <= :t", {"t": tick})
+    if before == tick:
+        return
+    after = store.db.scalar(f"SELECT min(tick) {kept} > :t", {"t": tick})
+    nearest = [present] if tick > present else [before, present if after is None else after]
+    names = [str(n) for n in nearest if n is not None]
+    reason = "has not been reached" if tick > present else "was not kept"
+    raise NotFound(
+        f"Tick {tick} {reason}. The nearest that can be read {'is' if len(names) == 1 else 'are'} "
+        f"{' and '.join(names)}."
+    )
+
+
+class Reader:
+    def __init__(self, store: Store, tick: int | None = None) -> None:
+        self.store = store
+        self.tick = tick
+
+    @contextmanager
+    def reading(self, savepoint: bool = False) -> Iterator[None]:
+        with self.store.transaction(write=False, savepoint=savepoint):
+            if self.tick is not None:
+                require_recorded(self.store, self.tick)
+            yield
+
+    @property
+    def in_past(self) -> bool:
+        return self.tick is not None and self.tick != self.store.clock.tick
+
+    def resolve(self, kind: Any, role: str = "component") -> Table:
+        """Find the table of a class, or of a table's name."""
+        if not isinstance(kind, str):
+            return table_of(kind, role)
+        with self.store.transaction(write=False):
+            saved = [table for table in self.store.catalog.of_role(role) if table.public]
+        for table in saved:
+            if table.name == kind:
+                return self.store.types.get(kind, table)
+        known = ", ".join(sorted(table.name for table in saved)) or "none"
+        raise NotFound(f"This world has no {role} named {shown(kind)}. It has: {known}.")
+
+    def scoped(self, sql: str, tables: Iterable[Table]) -> str:
+        """Make a query see these tables as they were at the tick, and missing ones as empty."""
+        store, shadows = self.store, []
+        for table in tables:
+            if not store.has(table):
+                rows = past.no_rows(store.dialect, table)
+            elif self.in_past:
+                assert self.tick is not None
+                moment = 2 * self.tick + 1
+                rows = past.rows_at(store.dialect, store.catalog, table, moment, store.db.qualifier)
+            else:
+                continue
+            shadows.append(f"{quote(table.name)} AS NOT MATERIALIZED ({rows})")
+        return with_ctes(sql, shadows)
+
+    def rows(self, sql: str, tables: Iterable[Table], params: Params = NO_PARAMS) -> list[Row]:
+        with self.reading():
+            return self.store.db.rows(self.scoped(sql, tables), params)
+
+    def fields(self, table: Table, entity: int | None = None) -> Row | None:
+        """Give the stored fields of an entity's component, or of a resource."""
+        condition = "" if entity is None else f" WHERE {ID} = :id"
+        columns = quoted(table.names, "_row.") or "1"
+        sql = f"SELECT {columns} FROM {quote(table.name)} AS _row{condition}"
+        rows = self.rows(sql, [table], {"id": entity})
+        return rows[0] if rows else None
+
+
+def with_ctes(sql: str, ctes: list[str]) -> str:
+    """Put common table expressions before those that a query has itself."""
+    if not ctes:
+        return sql
+    start, keyword = 0, "WITH"
+    for token in tokens(sql):
+        word = token[0].upper()
+        if word in ("EXPLAIN", "QUERY", "PLAN", "ANALYZE"):
+            start = token.end()
+        elif word in ("WITH", "RECURSIVE"):
+            start, keyword = token.end(), ""
+        elif keyword:
+            return f"{sql[:start]} WITH {', '.join(ctes)} {sql[start:]}".lstrip()
+        else:
+            return f"{sql[:start]} {', '.join(ctes)}, {sql[start:]}"
+    raise InvalidValue("The SQL statement is incomplete.")

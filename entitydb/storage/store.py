@@ -1,0 +1,258 @@
+"""An open save: its connection, clock and catalog, and the transactions that guard them."""
+
+import json
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any
+
+from entitydb.declare.tables import Table
+from entitydb.dialects.base import Database, Dialect, Trigger
+from entitydb.dialects.text import quote
+from entitydb.errors import ReadOnlyError, SaveError, SchemaError
+from entitydb.storage import ddl, past
+from entitydb.storage.catalog import Catalog
+from entitydb.storage.differences import differences
+from entitydb.storage.triggers import triggers_of
+
+# From this many rows on, it pays to take over the triggers' work and do it by the set.
+BULK_ROWS = 4000
+STATE_COLUMNS = ("time", "dt", "seed", "next_id", "draws", "cursors")
+
+
+@dataclass(slots=True)
+class Clock:
+    tick: int
+    stepping: int  # 1 while a tick is being made; no other client ever sees that
+    generation: int  # counts steps, rewinds and migrations
+    catalog: int  # counts changes to the catalog
+    time: float
+    dt: float
+    seed: int
+    draws: int  # the position of world.rng
+    cursors: str  # JSON: for each handler, its event table and the last key that it was given
+
+
+_CLOCK = ", ".join(Clock.__slots__)
+_SAVE_CLOCK = "UPDATE entitydb_clock SET " + ", ".join(f"{n} = :{n}" for n in Clock.__slots__)
+
+
+def next_id_sql(dialect: Dialect) -> str:
+    """The clock keeps only a floor, raised on despawning, so a spawn need not write to it."""
+    highest = "(SELECT coalesce(max(game_object_id), 0) + 1 FROM game_object)"
+    return dialect.greatest("(SELECT next_id FROM entitydb_clock)", highest)
+
+
+class Store:
+    def __init__(self, db: Database, writable: bool) -> None:
+        self.db = db
+        self.dialect = db.dialect
+        self.writable = writable
+        self.closed = False
+        self.record_every: int | None = None
+        self.clock = Clock(0, 0, 0, 0, 0.0, 0.0, 0, 0, "{}")
+        self.clock_changed = False
+        self.catalog = Catalog({})
+        self.generation = 0  # as this handle last left it
+        self.types: dict[str, Table] = {}  # the declared tables that match the catalog
+        self.cache: dict[Any, Any] = {}  # dropped on rollback and when the catalog changes
+        self.writes = 0  # counts this handle's writes, for caches of rows
+        self.depth = 0
+        self._writing = False
+        self._lost = False
+        self._catalog_version = -1
+        self._lock = threading.RLock()
+
+    @property
+    def recording(self) -> bool:
+        return self.record_every is not None
+
+    @contextmanager
+    def transaction(
+        self, write: bool, savepoint: bool = False, bare: bool = False
+    ) -> Iterator[None]:
+        """Begin a transaction, or join the open one. A `bare` one does not read the clock."""
+        with self._lock:
+            self._check_usable(write)
+            self.writes += write
+            if self.depth and not savepoint:
+                yield
+            elif self.depth:
+                yield from self._nested()
+            else:
+                yield from self._outermost(write, bare)
+
+    def _check_usable(self, write: bool) -> None:
+        if self.closed:
+            raise SaveError(f"The world at {self.db.label} is closed. Open it again.")
+        if write and not self.writable:
+            raise ReadOnlyError("World.open gives a read-only world. Use app.open to write.")
+        if self.depth and write and not self._writing:
+            raise ReadOnlyError(
+                "The world is being read or drawn, and cannot be written meanwhile."
+            )
+        if self.depth and self._lost:
+            raise SaveError("This transaction was rolled back by an earlier error. Start anew.")
+
+    def _outermost(self, write: bool, bare: bool) -> Iterator[None]:
+        generation = self.generation
+        try:
+            self.depth, self._writing, self._lost = 1, write, False
+            self.db.begin(write)
+            if not bare:
+                self.refresh(lock=write)
+            yield
+            self._check_usable(False)
+            self.save_clock()
+            self.db.commit()
+        except BaseException:
+            self.db.rollback()
+            if write:
+                self._forget()
+                self._settle_generation(generation)
+            raise
+        finally:
+            self.depth = 0
+
+    def _settle_generation(self, before: int) -> None:
+        """Ctrl-C may land just after COMMIT, and then this handle has stepped after all."""
+        if self.generation != before:
+            attempted, self.generation = self.generation, before
+            try:
+                if self.db.scalar("SELECT generation FROM entitydb_clock") == attempted:
+                    self.generation = attempted
+            except Exception:  # the first error is the one to report
+                pass
+
+    def _nested(self) -> Iterator[None]:
+        name, generation = f"entitydb_{self.depth}", self.generation
+        self.save_clock()
+        self.db.run(f"SAVEPOINT {name}")
+        self.depth += 1
+        try:
+            yield
+            self._check_usable(False)
+            self.db.run(f"RELEASE {name}")
+        except BaseException:
+            self._lost = not self.db.rollback(name)
+            self._forget()
+            self.generation = generation
+            if not self._lost:
+                self.refresh(lock=False)
+            raise
+        finally:
+            self.depth -= 1
+
+    def _forget(self) -> None:
+        self.cache.clear()
+        self.clock_changed = False
+        self._catalog_version = -1
+        self.writes += 1
+
+    def refresh(self, lock: bool) -> None:
+        """Read the clock, and the catalog if it has changed."""
+        suffix = self.db.lock_clause if lock else ""
+        self.clock = Clock(*self.db.rows(f"SELECT {_CLOCK} FROM entitydb_clock{suffix}")[0])
+        if self.clock.catalog != self._catalog_version:
+            self.reload_catalog()
+
+    def reload_catalog(self) -> None:
+        self.catalog = Catalog.load(self.db)
+        self.record_every = self.db.scalar("SELECT record_every FROM entitydb_world")
+        self._catalog_version = self.clock.catalog
+        self.cache.clear()
+
+    def set_clock(self, **changes: Any) -> None:
+        """Change the clock. It is written by `save_clock`, or when the transaction ends."""
+        self.clock = replace(self.clock, **changes)
+        self.clock_changed = True
+
+    def save_clock(self) -> None:
+        if self.clock_changed:
+            clock = self.clock
+            self.db.run(_SAVE_CLOCK, {name: getattr(clock, name) for name in Clock.__slots__})
+            self.clock_changed = False
+
+    def advance_generation(self) -> None:
+        """Claim the right to change the timeline, which one handle holds at a time."""
+        if self.clock.generation != self.generation:
+            raise SaveError(
+                f"Another handle has stepped, rewound or migrated {self.db.label} since this one "
+                "opened it. Stop the other, and open the world again."
+            )
+        self.generation = self.clock.generation = self.generation + 1
+        self.clock_changed = True
+
+    def has(self, table: Table) -> bool:
+        """Tell whether the save has a declared table; raises if it has it in another shape."""
+        if self.cache.get(table.name) is table:
+            return True
+        saved = self.catalog.tables.get(table.name)
+        if saved is None:
+            return False
+        if found := differences(saved, table):
+            raise SchemaError(
+                f"{table.label} differs from the table in {self.db.label}: {'; '.join(found)}. "
+                "List it in App(components=...), and open the save again."
+            )
+        self.cache[table.name] = table
+        if table.cls:
+            self.types[table.name] = table
+        return True
+
+    def ensure(self, tables: Iterable[Table]) -> list[Table]:
+        """Create the tables that are missing, and give those."""
+        missing = [table for table in dict.fromkeys(tables) if not self.has(table)]
+        if not missing:
+            return []
+        taken = self.db.relations()
+        for table in missing:
+            if clash := taken & {table.name, f"{table.name}_history"}:
+                raise SchemaError(
+                    f"{self.db.label} already has a table {clash.pop()!r} that is not entitydb's. "
+                    f"Give {table.label} another name with name=, or use another save."
+                )
+        with self.transaction(write=True, savepoint=True):
+            for number, table in enumerate(missing, max(self.catalog.by_number, default=0) + 1):
+                self.create_table(number, table)
+            self.catalog_changed()
+        return missing
+
+    def create_table(self, number: int, table: Table) -> None:
+        ddl.create(self.db, ddl.live_table(self.dialect, table))
+        self.db.created(table.name, table.role)
+        for index in ddl.indexes(self.dialect, table, number):
+            ddl.create(self.db, index)
+        if self.recording and table.role != "event":
+            ddl.create(self.db, ddl.log_table(self.dialect, table, f"entitydb_log_{number}"))
+        description = {"number": number, "text": json.dumps(table.describe())}
+        self.db.run("INSERT INTO entitydb_type VALUES (:number, :text)", description)
+
+    def catalog_changed(self) -> None:
+        """Tell other handles, and bring triggers and views into line."""
+        self.set_clock(catalog=self.clock.catalog + 1)
+        self.reload_catalog()
+        self.install()
+
+    def install(self) -> None:
+        views = past.views(self.dialect, self.catalog, self.recording)
+        self.db.install(self.triggers(self.catalog), views)
+
+    def triggers(self, tables: Iterable[Table]) -> list[Trigger]:
+        found = []
+        for table in tables:
+            if (key := ("triggers", table.name)) not in self.cache:
+                self.cache[key] = triggers_of(self.dialect, self.catalog, table, self.recording)
+            found += self.cache[key]
+        return found
+
+    def count(self, table: Table) -> int:
+        count: int = self.db.scalar(f"SELECT count(*) FROM {quote(table.name)}")
+        return count
+
+    def close(self) -> None:
+        with self._lock:
+            if not self.closed:
+                self.closed = True
+                self.db.close()

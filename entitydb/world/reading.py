@@ -1,0 +1,172 @@
+"""The methods that read a world, at the present or at one recorded tick."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from enum import Enum
+from numbers import Integral
+from typing import Any, TypeVar, overload
+
+from typing_extensions import TypeForm
+
+from entitydb.declare.parameters import WorldMarker
+from entitydb.declare.query import Query, Request
+from entitydb.declare.selection import Selection, parse_filter, parse_item
+from entitydb.declare.tables import ENTITIES, Table
+from entitydb.declare.values import INT_MAX, decoder, whole_number
+from entitydb.dialects.base import Stream
+from entitydb.errors import NotFound
+from entitydb.runtime.context import no_resource
+from entitydb.runtime.queries import DatabaseSource
+from entitydb.storage import statements
+from entitydb.storage.reader import Reader
+from entitydb.storage.results import Result
+from entitydb.storage.writes import no_entity
+
+T = TypeVar("T")
+A, B, C = TypeVar("A"), TypeVar("B"), TypeVar("C")
+D, E, F = TypeVar("D"), TypeVar("E"), TypeVar("F")
+
+
+def entity_id(entity: object) -> int:
+    return whole_number(entity, "An entity id")
+
+
+class Reading(WorldMarker):
+    def __init__(self, reader: Reader) -> None:
+        self._reader = reader
+        self._store = reader.store
+
+    def _clock(self, name: str) -> Any:
+        with self._reader.reading():
+            if self._reader.in_past:
+                return self._store.db.scalar(
+                    f"SELECT {name} FROM entitydb_moment WHERE tick = :t ORDER BY half DESC LIMIT 1",
+                    {"t": self._reader.tick},
+                )
+            return getattr(self._store.clock, name)
+
+    @property
+    def tick(self) -> int:
+        """The number of ticks made. Inside a tick, that tick's number."""
+        return int(self._clock("tick"))
+
+    @property
+    def time(self) -> float:
+        """The sum of every tick's `dt`."""
+        return float(self._clock("time"))
+
+    @property
+    def seed(self) -> int:
+        """The seed of all random draws."""
+        return int(self._clock("seed"))
+
+    def __len__(self) -> int:
+        return int(self._reader.rows("SELECT count(*) FROM game_object", [ENTITIES])[0][0])
+
+    def __bool__(self) -> bool:
+        return True  # even with no entities
+
+    def __contains__(self, entity: object) -> bool:
+        if isinstance(entity, bool) or not isinstance(entity, Integral):
+            return False
+        return 0 < int(entity) <= INT_MAX and self._reader.fields(ENTITIES, int(entity)) is not None
+
+    def _require(self, entity: int) -> int:
+        if (entity := entity_id(entity)) not in self:
+            if self._reader.tick is not None:
+                raise NotFound(f"There is no entity {entity} at tick {self._reader.tick}.")
+            raise no_entity(entity)
+        return entity
+
+    def has(self, entity: int, kind: type | Enum | str) -> bool:
+        """Tell whether an entity has a component, or is in a state."""
+        wanted = parse_filter(kind, self._reader.resolve)
+        with self._reader.reading():
+            row = self._reader.fields(wanted.table, entity_id(entity))
+            if row is None:
+                self._require(entity)
+        return row is not None and wanted.state in (None, row[0])
+
+    @overload
+    def get(self, entity: int, kind: type[T]) -> T: ...
+    @overload
+    def get(self, entity: int, kind: str) -> Any: ...
+    def get(self, entity: int, kind: Any) -> Any:
+        """Give a frozen copy of an entity's component."""
+        table = self._reader.resolve(kind)
+        with self._reader.reading():
+            row = self._reader.fields(table, entity_id(entity))
+            if row is None:
+                self._require(entity)
+                raise NotFound(f"Entity {entity} has no {table.label}. Test with world.has first.")
+        return decoder(table)(row)
+
+    @overload
+    def resource(self, kind: type[T]) -> T: ...
+    @overload
+    def resource(self, kind: str) -> Any: ...
+    def resource(self, kind: Any) -> Any:
+        """Give a frozen copy of a resource."""
+        table = self._reader.resolve(kind, "resource")
+        row = self._reader.fields(table)
+        if row is None:
+            raise no_resource(table)
+        return decoder(table)(row)
+
+    def _tables(self, role: str) -> list[Table]:
+        """List the saved types of a role, with their classes where this process has them."""
+        with self._reader.reading():
+            saved = [table for table in self._store.catalog.of_role(role) if table.public]
+            return [self._store.types.get(table.name, table) for table in saved]
+
+    def _components(self, entity: int) -> dict[Table, Any]:
+        with self._reader.reading():
+            entity = self._require(entity)
+            rows = {
+                table: self._reader.fields(table, entity) for table in self._tables("component")
+            }
+        return {table: decoder(table)(row) for table, row in rows.items() if row is not None}
+
+    # fmt: off
+    @overload
+    def query(self, a: str, /, *more: Any) -> Query[*tuple[Any, ...]]: ...
+    @overload
+    def query(self, a: TypeForm[A], /) -> Query[A]: ...
+    @overload
+    def query(self, a: TypeForm[A], b: TypeForm[B], /) -> Query[A, B]: ...
+    @overload
+    def query(self, a: TypeForm[A], b: TypeForm[B], c: TypeForm[C], /) -> Query[A, B, C]: ...
+    @overload
+    def query(
+        self, a: TypeForm[A], b: TypeForm[B], c: TypeForm[C], d: TypeForm[D], /
+    ) -> Query[A, B, C, D]: ...
+    @overload
+    def query(
+        self, a: TypeForm[A], b: TypeForm[B], c: TypeForm[C], d: TypeForm[D], e: TypeForm[E], /
+    ) -> Query[A, B, C, D, E]: ...
+    @overload
+    def query(
+        self, a: TypeForm[A], b: TypeForm[B], c: TypeForm[C], d: TypeForm[D], e: TypeForm[E],
+        f: TypeForm[F], /
+    ) -> Query[A, B, C, D, E, F]: ...
+    @overload
+    def query(self, *types: Any) -> Query[*tuple[Any, ...]]: ...
+    # fmt: on
+    def query(self, *types: Any) -> Any:
+        """Start a lazy query. `Entity` gives the id, and `T | None` an optional component."""
+        items = tuple(parse_item(kind, self._reader.resolve) for kind in types)
+        return Query(DatabaseSource(self._reader), Request(Selection(items)))
+
+    def sql(self, statement: Any, /, **params: Any) -> Result:
+        """Run a read-only query: text with `:name` parameters, or SQLAlchemy Core."""
+        prepared = statements.prepare(self._store.dialect, statement, params)
+        with statements.read(self._reader, prepared) as stream:
+            return Result(stream, prepared.kinds)
+
+    @contextmanager
+    def _stream(self, statement: str) -> Iterator[Stream]:
+        """Run a query whose rows come straight from the database while the block lasts."""
+        with statements.read(
+            self._reader, statements.prepare(self._store.dialect, statement, {})
+        ) as rows:
+            yield rows

@@ -1,0 +1,260 @@
+"""An open world: reading, writing and stepping."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from itertools import islice
+from typing import Any, Self
+
+import sqlalchemy as sa
+
+from entitydb.declare.components import Archetype, Entity, by_table, declared, table_of_value
+from entitydb.declare.random import WorldRandom, world_draw
+from entitydb.declare.systems import System
+from entitydb.declare.tables import ID, Table
+from entitydb.declare.values import (
+    Row,
+    encode,
+    encode_columns,
+    real_number,
+    to_stored,
+    whole_number,
+)
+from entitydb.dialects import Target
+from entitydb.dialects.text import quote
+from entitydb.errors import InvalidValue, NotFound, ReadOnlyError
+from entitydb.runtime.queue import BROADCAST
+from entitydb.runtime.stepper import Rule, Stepper
+from entitydb.storage import ddl, statements, writes
+from entitydb.storage.opening import open_existing
+from entitydb.storage.reader import Reader
+from entitydb.storage.results import Result
+from entitydb.storage.store import BULK_ROWS
+from entitydb.world.facade import GameObject
+from entitydb.world.reading import Reading, entity_id
+
+_SPAWN_BATCH = 50_000
+
+
+class World(Reading):
+    """Made by `App.open` or `World.open`. Outside `transaction()`, each call commits."""
+
+    def __init__(self, reader: Reader, stepper: Stepper | None = None) -> None:
+        super().__init__(reader)
+        self._stepper = stepper
+
+    @classmethod
+    def open(cls, target: Target) -> Self:
+        """Open a save read-only, with none of the game's code. Name components by their tables."""
+        return cls(Reader(open_existing(target)))
+
+    def close(self) -> None:
+        """Release the connection. Everything is already saved."""
+        if self._reader.tick is None:  # a past tick only borrows it
+            self._store.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        state = "closed" if self._store.closed else f"tick {self.tick}, {len(self)} entities"
+        return f"<World {self._store.db.label}: {state}>"
+
+    def __getitem__(self, entity: int) -> GameObject:
+        return GameObject(Entity(self._require(entity)), self)
+
+    def __iter__(self) -> Iterator[Entity]:
+        """Yield the ids of the entities, in order."""
+        return (entity for (entity,) in self.query(Entity))
+
+    def _writing(self, savepoint: bool = False) -> AbstractContextManager[None]:
+        if self._reader.tick is not None:
+            raise ReadOnlyError(
+                f"This is tick {self._reader.tick} as it was recorded, which is read-only. Write to "
+                "the world that it came from, or to a fork."
+            )
+        return self._store.transaction(write=True, savepoint=savepoint)
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """Make a block's writes all or nothing. On a read-only world, make its reads agree."""
+        writable = self._store.writable and self._reader.tick is None
+        with self._writing(savepoint=True) if writable else self._reader.reading():
+            yield
+
+    def _encoded(self, entity: int, components: Iterable[object]) -> dict[Table, list[Row]]:
+        return {t: [(entity, *encode(t, value))] for t, value in by_table(components).items()}
+
+    def spawn(self, *components: object) -> Entity:
+        """Create an entity from components and archetypes, and give its id."""
+        with self._writing():
+            entity = writes.next_id(self._store)
+            writes.spawn(self._store, range(entity, entity + 1), self._encoded(entity, components))
+        return Entity(entity)
+
+    def spawn_many(self, rows: Iterable[object]) -> list[Entity]:
+        """Create an entity for each row, all or none. A row is a tuple of components, or just one."""
+        store, source, spawned = self._store, iter(rows), list[Any]()
+        with self._writing(savepoint=True):
+            touched: dict[Table, None] = {}
+            while batch := list(islice(source, _SPAWN_BATCH)):
+                first = writes.next_id(store)
+                ids, grouped = range(first, first + len(batch)), _grouped(first, batch)
+                writes.spawn(store, ids, grouped)
+                spawned += ids
+                touched |= dict.fromkeys(grouped)
+            if len(spawned) >= BULK_ROWS:
+                store.db.loaded(["game_object", *(table.name for table in touched)])
+        return spawned
+
+    def despawn(self, entity: int) -> None:
+        """Destroy an entity, and settle every reference to it."""
+        with self._writing():
+            if not writes.despawn(self._store, [entity_id(entity)]):
+                raise writes.no_entity(entity)
+
+    def add(self, entity: int, *components: object) -> None:
+        """Insert or replace components."""
+        with self._writing():
+            encoded = self._encoded(self._require(entity), components)
+            for table, rows in encoded.items():
+                writes.check_references(self._store, table, rows)
+            self._store.ensure(encoded)
+            for table, rows in encoded.items():
+                writes.put(self._store, table, rows)
+
+    def remove(self, entity: int, *types: type | str) -> None:
+        """Take components off an entity. Removing what is absent does nothing."""
+        with self._writing():
+            entity = self._require(entity)
+            for table in [self._reader.resolve(kind) for kind in types]:
+                writes.remove(self._store, table, [entity])
+
+    def _set_field(self, entity: int, table: Table, name: str, value: Any) -> None:
+        store, column = self._store, table.column(name)
+        with self._writing():
+            stored = to_stored(column, value, table.label)
+            if column.kind == "entity" and stored is not None and stored not in self:
+                raise NotFound(f"{table.label}.{name} cannot be stored. {writes.no_entity(stored)}")
+            assignment = f"{quote(name)} = {store.dialect.typed(':value', column.kind)}"
+            update = f"UPDATE {quote(table.name)} SET {assignment} WHERE {ID} = :id"
+            if not store.has(table) or not store.db.run(update, {"value": stored, "id": entity}):
+                self.get(
+                    entity, table.name if table.cls is None else table.cls
+                )  # says what is missing
+
+    def set_resource(self, value: object) -> None:
+        """Insert or replace a resource."""
+        table = table_of_value(value, "resource")
+        with self._writing(savepoint=True):
+            writes.set_resource(self._store, table, encode(table, value))
+
+    def emit(self, event: object, to: int | None = BROADCAST) -> None:
+        """Send an event to an entity, or with no `to`, to all. One aimed at None is dropped."""
+        table = table_of_value(event, "event")
+        row = encode(table, event)
+        with self._writing():
+            if to is not None:
+                writes.emit(
+                    self._store, table, [(None if to is BROADCAST else entity_id(to), *row)]
+                )
+
+    @property
+    def rng(self) -> WorldRandom:
+        """A seeded generator whose position is saved with the world."""
+        return WorldRandom(self._draw)
+
+    def _draw(self) -> int:
+        store = self._store
+        with self._writing():
+            store.clock.draws += 1
+            store.clock_changed = True
+            return world_draw(store.clock.seed, store.clock.draws)
+
+    def table(self, kind: type | str) -> sa.Table:
+        """Give a type's table, to build SQLAlchemy Core statements on."""
+        store = self._store
+        with self._reader.reading():
+            table = store.catalog.tables.get(kind) if isinstance(kind, str) else declared(kind)
+            table = table or self._reader.resolve(kind)
+            missing = not store.has(table)
+        if missing and store.writable and self._reader.tick is None:
+            with self._writing():
+                store.ensure([table])
+        key = f"core table {store.dialect.name}"
+        if key not in table.memo:
+            table.memo[key] = ddl.live_table(store.dialect, table)
+        made: sa.Table = table.memo[key]
+        return made
+
+    def execute(self, statement: Any, /, **params: Any) -> Result:
+        """Run a statement that writes: text with `:name` parameters, or SQLAlchemy Core."""
+        prepared = statements.prepare(self._store.dialect, statement, params)
+        with self._writing(savepoint=True):
+            stream, count = statements.write(self._store, prepared)
+            return Result(stream, rowcount=count)
+
+    def _rules(self) -> Stepper:
+        if self._stepper is None:
+            raise ReadOnlyError(
+                "This world has no rules. Use app.open, not World.open, to run them."
+            )
+        return self._stepper
+
+    def step(self, n: int = 1, dt: float | None = None) -> None:
+        """Make `n` ticks, each a transaction. `dt` overrides the app's for these ticks."""
+        dt = None if dt is None else real_number(dt, "dt")
+        self._writing()
+        stepper = self._rules()
+        for _ in range(whole_number(n, "The number of ticks", 0)):
+            stepper.step(self, dt)
+
+    def at(self, tick: int) -> "World":
+        """Give the world as it last stood at a recorded tick, read-only."""
+        past = World(Reader(self._store, whole_number(tick, "A tick")), self._stepper)
+        with past._reader.reading():
+            return past
+
+    def explain(self, system: System | str) -> str:
+        """Give the SQL that a system runs on this database."""
+        stepper = self._rules()
+        rule = find_rule(stepper.rules, system)
+        return rule.explain(self._store.dialect, stepper.python)
+
+
+def find_rule(rules: Iterable[Rule], system: System | str) -> Rule:
+    by_name = {rule.system.name: rule for rule in rules}
+    name = system.name if isinstance(system, System) else system
+    if name not in by_name:
+        raise NotFound(f"The app has no system {name!r}. It has: {', '.join(by_name) or 'none'}.")
+    return by_name[name]
+
+
+def _grouped(first: int, batch: list[Any]) -> dict[Table, list[Row]]:
+    """Check a batch column by column, and give each table's rows."""
+    found: dict[Table, tuple[list[int], list[Any]]] = {}
+    by_types: dict[tuple[type, ...], list[tuple[list[int], list[Any]]]] = {}
+    for entity, row in enumerate(batch, first):
+        parts = row if isinstance(row, tuple | list) else (row,)
+        types = tuple(map(type, parts))
+        if (lists := by_types.get(types)) is None:
+            try:
+                tables = by_table(parts)
+            except InvalidValue as error:
+                raise InvalidValue(f"Row {entity - first + 1} of a batch: {error}") from None
+            lists, plain = (
+                [found.setdefault(t, ([], [])) for t in tables],
+                len(tables) == len(parts),
+            )
+            parts = list(tables.values())
+            if plain and Archetype not in types:
+                by_types[types] = lists
+        for (ids, values), value in zip(lists, parts, strict=True):
+            ids.append(entity)
+            values.append(value)
+    return {
+        table: list(zip(ids, *encode_columns(table, values), strict=True))
+        for table, (ids, values) in found.items()
+    }
