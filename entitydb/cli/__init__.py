@@ -1,0 +1,22 @@
+"""The `entitydb` command. Each module here holds one group of its subcommands."""
+
+import click
+
+from entitydb.cli import playing, reading
+from entitydb.cli.failures import ReportingGroup
+
+
+@click.group(
+    "entitydb",
+    cls=ReportingGroup,
+    commands=[playing.run, playing.explain, reading.sql, reading.info, reading.show],
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+@click.version_option(package_name="entitydb")
+def main() -> None:
+    """Run simulations inside a database, and query any tick of them.
+
+    \b
+    GAME is a Python file, module:app, or a bundled example such as tanks.
+    SAVE is a SQLite file or a URL such as postgresql://host/db?schema=run1.
+    """

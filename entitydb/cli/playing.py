@@ -1,0 +1,120 @@
+"""The commands that load a game: `run` and `explain`."""
+
+import math
+import shlex
+import time
+from typing import Any
+
+import click
+
+from entitydb import App, World
+from entitydb.cli.formats import counted, literal
+from entitydb.cli.stepping import play
+from entitydb.errors import NoSave
+from entitydb.games import load_game
+from entitydb.settings import Settings, apply_settings, parse_settings, starting_values
+
+_COUNT = click.IntRange(min=0)
+
+
+def _check_rate(_ctx: click.Context, _option: click.Parameter, rate: float | None) -> float | None:
+    if rate is not None and not 0 < rate < math.inf:  # FloatRange would let NaN through
+        raise click.BadParameter(f"{rate} is not a positive number.")
+    return rate
+
+
+@click.command()
+@click.argument("game")
+@click.argument("save")
+@click.option("--ticks", type=_COUNT, required=True, metavar="N", help="Run N more ticks.")
+@click.option("--seed", type=int, metavar="N", help="Seed of a new save.  [default: 0]")
+@click.option(
+    "--set", "texts", multiple=True, metavar="Resource.field=value", help="Set a field; repeatable."
+)
+@click.option(
+    "--record-every",
+    type=_COUNT,
+    metavar="N",
+    help="Keep every Nth tick of a new save, or with 0 none.  [default: 1]",
+)
+@click.option(
+    "--rate", type=float, callback=_check_rate, metavar="HZ", help="Most ticks to run a second."
+)
+@click.option("--python", is_flag=True, help="Call systems as Python, for a debugger.")
+def run(
+    game: str,
+    save: str,
+    ticks: int,
+    seed: int | None,
+    texts: tuple[str, ...],
+    record_every: int | None,
+    rate: float | None,
+    python: bool,
+) -> None:
+    """Create or resume SAVE, and run GAME for more ticks."""
+    app = load_game(game)
+    options: dict[str, Any] = {"python": python}
+    if seed is not None:
+        options["seed"] = seed
+    if record_every is not None:
+        options["record_every"] = record_every or None
+    with _open(app, save, parse_settings(app, texts), options) as world:
+        first, started = world.tick, time.monotonic()
+        stopped_by = play(world, ticks, rate)
+        done, seconds = world.tick - first, time.monotonic() - started
+        click.echo(
+            f"Ran {counted(done, 'tick')} in {seconds:.2f} s. "
+            f"Now at tick {world.tick}, with {counted(len(world), 'entity', 'entities')}."
+        )
+        if stopped_by is not None:
+            again = ["entitydb", "run", game, _label(world), "--ticks", str(ticks - done)]
+            again += ["--rate", f"{rate:g}"] if rate else []
+            again += ["--python"] if python else []
+            click.echo("Stopped; every finished tick is saved. To resume:", err=True)
+            click.echo(f"  {shlex.join(again)}", err=True)
+            raise click.exceptions.Exit(128 + stopped_by)
+
+
+def _label(world: World) -> str:
+    """Give the world's path or URL, without any password."""
+    return world._reader.store.db.label
+
+
+def _exists(save: str) -> bool:
+    try:
+        World.open(save).close()
+    except NoSave:
+        return False
+    return True
+
+
+def _open(app: App, save: str, settings: Settings, options: dict[str, Any]) -> World:
+    """Create a world that starts with the settings, or resume one and change it to them."""
+    if not _exists(save):
+        world = app.open(save, resources=starting_values(app, settings), **options)
+        click.echo(f"Created {_label(world)} with seed {world.seed}.")
+        return world
+    world = app.open(save, **options)
+    try:
+        changes = apply_settings(world, settings)
+    except BaseException:
+        world.close()
+        raise
+    click.echo(f"Resumed {_label(world)} at tick {world.tick}.")
+    for name, old, new in changes:
+        click.echo(f"Changed {name} from {literal(old)} to {literal(new)}.")
+    return world
+
+
+@click.command()
+@click.argument("game")
+@click.argument("system", required=False)
+@click.option(
+    "--database",
+    type=click.Choice(["sqlite", "postgresql"]),
+    default="sqlite",
+    help="Whose SQL to print.",
+)
+def explain(game: str, system: str | None, database: str) -> None:
+    """Print the SQL of GAME's systems, or of one SYSTEM."""
+    click.echo(load_game(game).explain(system, database=database))

@@ -1,0 +1,120 @@
+"""The commands that read a save with none of its game's code: `sql`, `info` and `show`."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import chain
+from typing import Any
+
+import click
+
+from entitydb import NotFound, ReadOnlyError, World
+from entitydb.cli.formats import FORMATS, counted, literal, printable, table_lines
+from entitydb.declare.tables import Column, Table
+from entitydb.dialects.text import quote
+from entitydb.storage.opening import saved_format
+
+_AT = click.option("--at", type=int, metavar="TICK", help="Read a past tick.")
+
+
+@contextmanager
+def _snapshot(save: str, at: int | None = None) -> Iterator[World]:
+    """Read in one transaction, so that the answer is one whole tick even while a game runs."""
+    with World.open(save) as world, world.transaction():
+        yield world if at is None else world.at(at)
+
+
+@click.command()
+@click.argument("save")
+@click.argument("query")
+@_AT
+@click.option(
+    "--format", "style", type=click.Choice(FORMATS), default="table", help="How to print the rows."
+)
+def sql(save: str, query: str, at: int | None, style: str) -> None:
+    """Run a read-only QUERY on SAVE; - reads it from stdin."""
+    text = sys.stdin.read() if query == "-" else query
+    try:
+        # Not world.sql, which fetches the whole answer before it gives the first row.
+        with _snapshot(save, at) as world, world._stream(text) as answer:
+            first = next(answer.batches, [])  # if the query fails at once, print no header
+            rows = chain(first, chain.from_iterable(answer.batches))
+            sys.stdout.writelines(FORMATS[style](answer.names, rows))
+            sys.stdout.flush()
+    except ReadOnlyError:
+        raise ReadOnlyError(
+            "entitydb sql only reads. To write, use world.execute or another SQL client."
+        ) from None
+
+
+@click.command()
+@click.argument("save")
+def info(save: str) -> None:
+    """Describe SAVE: its tick, settings and tables."""
+    with _snapshot(save) as world:
+        db = world._store.db
+        facts = {
+            "Save": f"{printable(db.label)} (format {saved_format(db)})",
+            "Tick": world.tick,
+            "Time": f"{world.time:.12g}",
+            "Seed": world.seed,
+            "History": _history(world),
+            "Entities": len(world),
+        }
+        tables = [
+            (table.name, role, _count(world, table), _fields(world, table))
+            for role in ("component", "resource", "event")
+            for table in sorted(world._tables(role), key=lambda table: table.name)
+        ]
+    for name, value in facts.items():
+        click.echo(f"{name:<10}{value}")
+    click.echo("\n" + "".join(table_lines(["table", "kind", "rows", "fields"], tables)), nl=False)
+
+
+@click.command()
+@click.argument("save")
+@click.argument("entity", type=int, metavar="ID")
+@_AT
+def show(save: str, entity: int, at: int | None) -> None:
+    """Print the components of entity ID in SAVE."""
+    with _snapshot(save, at) as world:
+        if entity not in world:
+            raise NotFound(
+                f"There is no entity {entity} at tick {world.tick}. Try another tick with --at; "
+                "game_object_history lists the entities of each."
+            )
+        held = {t.name: _values(t, value) for t, value in world._components(entity).items()}
+        click.echo(f"Entity {entity} at tick {world.tick}{'' if held else ' has no components.'}")
+    width = max(map(len, held), default=0)
+    for name, values in sorted(held.items()):
+        click.echo(printable(f"  {name:<{width}}  {values}").rstrip())
+
+
+def _count(world: World, table: Table) -> int:
+    return int(world.sql(f"SELECT count(*) FROM {quote(table.name)}").scalar())
+
+
+def _history(world: World) -> str:
+    every = world._store.record_every
+    if every is None:
+        return "off"
+    [(kept, first)] = world.sql("SELECT count(*), min(tick) FROM tick_history")
+    pace = "every tick" if every == 1 else f"every {every} ticks"
+    return f"{pace}; {counted(kept, 'tick')} kept, from tick {first}"
+
+
+def _fields(world: World, table: Table) -> str:
+    """Give a resource's values, or another table's types."""
+    if table.role == "resource" and _count(world, table):
+        return _values(table, world.resource(table.name))
+    return ", ".join(f"{column.name}: {_type(column)}" for column in table.columns)
+
+
+def _type(column: Column) -> str:
+    if column.kind != "enum":
+        return column.type_name
+    return " | ".join([*column.members, "None"] if column.optional else column.members)
+
+
+def _values(table: Table, value: Any) -> str:
+    return ", ".join(f"{name}={literal(getattr(value, name))}" for name in table.names)

@@ -1,0 +1,106 @@
+"""Tiny tanks: they drive down the field, swing their turrets, and fire whenever reloaded.
+
+    entitydb run tanks tanks.db --ticks 100 --seed 42
+
+The rules are those of the tutorial at github.com/ArcaneEngineer/ECS-tutorials. As there, bullets
+never hit, so nothing reads `Hull` or `Payload`: a system that does is a good first one to add.
+"""
+
+import math
+from collections.abc import Iterator
+
+from entitydb import App, Commands, Entity, World, component, field, resource, system
+
+
+@resource
+class Arena:
+    tanks: int = 4
+    width: float = 512.0
+
+
+@component
+class Transform:
+    x: float = 0.0
+    y: float = 0.0
+
+
+@component
+class Motion:
+    dx: float = 0.0
+    dy: float = 0.0
+
+
+@component
+class LeftTrack:
+    speed: int
+
+
+@component
+class RightTrack:
+    speed: int
+
+
+@component
+class Turret:
+    angle: float
+    spin: float
+    reload_time: int
+    countdown: int
+    power: int
+    bullet: Entity = field(on_despawn="remove")
+
+
+@component
+class Hull:
+    health: int = 0
+
+
+@component
+class Payload:
+    damage: int = 0
+
+
+@system
+def drive(motion: Motion, left: LeftTrack, right: RightTrack) -> None:
+    motion.dy = left.speed + right.speed
+
+
+@system
+def move(pos: Transform, motion: Motion) -> None:
+    pos.x += motion.dx
+    pos.y += motion.dy
+
+
+@system
+def shoot(pos: Transform, motion: Motion, turret: Turret, cmd: Commands) -> None:
+    turret.angle += turret.spin
+    turret.countdown -= 1
+    if turret.countdown == 0:
+        turret.countdown = turret.reload_time
+        dx = motion.dx - turret.power * math.sin(turret.angle)
+        dy = motion.dy + turret.power * math.cos(turret.angle)
+        cmd.add(turret.bullet, Transform(pos.x, pos.y), Motion(dx, dy))  # one bullet, reused
+
+
+def draws(seed: int) -> Iterator[float]:
+    """Yield numbers in [0, 1) from a generator so simple that JavaScript gives the same ones.
+
+    That lets a game be compared with the original's. Your own games can use `world.rng`.
+    """
+    while True:
+        seed = (1664525 * seed + 1013904223) % 2**32
+        yield seed / 2**32
+
+
+def setup(world: World) -> None:
+    arena, u = world.resource(Arena), draws(world.seed)
+    lanes = [(i + 0.5) * arena.width / arena.tanks for i in range(arena.tanks)]
+    for tank in [world.spawn(Transform(x), Motion(), Hull()) for x in lanes]:
+        angle, spin = int(math.tau * next(u)), (next(u) - 0.5) / 5
+        reload_time, power = int(10 + 20 * next(u)), int(7 + 13 * next(u))
+        bullet = world.spawn(Transform(), Motion(), Payload())
+        world.add(tank, Turret(angle, spin, reload_time, reload_time, power, bullet))
+        world.add(tank, LeftTrack(int(1 + 4 * next(u))), RightTrack(int(1 + 4 * next(u))))
+
+
+app = App(systems=[drive, move, shoot], resources=[Arena()], setup=setup)
