@@ -134,8 +134,20 @@ def _raw_power(g: Graph, base: float, exponent: Node) -> Node:
 
 
 def hypot(g: Graph, *args: Node) -> Node:
-    squares = [binary(g, "*", x, x) for x in (real(g, arg) for arg in args)]
-    return square_root(g, reduce(partial(binary, g, "+"), squares or [g.const(0.0)]))
+    """Scale by a power of two, which is exact, where the squares would overflow or underflow."""
+    sides = [real(g, arg) for arg in args] or [g.const(0.0)]
+    longest = extreme(g, "max", [absolute(g, side) for side in sides])
+    scale = g.const(1.0)
+    for symbol, limit, factor in ((">", 1e150, 2.0**-600), ("<", 1e-150, 2.0**600)):
+        scale = g.select(compare(g, symbol, longest, g.const(limit)), g.const(factor), scale)
+    squares = [binary(g, "*", x, x) for x in (binary(g, "*", side, scale) for side in sides)]
+    return g.node(
+        "over",
+        FLOAT,
+        square_root(g, reduce(partial(binary, g, "+"), squares)),
+        scale,
+        bounds=NOT_NEGATIVE,
+    )
 
 
 def _dist(g: Graph, p: Any, q: Any) -> Node:
@@ -226,7 +238,10 @@ FUNCTIONS: dict[Any, Callable[..., Node]] = {
     math.isfinite: _isfinite,
     math.isinf: lambda g, a: g.negation(_isfinite(g, a)),
     math.isnan: _isnan,
-    **{getattr(math, n): _of_floats(n) for n in ["sin", "cos", "tan", "atan", "atan2", "tanh", "asinh"]},
+    **{
+        getattr(math, n): _of_floats(n)
+        for n in ["sin", "cos", "tan", "atan", "atan2", "tanh", "asinh"]
+    },
     **{getattr(math, n): _of_floats(n, DOMAIN) for n in ["asin", "acos", "acosh", "atanh", "fmod"]},
     **{getattr(math, n): _of_floats(n, "math range error") for n in ("sinh", "cosh")},
 }

@@ -1,0 +1,331 @@
+"""A Hypothesis strategy for the source of systems in the compilable subset.
+
+The grammar is data. An expression form is a template whose holes name the kind of value that
+fills them: `({int} // {int})`. A leaf is a template with no holes. To cover a new parameter, add it
+to `PARAMETERS` with its leaves, forms and statements, and give `subset_oracle` a plain stand-in.
+"""
+
+import re
+from dataclasses import dataclass, field, replace
+
+from hypothesis import strategies as st
+
+from subset_types import FIELD_OF, TAME, WILD
+
+KINDS = tuple(FIELD_OF)
+HOLE = re.compile(r"\{(\w+\??)\}")
+ORDERINGS = ("<", "<=", ">", ">=", "==", "!=")
+MODULE_VALUES = 'LIMIT = 4\nRATE = 0.75\nWORD = "b"\nSTEPS = (2, -3, 5)\n'
+LATER_MODULE_VALUES = {"LIMIT": -9, "RATE": 1e-3, "WORD": "it's"}
+
+CONSTANTS = {
+    kind: [f"({value!r})" if kind in WILD and value < 0 else repr(value) for value in values]
+    for kind, values in TAME.items()
+} | {"Mood": [f"Mood.{member.name}" for member in TAME["Mood"]]}
+CONSTANTS["int"] += ["LIMIT", "STEPS[1]", "100000", str(2**40), str(2**53 + 1)]
+CONSTANTS["float"] += ["RATE", "math.pi", "1e-160", "1e150"]
+CONSTANTS["str"] += ["WORD"]
+
+FORMS = {
+    "int": [
+        *(f"({{int}} {op} {{int}})" for op in ("+", "-", "*", "//", "%")),
+        *("(-{int})", "(+{int})", "abs({int})", "({int} ** 2)", "({int} ** 3)"),
+        *("min({int}, {int})", "max({int}, {int}, {int})", "({int} or {int})", "({int} and {int})"),
+        *("int({number})", "round({number})", "int({bool})", "({bool} + {int})"),
+        *("math.floor({number})", "math.ceil({number})", "math.trunc({float})"),
+        *("{Mood}.value", "({int?} or {int})", "({int}, {float})[0]"),
+    ],
+    "float": [
+        *(f"({{float}} {op} {{number}})" for op in ("+", "-", "*", "/", "//", "%")),
+        *(f"({{int}} {op} {{float}})" for op in ("+", "-", "*", "/", "//", "%")),
+        *("({int} / {int})", "(-{float})", "abs({float})", "float({number})", "({bool} * {float})"),
+        *("min({float}, {float})", "max({float}, {float})", "({float} or {float})"),
+        *("math.sqrt({number})", "math.sqrt(abs({float}))", "math.fabs({number})"),
+        # A mix of int and float is a float when compiled, so Python is made to convert it too.
+        *("float(max({int}, {float}))", "float({int} if {test} else {float})"),
+        *("({float?} or {float})", "({str}, {float})[-1]"),
+    ],
+    "bool": [
+        *(f"({{number}} {op} {{number}})" for op in ORDERINGS),
+        *("({str} < {str})", "({str} >= {str})", "({str} == {str})", "({bytes} != {bytes})"),
+        *("({Mood} == {Mood})", "({Mood} is not {Mood})", "({bool} == {bool})"),
+        *("({number} < {number} <= {number})", "(not {test})"),
+        *("({bool} and {bool})", "({bool} or {bool})", "({bool} and {bool} or {bool})"),
+        *("({int} in (0, 2, -7))", "({int} not in STEPS)", "({float} in (0.5, 1, -2.5))"),
+        *("({str} in ('a', 'B', ''))", "({Mood} in (Mood.CALM, Mood.ASLEEP))"),
+        *("({optional} is None)", "({optional} is not None)", "({int?} in (1, None))"),
+        *("({int?} not in (1, 2))", "({int?} == {int?})", "({float?} != {number})"),
+        *("({str?} != {str})", "({Mood?} == {Mood})", "({bool?} == {bool})"),
+    ],
+    "str": ["{Mood}.name", "({str} or {str})", "({str} + {str})", "min({str}, {str})"],
+    "bytes": [],
+    "Mood": [],
+}
+for _kind in KINDS:
+    FORMS[_kind].append(f"({{{_kind}}} if {{test}} else {{{_kind}}})")
+
+# A kind that stands for any one of several.
+UNIONS = {
+    "number": ["int", "float"],
+    "test": ["bool"] * 8 + ["int", "float", "str", "bytes", "optional"],
+    "optional": [f"{kind}?" for kind in KINDS],
+}
+
+TO_ROUNDING = [
+    *(f"math.{name}({{number}})" for name in ("sin", "cos", "tan", "atan", "asin", "acos", "tanh")),
+    *(f"math.{name}({{number}})" for name in ("exp", "log", "log2", "log10", "degrees", "radians")),
+    *("math.hypot({number}, {number})", "math.atan2({number}, {number})"),
+    *("math.dist(({float}, {float}), (1.0, -2.0))", "math.pow({number}, {number})"),
+    *("({float} ** 2)", "math.log({number}, {number})", "{int}"),
+]
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """What a parameter adds to the grammar. `targets` are assignable and also leaves."""
+
+    declaration: str
+    targets: dict = field(default_factory=dict)
+    leaves: dict = field(default_factory=dict)
+    forms: dict = field(default_factory=dict)
+    statements: tuple = ()
+
+
+STATS = Parameter(
+    "s: Stats",
+    targets={kind: [f"s.{name}"] for kind, name in FIELD_OF.items()}
+    | {"int": ["s.i", "s.j"], "float": ["s.x", "s.y"]},
+    forms={
+        "bool": ["s.is_upset()", "s.is_upset(limit={int})"],
+        "int": ["s.halves()[0]"],
+        "float": ["s.halves()[1]"],
+    },
+    statements=("s.rest({int})", "s.j, s.y = s.halves()", "s.i, s.j = s.j, s.i"),
+)
+PARAMETERS = [
+    Parameter(
+        "m: Maybe",
+        targets={f"{kind}?": [f"m.{name}"] for kind, name in FIELD_OF.items()},
+        leaves={"entity?": ["m.friend"], "bool": ["(m.friend is None)"]},
+        forms={
+            "int": ["(m.i if m.i is not None else {int})", "(m.i + {int})"],
+            "float": ["({float} if m.x is None else m.x)", "(m.x * {float})"],
+            "bool": ["(m.x is not None and m.x > {number})", "(m.i < {int})"],
+            "str": ["m.mood.name"],
+        },
+        statements=("m.friend = {entity?}", "m.i = None", "m.text = None", "s.i = m.i"),
+    ),
+    Parameter(
+        "shield: Shield | None",
+        leaves={"bool": ["(shield is None)", "(not shield)"]},
+        forms={
+            "int": ["(shield.i if shield else {int})", "shield.i"],
+            "bool": ["(shield is not None and shield.x > {float})"],
+        },
+        statements=(
+            "if shield is not None:\n    shield.i -= {int}",
+            "if shield:\n    shield.x, s.x = s.x, shield.x",
+            "shield.x = {float}",
+        ),
+    ),
+    Parameter(
+        "me: Entity",
+        leaves={"int": ["(me % 5)"], "entity?": ["me"]},
+        forms={"bool": ["(me == {entity?})"]},
+    ),
+    Parameter(
+        "weather: Weather",
+        leaves={k: [f"weather.{name}"] for k, name in FIELD_OF.items() if k != "bytes"},
+    ),
+    Parameter("tick: Tick", leaves={"int": ["tick.number"], "float": ["tick.dt", "tick.time"]}),
+    Parameter(
+        "rng: Random",
+        leaves={
+            "int": ["rng.randint(-3, 9)", "rng.choice(STEPS)"],
+            "float": ["rng.random()"],
+            "bool": ["(rng.random() < 0.5)"],
+            "str": ["rng.choice(('a', 'B', 'c'))"],
+            "Mood": ["rng.choice((Mood.CALM, Mood.ANGRY))"],
+        },
+        forms={"int": ["rng.randint({int} % 7, 5)"], "float": ["rng.uniform(-2, {float} % 9)"]},
+        statements=("rng.random()", "s.rough = rng.gauss(100.0, 2.0)"),
+    ),
+    Parameter(
+        "cmd: Commands",
+        statements=(
+            "cmd.spawn(Note({int}, {number}, mood={Mood?}, owner={entity?}))",
+            "cmd.spawn(s, Mark())",
+            "cmd.spawn(Shield(x={float}), Stance.FLEE)",
+            "cmd.add({entity?}, Note(text={str}, i={int}))",
+            "cmd.add({entity?}, Shield({int}), Mark())",
+            "cmd.add({entity?}, Stance.FLEE if {test} else Stance.IDLE)",
+            "cmd.remove({entity?}, Shield)",
+            "cmd.remove({entity?}, Note, Mark)",
+            "if {test}:\n    cmd.despawn({entity?})",
+        ),
+    ),
+]
+
+
+def merged(*tables):
+    keys = dict.fromkeys(key for table in tables for key in table)
+    return {key: [item for table in tables for item in table.get(key, ())] for key in keys}
+
+
+@dataclass(frozen=True)
+class Scope:
+    """What may be written at one place in a function."""
+
+    targets: dict
+    leaves: dict
+    forms: dict
+    statements: tuple
+    result: str = ""  # The template after `return`.
+
+    def with_local(self, kind, name):
+        return replace(self, targets=merged(self.targets, {kind: [name]}))
+
+
+def indented(lines):
+    return [f"    {line}" for line in lines]
+
+
+class Writer:
+    """Writes one module. Statement methods give their lines and the scope that follows them."""
+
+    def __init__(self, draw):
+        self.draw = draw
+        self.names = 0
+
+    def pick(self, options):
+        return options[self.draw(st.integers(0, len(options) - 1))]
+
+    def name(self, prefix):
+        self.names += 1
+        return f"{prefix}{self.names}"
+
+    def fill(self, template, scope, depth=2):
+        return HOLE.sub(lambda hole: self.expression(hole[1], scope, depth), template)
+
+    def expression(self, kind, scope, depth):
+        if kind in UNIONS:
+            return self.expression(self.pick(UNIONS[kind]), scope, depth)
+        variables = scope.targets.get(kind, []) * 2 + scope.leaves.get(kind, [])
+        if kind == "entity?":
+            return self.pick(variables or ["None"])
+        if kind.endswith("?"):
+            written = [f"{{{kind[:-1]}}}", f"({{{kind[:-1]}}} if {{bool}} else None)"]
+            return self.fill(self.pick(variables * 2 + written), scope, depth - 1)
+        if depth > 0 and self.pick([False, True, True]):
+            return self.fill(self.pick(scope.forms[kind]), scope, depth - 1)
+        return self.pick(self.pick([variables, variables, []]) or CONSTANTS[kind])
+
+    def block(self, scope, depth, most=3, least=1):
+        simple = [self.assign, self.assign, self.update, self.declare, self.unpack, self.special]
+        nested = [self.branch, self.branch, self.match, self.loop, self.leave, self.settle]
+        lines = []
+        for _ in range(self.draw(st.integers(least, most))):
+            statement = self.pick(simple + [self.special] + (nested if depth > 0 else []))
+            more, scope = statement(scope, depth - 1)
+            lines += more
+        return lines
+
+    def assign(self, scope, depth):
+        kind = self.pick([k for k in ("int", "float", *scope.targets) if k in scope.targets])
+        return [self.fill(f"{self.pick(scope.targets[kind])} = {{{kind}}}", scope, 3)], scope
+
+    def update(self, scope, depth):
+        kind, value, *more = self.pick([("int", "{int}"), ("float", "{number}", "/")])
+        operator = self.pick(["+", "-", "*", "//", "%", *more])
+        return [self.fill(f"{self.pick(scope.targets[kind])} {operator}= {value}", scope)], scope
+
+    def declare(self, scope, depth):
+        kind, name = self.pick([*KINDS, "int", "float", "int?", "float?"]), self.name("v")
+        return [self.fill(f"{name} = {{{kind}}}", scope)], scope.with_local(kind, name)
+
+    def unpack(self, scope, depth):
+        kind, name = self.pick(KINDS), self.name("v")
+        target = self.pick(scope.targets["float"])
+        line = self.fill(f"{target}, {name} = {{float}}, {{{kind}}}", scope)
+        return [line], scope.with_local(kind, name)
+
+    def special(self, scope, depth):
+        if not scope.statements:
+            return self.assign(scope, depth)
+        template = self.pick(self.pick(scope.statements))
+        return self.fill(template, scope, 1).split("\n"), scope
+
+    def branch(self, scope, depth):
+        heads = ["if {test}:", *self.pick([[], ["else:"], ["elif {test}:", "else:"]])]
+        lines = []
+        for head in heads:
+            lines += [self.fill(head, scope), *indented(self.block(scope, depth, 2))]
+        return lines, scope
+
+    def settle(self, scope, depth):
+        """A new local that gets its value in two branches."""
+        kind, name = self.pick(KINDS), self.name("v")
+        template = f"if {{test}}:\n    {name} = {{{kind}}}\nelse:\n    {name} = {{{kind}}}"
+        return self.fill(template, scope).split("\n"), scope.with_local(kind, name)
+
+    def match(self, scope, depth):
+        subject, *patterns = self.pick(
+            [
+                ("{Mood}", "Mood.ANGRY", "Mood.CALM | Mood.ASLEEP if {test}"),
+                ("{int}", "0 | 1", "-2"),
+                ("{str}", "'a' | 'B'", "''"),
+                ("{int?}", "None", "2 | 3"),
+                ("{bool}", "True"),
+            ]
+        )
+        cases = []
+        for pattern in patterns + self.pick([[], ["_"]]):
+            cases += [self.fill(f"case {pattern}:", scope, 1)]
+            cases += indented(self.block(scope, depth, 1))
+        return [self.fill(f"match {subject}:", scope, 1), *indented(cases)], scope
+
+    def loop(self, scope, depth):
+        kind, values = self.pick(
+            [("int", "range(2)"), ("int", "range(3, -2, -3)"), ("int", "STEPS")]
+            + [("float", "(0.5, -2.0)"), ("int", "range(0)"), ("Mood", "(Mood.CALM, Mood.ANGRY)")]
+        )
+        name = self.name("v")
+        body = self.block(scope.with_local(kind, name), min(depth, 1), 2)
+        return [f"for {name} in {values}:", *indented(body)], scope
+
+    def leave(self, scope, depth):
+        template = f"if {{test}}:\n    return {scope.result}".rstrip()
+        return self.fill(template, scope).split("\n"), scope
+
+    def helper(self, forms):
+        """A function, and the forms that call it. Some take the component and change it."""
+        name, kind, paired = self.name("helper"), self.pick(KINDS), self.pick([False, True])
+        result = f"{{{kind}}}, {{int}}" if paired else f"{{{kind}}}"
+        scope = Scope({"int": ["a"], "float": ["b"]}, {}, forms, (), result)
+        head, call = "a, b=0.5", self.pick(["{int}, {float}", "{int}", "b={float}, a={int}"])
+        if self.pick([False, True]):
+            head, call = f"s, {head}", f"s, {call}"
+            scope = replace(scope, targets=merged(scope.targets, STATS.targets))
+        body = [*self.block(scope, 1, 2, least=0), self.fill(f"return {result}", scope)]
+        call = f"{name}({call})" + ("[0]" if paired else "")
+        return [f"def {name}({head}):", *indented(body), ""], {kind: [call] * 6}
+
+    def module(self):
+        parameters = [STATS, *(p for p in PARAMETERS if self.pick([False, True, True]))]
+        helpers = [self.helper(FORMS) for _ in range(self.pick([0, 1, 2]))]
+        rounded = [f"s.rough = {form}" for form in TO_ROUNDING]
+        scope = Scope(
+            merged(*(p.targets for p in parameters)),
+            merged(*(p.leaves for p in parameters)),
+            merged(FORMS, *(p.forms for p in parameters), *(calls for _, calls in helpers)),
+            (rounded, *(p.statements for p in parameters if p.statements)),
+        )
+        lines = [MODULE_VALUES, *(line for lines, _ in helpers for line in lines)]
+        lines += [f"def rule({', '.join(p.declaration for p in parameters)}):"]
+        return "\n".join(lines + indented(self.block(scope, 2, 6))) + "\n"
+
+
+@st.composite
+def programs(draw):
+    """The text of a module that defines `rule`, without its imports."""
+    return Writer(draw).module()

@@ -1,0 +1,42 @@
+"""Generated systems mean the same compiled for either database, in Python, and as plain functions.
+
+ENTITYDB_TEST_EXAMPLES=2000 runs more systems, and a different set for each number.
+"""
+
+import os
+
+import pytest
+from hypothesis import event, given, note, seed, settings
+from hypothesis import strategies as st
+
+from subset_oracle import Trial, load
+from subset_programs import LATER_MODULE_VALUES, programs
+from subset_types import sample_rows
+
+EXAMPLES = int(os.environ.get("ENTITYDB_TEST_EXAMPLES", "25"))
+pytestmark = pytest.mark.filterwarnings("ignore::SyntaxWarning")  # for `1 is None`
+
+
+def check_generated_systems(directory, new_target, python):
+    @seed(EXAMPLES)
+    @settings(max_examples=EXAMPLES)
+    @given(source=programs(), rows_seed=st.integers(0, 2**16))
+    def check(source, rows_seed):
+        note(source)
+        rows = sample_rows(rows_seed, 15)
+        with Trial(load(directory, source), new_target(), python, rows) as trial:
+            verdicts = trial.tick(most_failures=3)
+            trial.set_module_values(LATER_MODULE_VALUES)
+            verdicts += trial.tick(most_failures=1)
+        for verdict in set(verdicts):
+            event(f"some call {verdict.value}")
+
+    check()
+
+
+def test_compiled_systems_agree_with_plain_python(tmp_path, new_target):
+    check_generated_systems(tmp_path, new_target, python=False)
+
+
+def test_the_python_executor_agrees_with_plain_python(tmp_path, sqlite_target):
+    check_generated_systems(tmp_path, sqlite_target, python=True)

@@ -1,0 +1,185 @@
+"""Code outside the subset is refused when the app is built, with file, line, code and remedy."""
+
+import textwrap
+
+import pytest
+
+from entitydb import App, CompileError, system
+from subset_oracle import load
+from subset_types import Stats
+
+PRELUDE = """
+import dataclasses, functools, random
+
+@component
+class Bag:
+    items: list
+
+@component
+class Odd:
+    n: int
+    def __init__(self): self.n = 1
+    def __bool__(self): return False
+
+TABLE = {"a": 1}
+MANY = tuple(range(20_001))
+SPARE = Shield()
+
+def twice(n): return 2 * n
+def options(**named): return 1
+
+def rule(s: Stats, m: Maybe, bag: Bag, odd: Odd, w: Weather, me: Entity, cmd: Commands, rng: Random):
+"""
+
+# A body, the code that the message quotes if that is not the whole first line, and the remedy.
+STATEMENTS = [
+    ("while s.i > 0:\n    s.i -= 1", "", "use `if` to apply one step per tick"),
+    ("for n in range(3):\n    break", "break", "Guard the rest with `if`"),
+    ("try:\n    s.i = 1\nfinally:\n    pass", "", "Test with `if` first"),
+    ("raise ValueError", "", "cannot be raised in SQL"),
+    ("assert s.i", "", "cannot be raised in SQL"),
+    ("global TABLE", "", "Keep changing state in a resource"),
+    ("n = 1\ndef bump():\n    nonlocal n\nbump()", "nonlocal n", "Return the new value"),
+    ("import os", "", "Import at the top of the module"),
+    ("from os import sep", "", "Import at the top of the module"),
+    ("with TABLE:\n    pass", "", "Write it with assignments and `if`"),
+    ("bag.items[0] = 1", "", "Only variables and fields can be assigned to"),
+    ("s.i, s.j = (1, 2, 3)", "", "unpacks 3 values into 2 names"),
+    ("match s:\n    case Stats():\n        pass", "Stats()", "`match` takes literals"),
+    ("@functools.cache\ndef f():\n    pass", "", "Move it to the module"),
+    ("for n in range(s.i):\n    pass", "range(s.i)", "Use a literal or module-level int"),
+    ("for n in range(1.5):\n    pass", "range(1.5)", "That is no range"),
+    ("for n in range(1001):\n    pass", "range(1001)", "limited to 1000 turns"),
+    ("for n in s.text:\n    pass", "", "needs a tuple, a constant range or a query"),
+    ("if s.flag:\n    n = 1\ns.i = n + 0", "n", "Give it a value before the branch"),
+    ("if odd:\n    pass", "odd", "Test a field, or `is None`"),
+    ("if TABLE:\n    pass", "TABLE", "Test a number or a bool"),
+    ("if bag.items:\n    pass", "bag.items", "Lists and dicts are opaque"),
+    ("def f():\n    return f()\nf()", "f()", "Write it without recursion"),
+    ("def f(n=s.i):\n    pass\nf(*())", "f(*())", "Pass it as an argument"),
+]
+ASSIGNMENTS = [
+    ("s.i = s.x", "", "Stats.i holds int, not float. Use int() or round()"),
+    ("s.i /= 2", "", "Stats.i holds int, not float"),
+    ("s.i = 1 if s.flag else 0.5", "", "Stats.i holds int, not float"),
+    ("s.flag = 1", "", "Stats.flag holds bool, not int. Use bool()"),
+    ("s.mood = 'CALM'", "", "Stats.mood holds Mood, not str"),
+    ("s.i = None", "", "Declare it as int | None"),
+    ("s.flga = True", "", "flag"),
+    ("w.i = 1", "", "read-only"),
+    ("SPARE.i = 1", "", "It belongs to the module"),
+    ("math.pi = 3", "", "Only the fields of the entity's own components"),
+    ("bag.items = [s.i]", "", "must hold only constants"),
+    ("cmd.spawn(Shield)", "", "Write Shield()"),
+    ("cmd.add(me, 3)", "", "It needs a component, and this is int"),
+    ("cmd.despawn(s)", "", "It needs an entity's id, and this is a Stats"),
+    ("cmd.remove(me, s)", "", "It needs a component's class"),
+]
+EXPRESSIONS = [
+    *((f"s.i {op} 1", "Use //, % and *") for op in ("&", "|", "^", "<<", ">>")),
+    ("~s.i", "Use //, % and *"),
+    ("round(s.x, 2)", "Write round(x * 100) / 100"),
+    ("s.i ** s.j", "needs a constant exponent. Use float()"),
+    ("s.i ** 5000", "too large for an integer"),
+    ("s.i + 2 ** 64", "does not fit in 64 bits"),
+    ("math.nan", "Use None"),
+    ("1j", "Use a number or text"),
+    ("f'{s.i}'", "Join text with +"),
+    ("str(s.i)", "Format them when you read them"),
+    ("s.text.upper", "has no attribute 'upper'"),
+    ("s.text[-2:]", "Compare it whole"),
+    ("'a' in s.text", "`in` needs a tuple"),
+    (r"'a\x00'", "NUL"),
+    ("s.blob + s.blob", "not joined"),
+    ("s.text * 2", "It needs a number, and this is str"),
+    ("s.mood + 1", "Use its .value"),
+    ("s + 1", "It needs a number or text, and this is a Stats"),
+    ("(1 if s.flag else 'a') < s.i", "Give it one type"),
+    ("s.text < 1", "cannot order str and int"),
+    ("min(s.text, 1)", "cannot order str and int"),
+    ("s.i is s.j", "Use =="),
+    ("s == TABLE", "Compare their fields"),
+    ("s.flga", "flag"),
+    ("undefined", "Define it before the app is built"),
+    ("TABLE['b']", "Reading"),
+    ("MANY", "Keep them in a component"),
+    ("(1, 2)[s.i]", "An index must be a constant"),
+    ("(1, 2)[2]", "does not fit 2 items"),
+    ("bag.items[0]", "Lists and dicts are opaque"),
+    ("bag.items == bag.items", "Lists and dicts are opaque"),
+    ("max(bag.items, bag.items)", "max needs numbers or text"),
+    ("[n for n in (1, 2)]", "Use a generator inside sum"),
+    ("{**TABLE}", "Write out its items"),
+    ("len(s.i)", "len works on text, bytes and tuples"),
+    ("max(1, 2, key=abs)", "max takes no key"),
+    ("max((1, 2), (3, 4))", "max needs numbers"),
+    ("math.dist((1, 2), (3,))", "two tuples of one length"),
+    ("math.sin(1, 2)", "do not fit sin"),
+    ("math.gamma(s.x)", "gamma has no SQL form"),
+    ("print(s.i)", "print has no SQL form"),
+    ("random.random()", "Add the parameter `rng: Random`"),
+    ("random.randint(1, 6)", "Add the parameter `rng: Random`"),
+    ("rng.randint(1, s.x)", "Use int(), or rng.uniform"),
+    ("rng.uniform(1)", "missing a required argument: 'b'"),
+    ("s.i()", "cannot be called"),
+    ("twice()", "'n' is missing"),
+    ("twice(1, 2)", "do not fit its parameters (n)"),
+    ("twice(**TABLE)", "Name each argument"),
+    ("options()", "cannot take **arguments"),
+    ("Note()", "do not fit Note"),
+    ("Note(1.5)", "Note.i holds int, not float"),
+    ("Odd()", "Use __post_init__"),
+    ("dataclasses.replace(s.i)", "replace needs a component"),
+]
+
+
+def refusal(module):
+    with pytest.raises(CompileError) as caught:
+        App(systems=[system(module.rule)])
+    return str(caught.value)
+
+
+def lines_holding(module, code):
+    with open(module.__file__, encoding="utf-8") as file:
+        return [number for number, line in enumerate(file, 1) if code in line]
+
+
+@pytest.mark.parametrize(
+    ("body", "code", "remedy"),
+    STATEMENTS + ASSIGNMENTS + [(f"value = {code}", code, remedy) for code, remedy in EXPRESSIONS],
+)
+def test_a_refusal_gives_the_place_the_code_and_the_remedy(tmp_path, body, code, remedy):
+    module = load(tmp_path, PRELUDE + textwrap.indent(body, "    "))
+    code = code or body.splitlines()[0].rstrip(":")
+    after_start = [
+        n for n in lines_holding(module, code) if n > module.rule.__code__.co_firstlineno
+    ]
+    place, _, rest = refusal(module).partition(f": system 'rule' cannot compile '{code}'. ")
+    assert place in [f"{module.__file__}:{line}" for line in after_start]
+    assert remedy in rest
+    assert "python=True" in rest
+
+
+def test_a_refusal_in_a_helper_points_at_the_helpers_own_file(tmp_path):
+    helpers = load(tmp_path, "def mask(n):\n    return n & 7\n")
+    module = load(tmp_path, "def rule(s: Stats):\n    s.i = mask(s.i)\n")
+    module.mask = helpers.mask
+    (line,) = lines_holding(helpers, "n & 7")
+    assert refusal(module).startswith(f"{helpers.__file__}:{line}: system 'rule' cannot compile")
+
+
+def test_a_system_that_unrolls_too_far_is_refused(tmp_path):
+    loops = "for a in range(1000):\n        for b in range(1000):\n            s.x = s.x * s.x + b"
+    module = load(tmp_path, f"def rule(s: Stats):\n    {loops}\n")
+    assert "Shorten its loops, or split it" in refusal(module)
+
+
+def test_the_python_executor_runs_what_the_compiler_refuses(target):
+    def describe(s: Stats):
+        while s.i:
+            s.text, s.i = f"{s.i & 1}{s.text}", s.i >> 1
+
+    with App(systems=[system(python=True)(describe)]).open(target) as world:
+        entity = world.spawn(Stats(i=6))
+        world.step()
+        assert world.get(entity, Stats) == Stats(text="110")
