@@ -58,6 +58,9 @@ def guard_writes(cls: type[Any], fields: frozenset[str], role: str) -> None:
             values[name] = thaw(value) if type(value) in (FrozenList, FrozenDict) else value
         elif hasattr(getattr(type(self), name, None), "__set__"):
             object.__setattr__(self, name, value)
+        elif "__entitydb__" not in vars(self.__class__):
+            label = self.__class__.__name__
+            raise InvalidValue(f"{label} extends {cls.__name__}, so it needs its own @{role}.")
         else:
             raise InvalidValue(no_such_field(cls.__name__, name, fields))
 

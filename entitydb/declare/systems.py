@@ -254,14 +254,18 @@ def _selection(name: str, parameters: Iterable[Parameter], options: Mapping[str,
 
 def _check_signature(made: System) -> None:
     tables = [p.table for p in made.parameters if p.table]
-    if twice := [table for table in tables if tables.count(table) > 1]:
-        raise InvalidValue(f"it takes {twice[0].label} twice. Read other entities with a Query.")
+    for table in tables:
+        if len(twice := [repr(p.name) for p in made.parameters if p.table == table]) > 1:
+            raise InvalidValue(
+                f"it takes {table.label} twice, as {' and '.join(twice)}. "
+                "Read other entities with a Query."
+            )
     if len(made.taking("event")) > 1:
         raise InvalidValue("it takes two events. Write one handler for each.")
-    if made.has_entity and made.taking("world"):
+    if made.has_entity and (worlds := made.taking("world")):
         raise InvalidValue(
-            "World is only for systems with no entity. Use Commands to change other entities, "
-            "and a Query to read them."
+            f"parameter {worlds[0].name!r} is a World, which is only for systems with no entity. "
+            "Use Commands to change other entities, and a Query to read them."
         )
     assert made.function is not None
     code = inspect.unwrap(made.function).__code__

@@ -7,7 +7,6 @@ import reprlib
 from collections.abc import Callable, Sequence
 from dataclasses import make_dataclass
 from functools import partial
-from operator import attrgetter
 from typing import Any
 
 from entitydb.declare.frozen import FrozenDict, freeze, guard_writes
@@ -143,16 +142,6 @@ def encode(table: Table, value: Any, in_system: bool = False) -> Row:
         return (value.name,)
     label = table.label
     return tuple(to_stored(c, getattr(value, c.name), label, in_system) for c in table.columns)
-
-
-def encode_columns(table: Table, values: Sequence[Any]) -> list[list[Any]]:
-    """Do `encode` for many values of one type; gives a list for each column."""
-    if table.machine and table.columns[0].enum:
-        return [[value.name for value in values]]
-    return [
-        stored_column(column, list(map(attrgetter(column.name), values)), table.label, False)
-        for column in table.columns
-    ]
 
 
 def decoder(table: Table, frozen: bool = True) -> Callable[[Sequence[Any]], Any]:

@@ -36,8 +36,9 @@ from entitydb.errors import InvalidValue, NoSave, ReadOnlyError, SaveError, SQLE
 
 OLDEST = (3, 37)  # STRICT tables
 _MATH: dict[str, Callable[..., float]] = {
-    **{name: getattr(math, name) for name in ["sin", "cos", "tan", "asin", "acos", "atan", "atan2", "sqrt", "exp"]},
-    **{name: getattr(math, name) for name in ["sinh", "cosh", "tanh", "asinh", "acosh", "atanh", "pow"]},
+    **{name: getattr(math, name) for name in ("sin", "cos", "tan", "asin", "acos", "atan")},
+    **{name: getattr(math, name) for name in ("sinh", "cosh", "tanh", "asinh", "acosh", "atanh")},
+    **{name: getattr(math, name) for name in ("atan2", "sqrt", "exp", "pow")},
     "floor": lambda x: x // 1.0,
     "ceil": lambda x: -(-x // 1.0),
     "ln": math.log,
@@ -90,7 +91,7 @@ class SQLiteDialect(Dialect):
             "THEN CAST({0} AS INTEGER) ELSE {fail} END"
         ),
         "count": "{0}",
-        "min": "min({0}, {1})",
+        "min": "min({1}, {0})",  # of 0.0 and -0.0 it gives the last, and Python the first
         "max": "max({0}, {1})",
         "same": "({0} IS {1})",
         "compare": "(({0} > {1}) - ({0} < {1}))",
@@ -199,6 +200,7 @@ class SQLite(Database):
             raise SaveError(f"SQLite {sqlite3.sqlite_version} is too old. Use 3.37 or later.")
         self.label, options = _parse(target)
         self._failures: list[str] = []
+        self._new_file: Path | None = None
         self._held = self._taken_at = 0.0
         self._paused_at = time.monotonic()
         self._others_wrote_at = -math.inf
@@ -235,6 +237,7 @@ class SQLite(Database):
                 raise SaveError(
                     f"Cannot create {self.label}: its folder does not exist. Make it first."
                 )
+            self._new_file = None if path.exists() or path.is_symlink() else path
         except (OSError, ValueError) as error:
             raise SaveError(f"Cannot open {self.label}: {first_line(error)}.") from None
         return path.as_uri() + ("?mode=rwc" if access == "create" else "?mode=rw")
@@ -449,6 +452,20 @@ class SQLite(Database):
 
     def write_count(self) -> object:
         return self.scalar("PRAGMA data_version")
+
+    def close(self) -> None:
+        """Leave no file behind where this connection made one and no world came of it."""
+        with suppress(sqlite3.Error, OSError):
+            execute, anything = self.raw.execute, "SELECT 1 FROM sqlite_master LIMIT 1"
+            if self._new_file and not execute(anything).fetchall():
+                # Leaving WAL fails if a rival creator is connected, and outside WAL a later one
+                # is told that the file has gone, so no one writes to a deleted file.
+                execute("PRAGMA busy_timeout = 0")
+                if execute("PRAGMA journal_mode = DELETE").fetchall() == [("delete",)]:
+                    execute("BEGIN EXCLUSIVE")
+                    if not execute(anything).fetchall():
+                        self._new_file.unlink()
+        super().close()
 
     def _engine_dialect(self) -> sa.Dialect:
         return SQLiteDialect_pysqlite(dbapi=SQLiteDialect_pysqlite.import_dbapi())

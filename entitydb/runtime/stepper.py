@@ -103,6 +103,7 @@ class Stepper:
             _save_cursors(store, cursors)
             recorder.record_tick(store)
             store.set_clock(stepping=0)
+            store.save_clock()  # triggers read it, and an enclosing transaction may write on
         if not store.depth:
             store.db.between_ticks()
 

@@ -35,6 +35,8 @@ def _column(dialect: Dialect, table: Table, column: Column) -> sa.Column[Any]:
         sa.CheckConstraint(_text(test), name=_constraint_name(table, column, rule))
         for rule, test in dialect.checks(column)
     ]
+    if table.role == "entities":
+        extras.append(sa.CheckConstraint(f"{ID} > 0", name="entity ids count from 1"))
     refers = table.role == "component" and (key or column in table.references)
     if refers and dialect.declares_foreign_keys:
         extras.append(sa.ForeignKey(f"game_object.{ID}", deferrable=True, initially="DEFERRED"))

@@ -9,6 +9,7 @@ from entitydb.declare.tables import ENTITIES
 from entitydb.dialects import Target, connect
 from entitydb.dialects.base import Database
 from entitydb.errors import NoSave, SaveError
+from entitydb.storage.recorder import record_moment
 from entitydb.storage.store import Store
 
 FORMAT = 1  # the newest revision in migrations/
@@ -96,3 +97,5 @@ def start_world(store: Store, seed: int, dt: float, record_every: int | None, st
         )
     store.create_table(1, ENTITIES)
     store.reload_catalog()
+    if store.recording:
+        record_moment(store, recorded=True)  # tick 0 is empty; all that setup writes is input

@@ -24,7 +24,8 @@ def version_join(
     dialect: Dialect, log: str, epoch: str, entity: str, moment: str, outer: bool
 ) -> str:
     """Join, as `_then`, an entity's last row up to a moment."""
-    match = f"{{row}}.{EPOCH} = {epoch} AND {{row}}.{LOG_ID} = {entity} AND {{row}}.{MOMENT} <= {moment}"
+    match = f"{{row}}.{EPOCH} = {epoch} AND {{row}}.{LOG_ID} = {entity}"
+    match += f" AND {{row}}.{MOMENT} <= {moment}"
     return dialect.latest(log, "_then", match, MOMENT, outer)
 
 

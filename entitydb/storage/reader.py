@@ -27,6 +27,10 @@ def require_recorded(store: Store, tick: int) -> None:
     nearest = [present] if tick > present else [before, present if after is None else after]
     names = [str(n) for n in nearest if n is not None]
     reason = "has not been reached" if tick > present else "was not kept"
+    if tick < 0:
+        reason = "does not exist: ticks count from 0"
+    elif tick < present and store.record_every != 1:
+        reason += f" (this world has record_every={store.record_every})"
     raise NotFound(
         f"Tick {tick} {reason}. The nearest that can be read {'is' if len(names) == 1 else 'are'} "
         f"{' and '.join(names)}."

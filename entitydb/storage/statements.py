@@ -22,8 +22,11 @@ from entitydb.storage.store import Store
 
 _READS = {"SELECT", "VALUES", "TABLE", "SHOW"}
 _WRITES = {"INSERT", "UPDATE", "DELETE", "REPLACE", "MERGE"}
-_CONTROL = set(["BEGIN", "START", "COMMIT", "END", "ROLLBACK", "ABORT", "SAVEPOINT", "RELEASE", "PREPARE"])
-_SESSION = set(["PRAGMA", "VACUUM", "ATTACH", "DETACH", "SET", "RESET", "DISCARD"])
+_CONTROL = {
+    *("BEGIN", "START", "COMMIT", "END", "ROLLBACK", "ABORT"),
+    *("SAVEPOINT", "RELEASE", "PREPARE"),
+}
+_SESSION = {"PRAGMA", "VACUUM", "ATTACH", "DETACH", "SET", "RESET", "DISCARD"}
 _KINDS = {bool: "bool", int: "int", float: "float", str: "str", bytes: "bytes"}
 
 

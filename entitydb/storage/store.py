@@ -186,7 +186,7 @@ class Store:
 
     def has(self, table: Table) -> bool:
         """Tell whether the save has a declared table; raises if it has it in another shape."""
-        if self.cache.get(table.name) is table:
+        if self.cache.get(("has", table.name)) is table:
             return True
         saved = self.catalog.tables.get(table.name)
         if saved is None:
@@ -196,7 +196,7 @@ class Store:
                 f"{table.label} differs from the table in {self.db.label}: {'; '.join(found)}. "
                 "List it in App(components=...), and open the save again."
             )
-        self.cache[table.name] = table
+        self.cache["has", table.name] = table
         if table.cls:
             self.types[table.name] = table
         return True

@@ -42,7 +42,8 @@ def despawn_statements(dialect: Dialect, catalog: Catalog) -> list[str]:
         if loose := [column for column in table.references if not column.on_despawn]:
             # All at once, or the row would be checked while another reference still dangles.
             nulled = ", ".join(
-                f"{quote(c.name)} = CASE WHEN {_doomed(dialect, c)} THEN NULL ELSE {quote(c.name)} END"
+                f"{quote(c.name)} = CASE WHEN {_doomed(dialect, c)} THEN NULL "
+                f"ELSE {quote(c.name)} END"
                 for c in loose
             )
             aimed = " OR ".join(_doomed(dialect, column) for column in loose)

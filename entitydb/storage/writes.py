@@ -120,7 +120,7 @@ def set_resource(store: Store, table: Table, row: Row) -> None:
 
 
 def bulk_update(store: Store, table: Table, expected: int, update: Callable[[], int]) -> int:
-    """Run a system's update of about so many rows, skipping triggers if history is their only job."""
+    """Run a system's update of about so many rows, without triggers that only keep history."""
     plain = store.recording and expected >= BULK_ROWS and not table.references
     if plain and not any(watch.on == "changed" for watch in store.catalog.followers(table)):
         size = store.cache.get(("size", table.name)) or store.count(table)

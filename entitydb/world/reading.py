@@ -14,7 +14,7 @@ from entitydb.declare.selection import Selection, parse_filter, parse_item
 from entitydb.declare.tables import ENTITIES, Table
 from entitydb.declare.values import INT_MAX, decoder, whole_number
 from entitydb.dialects.base import Stream
-from entitydb.errors import NotFound
+from entitydb.errors import InvalidValue, NotFound
 from entitydb.runtime.context import no_resource
 from entitydb.runtime.queries import DatabaseSource
 from entitydb.storage import statements
@@ -23,8 +23,12 @@ from entitydb.storage.results import Result
 from entitydb.storage.writes import no_entity
 
 T = TypeVar("T")
-A, B, C = TypeVar("A"), TypeVar("B"), TypeVar("C")
-D, E, F = TypeVar("D"), TypeVar("E"), TypeVar("F")
+A = TypeVar("A")
+B = TypeVar("B")
+C = TypeVar("C")
+D = TypeVar("D")
+E = TypeVar("E")
+F = TypeVar("F")
 
 
 def entity_id(entity: object) -> int:
@@ -40,7 +44,8 @@ class Reading(WorldMarker):
         with self._reader.reading():
             if self._reader.in_past:
                 return self._store.db.scalar(
-                    f"SELECT {name} FROM entitydb_moment WHERE tick = :t ORDER BY half DESC LIMIT 1",
+                    f"SELECT {name} FROM entitydb_moment WHERE tick = :t "
+                    "ORDER BY half DESC LIMIT 1",
                     {"t": self._reader.tick},
                 )
             return getattr(self._store.clock, name)
@@ -154,6 +159,8 @@ class Reading(WorldMarker):
     # fmt: on
     def query(self, *types: Any) -> Any:
         """Start a lazy query. `Entity` gives the id, and `T | None` an optional component."""
+        if not types:
+            raise InvalidValue("A query needs a type. For every id, write world.query(Entity).")
         items = tuple(parse_item(kind, self._reader.resolve) for kind in types)
         return Query(DatabaseSource(self._reader), Request(Selection(items)))
 

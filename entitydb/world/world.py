@@ -7,15 +7,15 @@ from typing import Any, Self
 
 import sqlalchemy as sa
 
-from entitydb.declare.components import Archetype, Entity, by_table, declared, table_of_value
+from entitydb.declare.components import Entity, by_table, declared, table_of_value
 from entitydb.declare.random import WorldRandom, world_draw
 from entitydb.declare.systems import System
 from entitydb.declare.tables import ID, Table
 from entitydb.declare.values import (
     Row,
     encode,
-    encode_columns,
     real_number,
+    shown,
     to_stored,
     whole_number,
 )
@@ -29,6 +29,7 @@ from entitydb.storage.opening import open_existing
 from entitydb.storage.reader import Reader
 from entitydb.storage.results import Result
 from entitydb.storage.store import BULK_ROWS
+from entitydb.world.batches import Batch
 from entitydb.world.facade import GameObject
 from entitydb.world.reading import Reading, entity_id
 
@@ -72,8 +73,8 @@ class World(Reading):
     def _writing(self, savepoint: bool = False) -> AbstractContextManager[None]:
         if self._reader.tick is not None:
             raise ReadOnlyError(
-                f"This is tick {self._reader.tick} as it was recorded, which is read-only. Write to "
-                "the world that it came from, or to a fork."
+                f"This is tick {self._reader.tick} as it was recorded, which is read-only. "
+                "Write to the world that it came from, or to a fork."
             )
         return self._store.transaction(write=True, savepoint=savepoint)
 
@@ -95,13 +96,15 @@ class World(Reading):
         return Entity(entity)
 
     def spawn_many(self, rows: Iterable[object]) -> list[Entity]:
-        """Create an entity for each row, all or none. A row is a tuple of components, or just one."""
+        """Create an entity for each row, all or none. A row is one component or a tuple of them."""
+        if not isinstance(rows, Iterable):
+            raise InvalidValue(f"spawn_many takes rows of components, not {shown(rows)}.")
         store, source, spawned = self._store, iter(rows), list[Any]()
         with self._writing(savepoint=True):
             touched: dict[Table, None] = {}
-            while batch := list(islice(source, _SPAWN_BATCH)):
+            while (batch := Batch(islice(source, _SPAWN_BATCH), len(spawned))).size:
                 first = writes.next_id(store)
-                ids, grouped = range(first, first + len(batch)), _grouped(first, batch)
+                ids, grouped = range(first, first + batch.size), batch.by_table(first)
                 writes.spawn(store, ids, grouped)
                 spawned += ids
                 touched |= dict.fromkeys(grouped)
@@ -141,9 +144,7 @@ class World(Reading):
             assignment = f"{quote(name)} = {store.dialect.typed(':value', column.kind)}"
             update = f"UPDATE {quote(table.name)} SET {assignment} WHERE {ID} = :id"
             if not store.has(table) or not store.db.run(update, {"value": stored, "id": entity}):
-                self.get(
-                    entity, table.name if table.cls is None else table.cls
-                )  # says what is missing
+                self.get(entity, table.cls or table.name)  # says what is missing
 
     def set_resource(self, value: object) -> None:
         """Insert or replace a resource."""
@@ -230,31 +231,3 @@ def find_rule(rules: Iterable[Rule], system: System | str) -> Rule:
     if name not in by_name:
         raise NotFound(f"The app has no system {name!r}. It has: {', '.join(by_name) or 'none'}.")
     return by_name[name]
-
-
-def _grouped(first: int, batch: list[Any]) -> dict[Table, list[Row]]:
-    """Check a batch column by column, and give each table's rows."""
-    found: dict[Table, tuple[list[int], list[Any]]] = {}
-    by_types: dict[tuple[type, ...], list[tuple[list[int], list[Any]]]] = {}
-    for entity, row in enumerate(batch, first):
-        parts = row if isinstance(row, tuple | list) else (row,)
-        types = tuple(map(type, parts))
-        if (lists := by_types.get(types)) is None:
-            try:
-                tables = by_table(parts)
-            except InvalidValue as error:
-                raise InvalidValue(f"Row {entity - first + 1} of a batch: {error}") from None
-            lists, plain = (
-                [found.setdefault(t, ([], [])) for t in tables],
-                len(tables) == len(parts),
-            )
-            parts = list(tables.values())
-            if plain and Archetype not in types:
-                by_types[types] = lists
-        for (ids, values), value in zip(lists, parts, strict=True):
-            ids.append(entity)
-            values.append(value)
-    return {
-        table: list(zip(ids, *encode_columns(table, values), strict=True))
-        for table, (ids, values) in found.items()
-    }
