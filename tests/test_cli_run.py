@@ -82,7 +82,7 @@ def test_a_game_is_a_file_a_module_or_a_bundled_example(tmp_path, monkeypatch):
     for game in ["games.counting_rules:sim", "games/counting_rules.py:sim", "games/random.py"]:
         succeeds("run", game, "a.db", "--ticks", 1)
     assert "tick 4" in succeeds("run", "games/counting_rules.py", "a.db", "--ticks", 1)
-    assert "8 entities" in succeeds("run", "tanks", "b.db", "--ticks", 1)
+    assert "8 entities" in succeeds("run", "tanks", ":memory:", "--ticks", 1)
 
 
 def test_explain_prints_sql_and_creates_nothing(tmp_path, monkeypatch):

@@ -26,10 +26,12 @@ class ReportingGroup(click.Group):
         except EntityDBError as error:
             raise click.ClickException(_report(error)) from None
         except Exception as error:
-            if not _game_frames(error) and not isinstance(error, SyntaxError):
-                raise  # click's own exits, a closed pipe, or a fault of ours
-            _print_traceback(error)
-            ctx.exit(1)
+            if _game_frames(error) or isinstance(error, SyntaxError):
+                _print_traceback(error)
+                ctx.exit(1)
+            if isinstance(error, OSError) and not isinstance(error, BrokenPipeError):
+                raise click.ClickException(printable(str(error))) from None  # a full disk, say
+            raise  # click's own exits, a closed pipe, or a fault of ours
 
 
 def _report(error: EntityDBError) -> str:

@@ -90,7 +90,7 @@ def _exists(save: str) -> bool:
 
 def _open(app: App, save: str, settings: Settings, options: dict[str, Any]) -> World:
     """Create a world that starts with the settings, or resume one and change it to them."""
-    if not _exists(save):
+    if save == ":memory:" or not _exists(save):
         world = app.open(save, resources=starting_values(app, settings), **options)
         click.echo(f"Created {_label(world)} with seed {world.seed}.")
         return world
