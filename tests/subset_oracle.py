@@ -103,6 +103,8 @@ def stored(value):
             item = changes[field.name] = float(item) + 0.0
             if not math.isfinite(item):
                 raise ValueError(f"{field.name} is {item}")
+        if type(item) is bool and field.type in (int, int | None):
+            changes[field.name] = int(item)
         if type(item) is int and not INT_MIN <= item <= INT_MAX:
             raise ValueError(f"{field.name} is {item}")
     return dataclasses.replace(value, **changes)

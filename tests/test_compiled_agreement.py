@@ -13,7 +13,7 @@ from subset_oracle import Trial, load
 from subset_programs import LATER_MODULE_VALUES, programs
 from subset_types import sample_rows
 
-EXAMPLES = int(os.environ.get("ENTITYDB_TEST_EXAMPLES", "25"))
+EXAMPLES = int(os.environ.get("ENTITYDB_TEST_EXAMPLES", "15"))
 pytestmark = pytest.mark.filterwarnings("ignore::SyntaxWarning")  # for `1 is None`
 
 

@@ -28,7 +28,7 @@ SPARE = Shield()
 def twice(n): return 2 * n
 def options(**named): return 1
 
-def rule(s: Stats, m: Maybe, bag: Bag, odd: Odd, w: Weather, me: Entity, cmd: Commands, rng: Random):
+def rule(s: Stats, bag: Bag, odd: Odd, w: Weather, me: Entity, cmd: Commands, rng: Random):
 """
 
 # A body, the code that the message quotes if that is not the whole first line, and the remedy.
@@ -46,7 +46,7 @@ STATEMENTS = [
     ("bag.items[0] = 1", "", "Only variables and fields can be assigned to"),
     ("s.i, s.j = (1, 2, 3)", "", "unpacks 3 values into 2 names"),
     ("match s:\n    case Stats():\n        pass", "Stats()", "`match` takes literals"),
-    ("@functools.cache\ndef f():\n    pass", "", "Move it to the module"),
+    ("@functools.cache\ndef f():\n    pass", "def f()", "Move it to the module"),
     ("for n in range(s.i):\n    pass", "range(s.i)", "Use a literal or module-level int"),
     ("for n in range(1.5):\n    pass", "range(1.5)", "That is no range"),
     ("for n in range(1001):\n    pass", "range(1001)", "limited to 1000 turns"),

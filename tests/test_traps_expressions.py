@@ -86,6 +86,7 @@ INTEGERS_AND_BOOLEANS = [
         "s.i = s.flag + s.flag + int(s.flag); s.x *= s.flag; s.j = -s.flag",
         grid(flag=[False, True], x=[2.5]),
     ),
+    case("bool in a number field", "s.i = m.i = s.x = s.flag", grid(flag=[False, True])),
     case("max of bools", "s.flag = max(s.flag, s.i > 0)", grid(flag=[False, True], i=[0, 1])),
     case(
         "truthiness",
@@ -109,7 +110,12 @@ FLOAT_CASES = [
     ),
     case("product overflows", "s.x *= 10", grid(x=[1e307]), grid(x=[1e308, -1e308])),
     case("infinity on the way", "s.y = min(s.x * 1e300, 5) + 1 / (s.x / 1e-300)", grid(x=[1e300])),
-    case("sine of infinity", "s.flag = math.sin(s.x * 1e300) > 0", grid(x=[0]), grid(x=[1e300])),
+    case(
+        "sine of infinity",
+        "if math.sin(s.x * 1e300) >= 0:\n    s.i = 1",
+        grid(x=[0]),
+        grid(x=[1e300]),
+    ),
     case("negative zero is stored as zero", "s.x = -s.x; m.x = s.y * -1.0", grid(x=[0.0])),
     case("negative zero on the way", "s.rough = math.atan2(-s.x, -1)", grid(x=[0.0, 1.0])),
     case("abs of negative zero", "s.rough = math.atan2(abs(-s.x), -1)", grid(x=[0.0, 1.0])),
@@ -126,6 +132,11 @@ FLOAT_CASES = [
         "s.x //= s.y",
         FLOATS + grid(x=[1.0, -1.0, 1e22, 5e-324], y=[0.1, -0.1, 3, 1e200]),
         grid(x=[1.0], y=[0.0]) + grid(x=[1e300], y=[1e-300]),
+    ),
+    case(
+        "sign of a zero remainder or quotient",
+        "s.x, s.y = math.copysign(1, s.x % s.y), math.copysign(1, s.x // s.y)",
+        grid(x=[0, 8, -8, 1, -1], y=[4, -4]),
     ),
     case("round goes to even", "s.i = round(s.x)", HALVES, PAST_INT64),
     case("int truncates", "s.i = int(s.x); s.j = math.trunc(s.x)", HALVES, PAST_INT64),

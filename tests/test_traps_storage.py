@@ -145,6 +145,23 @@ def test_a_filter_never_sees_rows_that_the_join_excludes(target):
             world.query(Stats).where(lambda s: s.i / s.j > 0).count()
 
 
+def test_a_system_never_computes_on_rows_that_the_join_excludes(target):
+    @system(having=[Mark])
+    def double(s: Stats):
+        s.x += s.x
+        s.i += s.i
+
+    @system(having=[Mark])
+    def grow(s: Stats):
+        s.y += s.y
+
+    with App(systems=[double, grow]).open(target) as world:
+        world.spawn(Stats(i=INT_MAX, x=1e308, y=1e308))
+        marked = world.spawn(Stats(i=1, x=1.0, y=1.0), Mark())
+        world.step()
+        assert world.get(marked, Stats) == Stats(i=2, x=2.0, y=2.0)
+
+
 def test_of_several_adds_to_one_entity_the_last_wins(target, python):
     @system
     def give(s: Stats, m: Maybe, cmd: Commands):

@@ -196,12 +196,17 @@ def _float_division(g: Graph, symbol: str, a: Node, b: Node) -> Node:
     rest = g.fallible("fmod", FLOAT, a, b, message="float division by zero")
     wrong_side = _wrong_side(g, rest, b, zero)
     if symbol == "%":
-        return g.node("add", FLOAT, rest, g.select(wrong_side, b, zero))
+        result = g.node("add", FLOAT, rest, g.select(wrong_side, b, zero))
+        # A zero takes the divisor's sign, which atan2 and copysign can see.
+        negative_zero = g.both(compare(g, "<", b, zero), compare(g, "==", rest, zero))
+        return g.select(negative_zero, g.const(-0.0), result)
     ratio = _floats(g, "/", _floats(g, "-", a, rest), b)
     ratio = _floats(g, "-", ratio, widened(g, wrong_side, "float"))
     whole = g.node("floor", FLOAT, ratio)
     up = compare(g, ">", _floats(g, "-", ratio, whole), g.const(0.5))
-    return _floats(g, "+", whole, widened(g, up, "float"))
+    signed_zero = _floats(g, "*", _floats(g, "/", a, b), zero)
+    result = _floats(g, "+", whole, widened(g, up, "float"))
+    return g.select(compare(g, "==", ratio, zero), signed_zero, result)
 
 
 def _power(g: Graph, a: Node, b: Node) -> Node:

@@ -270,7 +270,7 @@ def inline(
         raise Refusal(
             "It calls itself without end, or nests too deeply. Write it without recursion."
         )
-    body = (
+    body: list[ast.stmt] = (
         node.body
         if isinstance(node, ast.FunctionDef)
         else [ast.copy_location(ast.Return(node.body), node.body)]
@@ -313,7 +313,8 @@ def _bind(
         n in bound or n not in known for n in named
     ):
         raise Refusal(
-            f"The arguments do not fit its parameters ({', '.join(known)}); it is given {len(args) + len(named)}."
+            f"The arguments do not fit its parameters ({', '.join(known)}); "
+            f"it is given {len(args) + len(named)}."
         )
     bound |= named
     defaults = dict(zip(reversed(positional), reversed(spec.defaults), strict=False))

@@ -64,13 +64,13 @@ def default(t: Tracer, table: Table, column: Column) -> Value:
 
 
 def stored(t: Tracer, record: Record, column: Column, checked: bool) -> Node:
-    """Give a field as its column holds it. Unless `checked`, the table's constraints must object."""
+    """Give a field as its column holds it. Unless `checked`, constraints must catch bad values."""
     g, wanted = t.graph, Type.of(column)
     value = t.field(record, column.name)
-    node = g.null(wanted) if value is None else accepted(t, record.table, column, value)
-    if node is record.initial(column.name) and node.op in ("column", "fetch"):
-        if node.type.kind == wanted.kind and (column.optional or not node.type.optional):
-            return node
+    node: Node = g.null(wanted) if value is None else accepted(t, record.table, column, value)
+    untouched = node is record.initial(column.name) and node.op in ("column", "fetch")
+    if untouched and node.type.kind == wanted.kind and (column.optional or not node.type.optional):
+        return node
     if checked and not column.optional:
         node = present(g, node)
     if wanted.kind in _ACCEPTS:

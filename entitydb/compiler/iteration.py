@@ -36,7 +36,7 @@ def _combine(t: Tracer, how: str, parts: Sequence[Callable[[], Value]]) -> Value
     """Reduce terms, each of which is None where it is filtered out."""
     g = t.graph
     if how == "any":
-        return short_circuit(t, [lambda p=p: t.truth(p()) for p in parts], every=False)  # type: ignore[misc]
+        return short_circuit(t, [lambda p=p: t.truth(p()) for p in parts], every=False)
     terms = [term for part in parts if (term := part()) is not None]
     if how == "sum":
         return reduce(

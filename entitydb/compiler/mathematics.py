@@ -238,10 +238,8 @@ FUNCTIONS: dict[Any, Callable[..., Node]] = {
     math.isfinite: _isfinite,
     math.isinf: lambda g, a: g.negation(_isfinite(g, a)),
     math.isnan: _isnan,
-    **{
-        getattr(math, n): _of_floats(n)
-        for n in ["sin", "cos", "tan", "atan", "atan2", "tanh", "asinh"]
-    },
+    **{getattr(math, n): _of_floats(n) for n in ["atan", "atan2", "tanh", "asinh"]},
     **{getattr(math, n): _of_floats(n, DOMAIN) for n in ["asin", "acos", "acosh", "atanh", "fmod"]},
+    **{getattr(math, n): _of_floats(n, DOMAIN) for n in ("sin", "cos", "tan")},  # of infinity
     **{getattr(math, n): _of_floats(n, "math range error") for n in ("sinh", "cosh")},
 }

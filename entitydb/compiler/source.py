@@ -40,7 +40,7 @@ def _fits(node: Definition, code: CodeType) -> bool:
     if tuple(names) != code.co_varnames[: code.co_argcount]:
         return False
     if isinstance(node, ast.FunctionDef):
-        first = min(item.lineno for item in (node, *node.decorator_list))
+        first = min([node.lineno, *(item.lineno for item in node.decorator_list)])
         return node.name == code.co_name and first == code.co_firstlineno
     if code.co_name != "<lambda>" or node.lineno != code.co_firstlineno:
         return False

@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from entitydb.compiler import calls
@@ -137,7 +138,7 @@ def _match(t: Tracer, node: ast.Match) -> None:
         if cases:
             case = cases[0]
             parts = [lambda: t.at(case.pattern, lambda: _matches(t, case.pattern, subject))]
-            parts += [lambda: test(t, guard)] if (guard := case.guard) else []
+            parts += [partial(test, t, case.guard)] if case.guard else []
             t.branch(
                 short_circuit(t, parts, True), lambda: t.run(case.body), lambda: first_of(cases[1:])
             )
@@ -167,7 +168,7 @@ def _matches(t: Tracer, pattern: ast.pattern, subject: Value) -> Node:
                 short_circuit(t, [lambda x=x: x for x in tests], True)
                 if len(parts) == len(subject)
                 else g.false
-            )  # type: ignore[misc]
+            )
     raise Refusal("`match` takes literals, enum members, tuples of them, `|` and `_`. Use `if`.")
 
 

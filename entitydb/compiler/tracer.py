@@ -58,7 +58,8 @@ class Tracer:
         except (Refusal, InvalidValue) as refusal:
             if isinstance(refusal, NeedsConstant):
                 self._pin(refusal.node)
-            text = ast.unparse(node).strip().splitlines()[0].rstrip(":")
+            lines = ast.unparse(node).strip().splitlines()
+            text = next(line for line in lines if not line.startswith("@")).rstrip(":")
             text = text if len(text) < 80 else text[:76] + " ..."
             raise CompileError(
                 f"{file}:{line}: {self.subject} cannot compile '{text}'. {refusal} {self.way_out}"

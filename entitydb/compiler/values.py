@@ -1,4 +1,4 @@
-"""What a Python expression stands for while it is traced: a node, None, a tuple, or one of these."""
+"""What an expression stands for while it is traced: a node, None, a tuple, or one of these."""
 
 import ast
 from abc import ABC, abstractmethod
@@ -103,7 +103,7 @@ class Symbolic(ABC):
     def reduce(
         self, how: str, accepts: Callable[[Value], Node], term: Callable[[], Value]
     ) -> Value:
-        """Give the sum, any, min or max of a term over the accepted rows; None if there are none."""
+        """Give the sum, any, min or max of a term over the accepted rows, or None if no rows."""
 
 
 def describe(value: Value) -> str:

@@ -24,7 +24,8 @@ def _exact(operator: str, shortcuts: str, overflowed: str) -> Function:
         {shortcuts}
         BEGIN RETURN a {operator} b;
         EXCEPTION WHEN numeric_value_out_of_range THEN
-            RETURN sign(a) * sign(b) * CAST(CASE WHEN {overflowed} THEN 'Infinity' ELSE '0' END AS float8);
+            RETURN sign(a) * sign(b)
+                * CAST(CASE WHEN {overflowed} THEN 'Infinity' ELSE '0' END AS float8);
         END; END""",
     )
 
@@ -48,7 +49,9 @@ FUNCTIONS = {
         _FLOATS + "plpgsql STRICT",
         """BEGIN
         IF (a = 0 AND b < 0) OR (a < 0 AND b <> floor(b)) THEN RETURN NULL; END IF;
-        IF a = 0 OR (abs(a) BETWEEN 1e-30 AND 1e30 AND abs(b) <= 10) THEN RETURN power(a, b); END IF;
+        IF a = 0 OR (abs(a) BETWEEN 1e-30 AND 1e30 AND abs(b) <= 10) THEN
+            RETURN power(a, b);
+        END IF;
         BEGIN RETURN power(a, b);
         EXCEPTION WHEN numeric_value_out_of_range THEN
             RETURN CASE WHEN (abs(a) > 1) <> (b > 0) THEN 0 END;
@@ -76,7 +79,8 @@ FUNCTIONS = {
     ),
     "entitydb_fail": Function(
         "(message text, entity bigint) RETURNS text VOLATILE LANGUAGE plpgsql",
-        "BEGIN RAISE EXCEPTION USING MESSAGE = message || coalesce(', on entity ' || entity, ''); END",
+        """BEGIN RAISE EXCEPTION USING MESSAGE = message || coalesce(', on entity ' || entity, '');
+        END""",
     ),
     "entitydb_refuse": Function(
         "() RETURNS trigger LANGUAGE plpgsql",
