@@ -43,7 +43,7 @@ def field(
     if default is not MISSING and default_factory is not MISSING:
         raise DeclarationError("A field takes default or default_factory, not both.")
     options = {"index": bool(index), "renamed_from": renamed_from, "on_despawn": on_despawn}
-    return dataclasses.field(  # type: ignore[call-overload]
+    return dataclasses.field(
         default=default, default_factory=default_factory, metadata={"entitydb": options}
     )
 

@@ -30,7 +30,8 @@ def whole_number(value: Any, what: str, least: int = INT_MIN) -> int:
     if isinstance(value, bool) or not isinstance(value, numbers.Integral):
         raise InvalidValue(f"{what} must be an int, not {shown(value)}.")
     if not least <= int(value) <= INT_MAX:
-        limit = "fit in 64 bits" if least == INT_MIN or value > INT_MAX else f"be at least {least}"
+        too_long = least == INT_MIN or int(value) > INT_MAX
+        limit = "fit in 64 bits" if too_long else f"be at least {least}"
         raise InvalidValue(f"{what} must {limit}, but is {shown(value)}.")
     return int(value)
 

@@ -283,7 +283,7 @@ class PostgreSQL(Database):
             self._plan_for(own=False)
             cursor = self._psycopg.RawServerCursor(self.raw, f"entitydb_{next(self._cursors)}")
             try:
-                cursor.execute(text, [params[name] for name in names])
+                cursor.execute(text, self._like_literals(params, names))
                 columns = [column.name for column in cursor.description or ()]
                 yield Stream(columns, _batches(cursor))
             finally:
@@ -294,10 +294,15 @@ class PostgreSQL(Database):
         text, names = _numbered(sql)
         with self.translating():
             self._plan_for(own=False)
-            cursor = self._cursor.execute(text, [params[name] for name in names], prepare=False)
+            cursor = self._cursor.execute(text, self._like_literals(params, names), prepare=False)
             columns = [column.name for column in cursor.description or ()]
             rows = cursor.fetchall() if columns else []
         return Stream(columns, iter([rows])), max(cursor.rowcount, 0)
+
+    def _like_literals(self, params: Params, names: Sequence[str]) -> list[Any]:
+        """psycopg would send 200 as a smallint, so that `:n * :n` overflows."""
+        int4, values = self._psycopg.types.numeric.Int4, (params[name] for name in names)
+        return [int4(v) if type(v) is int and abs(v) < 2**31 else v for v in values]
 
     def _arrays(self, columns: Sequence[Column], rows: Sequence[Row]) -> tuple[str, Params]:
         """Select rows that are sent as one array for each column."""
@@ -377,7 +382,7 @@ class PostgreSQL(Database):
                 self.run(f"CREATE SCHEMA {quote(self._schema)}")
 
     def install(self, triggers: Sequence[Trigger], views: Mapping[str, str]) -> None:
-        functions, made = dict(FUNCTIONS), {}
+        functions, made = dict(FUNCTIONS), dict[tuple[str, str], str]()
         for trigger in triggers:
             made |= self._ddl(trigger, functions)
         # Whatever we create depends on one of our functions, or is one of the views.
@@ -398,7 +403,7 @@ class PostgreSQL(Database):
             self._script([*made.values(), *creates])
 
     def _install_functions(self, functions: Mapping[str, Function]) -> None:
-        bodies = dict(
+        bodies: dict[str, str] = dict(
             self.rows(
                 "SELECT CAST(proname AS text), prosrc FROM pg_proc WHERE proname >= 'entitydb_' "
                 f"AND proname < 'entitydb`' AND pronamespace = {self._namespace()}"

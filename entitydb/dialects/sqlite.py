@@ -84,6 +84,7 @@ class SQLiteDialect(Dialect):
         "checked_over": "coalesce({0} / {1}, {fail})",
         "fmod": "coalesce(mod({0}, {1}), {fail})",
         "pow": "coalesce(nullif(nullif(pow({0}, {1}), 9e999), -9e999), {fail})",
+        **{name: f"coalesce({name}({{0}}), {{fail}})" for name in ("sin", "cos", "tan")},
         "fabs": "(abs({0}) + 0.0)",
         "float": "CAST({0} AS REAL)",
         "int": (

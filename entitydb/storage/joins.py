@@ -76,7 +76,7 @@ def row_decoder(selection: Selection) -> Callable[[Row], Row]:
     for item in selection.items:
         start += item.optional and item.table is not None
         stop = start + (len(item.table.columns) if item.table else 0)
-        parts.append((item.table and decoder(item.table), item.optional, start, stop))
+        parts.append((decoder(item.table) if item.table else None, item.optional, start, stop))
         start = stop
 
     def decode(row: Row) -> Row:

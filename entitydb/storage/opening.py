@@ -32,8 +32,8 @@ def saved_format(db: Database) -> int | None:
     found = str(db.scalar("SELECT version_num FROM entitydb_version"))
     if not found.isdigit() or int(found) > FORMAT:
         raise SaveError(
-            f"{db.label} has format {found}, and this entitydb reads formats up to {FORMAT}. "
-            "Upgrade entitydb."
+            f"{db.label} was written by a newer entitydb: it has format {found}, and this one "
+            f"reads up to {FORMAT}. Upgrade entitydb."
         )
     return int(found)
 
