@@ -1,12 +1,16 @@
 """Turn a traced system into a plan for one database."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from entitydb.compiler.effects import Site, add_effects
-from entitydb.compiler.nodes import Node, Refusal, Scope
+from entitydb.compiler.inbox import Inbox
+from entitydb.compiler.lookups import Steps, lower_lookups
+from entitydb.compiler.nodes import BOOL, Node, Refusal, Scope
 from entitydb.compiler.pipeline import Pipeline, Stage
-from entitydb.compiler.plan import Plan, Repeat, Scratch, Step
+from entitydb.compiler.plan import Plan, Scratch, Step
 from entitydb.compiler.render import Renderer
+from entitydb.compiler.rows import own_column
 from entitydb.compiler.systems import WAY_OUT, Program
 from entitydb.declare.tables import ID, Table
 from entitydb.dialects.base import Dialect
@@ -14,20 +18,16 @@ from entitydb.dialects.text import quote, where
 from entitydb.errors import CompileError
 from entitydb.storage import joins
 
+_MAX_TESTS = 200  # in one filter; with more, storing every row is simpler for the database
+
 
 def lower(program: Program, dialect: Dialect) -> Plan:
     try:
         return _Lowering(program, dialect).run()
     except Refusal as refusal:
-        name = program.system.name
         raise CompileError(
-            f"{program.place}: system {name!r} cannot compile. {refusal} {WAY_OUT}"
+            f"{program.place}: system {program.system.name!r} cannot compile. {refusal} {WAY_OUT}"
         ) from None
-
-
-def own_column(join: joins.Join, node: Node) -> str:
-    table, name = node.data
-    return join.id if table is None else f"{quote(table)}.{quote(name)}"
 
 
 class _Lowering:
@@ -36,52 +36,97 @@ class _Lowering:
         self.renderer = Renderer(self.graph, dialect)
         self.plan = Plan()
         self.sites: list[Site] = []
-        self.join = joins.join(program.system.selection)
-        self.scope: Scope = program.me.scope  # type: ignore[assignment]
+        self.selection = program.system.selection
+        self.join = joins.join(self.selection)
+        assert program.me.scope
+        self.scope = program.me.scope
         self.new = [new for columns in program.writes.values() for _, new in columns.values()]
-        self.outputs = self.new + [
-            node for command in self.scope.commands for node in command.nodes
-        ]
+        self.outputs = self.new + [n for command in self.scope.commands for n in command.nodes]
         self.checks = self.renderer.unreached(self.scope.risks, self.outputs, frozenset())
 
     def run(self) -> Plan:
-        self.renderer.count_uses(list(dict.fromkeys([*self.outputs, *self.checks])))
-        first = Stage(lambda: self.join.tables, conditions=list(self.join.conditions))
-        pipeline = self._pipeline(first, lambda node: own_column(self.join, node))
-        if len(self.program.writes) == 1 and not self.scope.commands:
-            self._single_update(pipeline)
-        elif self.outputs or self.checks:
-            self._staged(pipeline, self.plan.steps)
+        roots = [*self.outputs, *self.checks, *self._inner_roots(self.scope)]
+        self.renderer.count_uses(list(dict.fromkeys(roots)))
+        if self.program.round:
+            self._handler(self.program.round)
+        else:
+            self._plain()
+        self.sites.sort(key=lambda site: site.command.order[-1].data)
         add_effects(self.plan, self.dialect, self.sites)
         self.plan.params = self.graph.params
         self.plan.finish(self.dialect)
         return self.plan
 
-    def _pipeline(self, first: Stage, base: Callable[[Node], str]) -> Pipeline:
-        return Pipeline(self.renderer, self.scope, first, base, self.program.me)
+    def _inner_roots(self, scope: Scope) -> list[Node]:
+        roots = []
+        for lookup in scope.lookups:
+            lookup.checks = self.renderer.unreached(lookup.scope.risks, lookup.sinks, frozenset())
+            roots += [*lookup.inputs, *lookup.sinks, *lookup.checks, *lookup.scope.filters]
+            roots += self._inner_roots(lookup.scope)
+        return roots
+
+    def _plain(self) -> None:
+        first = Stage(lambda: self.join.tables, conditions=list(self.join.conditions))
+        base = partial(own_column, self.join)
+        pipeline = Pipeline(self.renderer, self.scope, first, base, self.program.me)
+        lower_lookups(self, pipeline, self.plan.steps)
+        if len(self.program.writes) == 1 and not self.scope.commands:
+            self._single_update(pipeline)
+        elif self.outputs or self.checks:
+            # Store every outcome first, so that no write can be seen by another.
+            self._settle(pipeline, [*self.outputs, *self.checks])
+            pipeline.keep(self.checks, self._has_effect(pipeline))
+            outcome = self.plan.new_scratch("outcome")
+            column = self.store_commands(pipeline, outcome, self.new, self.plan.steps, [])
+            self._write_back(outcome, column, [])
+
+    def _handler(self, round_: Node) -> None:
+        outcome = self.plan.new_scratch("outcome", accumulates=True)
+        inbox = Inbox(self.program, self.dialect, self.plan, self.join, outcome)
+        pipeline = Pipeline(self.renderer, self.scope, inbox.stage(), inbox.column, self.program.me)
+        last = self.graph.node("column", BOOL, data=(None, "last"), scope=self.scope)
+        lower_lookups(self, pipeline, inbox.rounds.steps)
+        pipeline.prepare([*self.outputs, *self.checks])
+        if self.checks:
+            pipeline.advance()
+            pipeline.keep(self.checks, None)
+        key = [round_, self.program.me]
+        column = self.store_commands(pipeline, outcome, [*self.new, last], inbox.rounds.steps, key)
+        self._write_back(outcome, column, [f"_new.{column(last)}"])
+        names = self.graph.names
+        self.plan.per_round = [names[n] for n in names if n.data[0] in ("draw", "stride")]
+
+    def this_round(self, pipeline: Pipeline) -> list[str]:
+        number = self.program.round
+        return [f"{pipeline.sql(number)} = {self.dialect.typed(':round', 'int')}"] if number else []
 
     def _differs(self, pipeline: Pipeline, table: Table) -> str:
-        pairs = self.program.writes[table].values()
-        tests = [
-            f"{pipeline.sql(new)} {self.dialect.differs} {pipeline.sql(old)}" for old, new in pairs
-        ]
+        pairs, differs = self.program.writes[table].values(), self.dialect.differs
+        tests = [f"{pipeline.sql(new)} {differs} {pipeline.sql(old)}" for old, new in pairs]
         return f"({' OR '.join(tests)})"
 
+    def _has_effect(self, pipeline: Pipeline) -> str | None:
+        actives = dict.fromkeys(command.active for command in self.scope.commands)
+        if self.graph.true in actives or len(actives) > _MAX_TESTS:
+            return None
+        reasons = [
+            *map(pipeline.sql, actives),
+            *(self._differs(pipeline, t) for t in self.program.writes),
+        ]
+        return f"({' OR '.join(reasons) or self.dialect.false})"
+
     def _settle(self, pipeline: Pipeline, nodes: Sequence[Node]) -> None:
-        """Prepare for the last stage. A planner may test a filter on rows that the join excludes."""
+        """Prepare the last stage. A planner may test its filter on rows that a join excludes."""
         pipeline.prepare(nodes)
-        alone = not self.join.joins and not self.join.conditions
-        if any(node.risky for node in nodes) and len(pipeline.stages) == 1 and not alone:
+        joined = len(pipeline.stages) == 1 and (self.join.joins or self.join.conditions)
+        if joined and any(node.risky for node in nodes):
             pipeline.advance()
 
     def _single_update(self, pipeline: Pipeline) -> None:
         ((table, columns),) = self.program.writes.items()
         name, nodes = quote(table.name), [*self.new, *self.checks]
-        if (
-            pipeline.is_flat(nodes)
-            and len(pipeline.stages) == 1
-            and "LEFT JOIN" not in self.join.joins
-        ):
+        optional = any(item.optional for item in self.selection.items)
+        if len(pipeline.stages) == 1 and not optional and pipeline.is_flat(nodes):
             self._direct_update(pipeline, table)
             return
         self._settle(pipeline, nodes)
@@ -90,84 +135,53 @@ class _Lowering:
         sets = ", ".join(
             f"{quote(c)} = _new.{pipeline.output(new)}" for c, (_, new) in columns.items()
         )
-        self.plan.steps.append(
-            Step(
-                lambda: (
-                    f"UPDATE {name} SET {sets} FROM ({pipeline.query()} {self.dialect.fence}) AS _new "
-                    f"WHERE {name}.{ID} = _new.{key}"
-                ),
-                updates=table,
-            )
-        )
+
+        def text() -> str:
+            rows = f"({pipeline.query()} {self.dialect.fence}) AS _new"
+            return f"UPDATE {name} SET {sets} FROM {rows} WHERE {name}.{ID} = _new.{key}"
+
+        self.plan.steps.append(Step(text, updates=table))
 
     def _direct_update(self, pipeline: Pipeline, table: Table) -> None:
         """Write the statement that a person would: UPDATE ... SET ... FROM ... WHERE."""
         name, columns = quote(table.name), self.program.writes[table]
-        required = dict.fromkeys(
-            quote(f.table.name) for f in joins.required(self.program.system.selection)
+        tables = dict.fromkeys(
+            quote(wanted.table.name) for wanted in joins.required(self.selection)
         )
-        others = [other for other in required if other != name]
+        others = [other for other in tables if other != name]
         matches = [f"{other}.{ID} = {name}.{ID}" for other in others] + list(self.join.conditions)
         sets = ", ".join(f"{quote(c)} = {pipeline.sql(new)}" for c, (_, new) in columns.items())
         pipeline.keep(self.checks, self._differs(pipeline, table))
         changed = pipeline.open.conditions[-1]
         if matches and any(node.risky for node in (*self.new, *self.checks)):
             changed = f"CASE WHEN {' AND '.join(matches)} THEN {changed} END"  # see _settle
-        tables = f" FROM {', '.join(others)}" if others else ""
-        statement = f"UPDATE {name} SET {sets}{tables}{where([*matches, changed])}"
+        source = f" FROM {', '.join(others)}" if others else ""
+        statement = f"UPDATE {name} SET {sets}{source}{where([*matches, changed])}"
         self.plan.steps.append(Step(lambda: statement, updates=table))
 
-    def _staged(self, pipeline: Pipeline, steps: list[Step | Repeat]) -> None:
-        """Store every outcome first, so that no write can be seen by another."""
-        self._settle(pipeline, [*self.outputs, *self.checks])
-        reasons = [self._differs(pipeline, table) for table in self.program.writes]
-        reasons += [
-            pipeline.sql(active) for active in dict.fromkeys(c.active for c in self.scope.commands)
-        ]
-        always = any(command.active is self.graph.true for command in self.scope.commands)
-        wanted = " OR ".join(reasons[:200]) if 0 < len(reasons) <= 200 else None
-        pipeline.keep(
-            self.checks,
-            None
-            if always
-            else f"({wanted})"
-            if wanted
-            else None
-            if reasons
-            else self.dialect.false,
-        )
-        outcome = self.plan.new_scratch("outcome")
-        column = self.store_commands(pipeline, outcome, self.new, steps)
-        for table in self.program.writes:
-            self._write_back(table, outcome, column, "")
-
     def store_commands(
-        self, pipeline: Pipeline, scratch: Scratch, more: Sequence[Node], steps: list[Step | Repeat]
+        self, pipeline: Pipeline, scratch: Scratch, more: list[Node], steps: Steps, key: list[Node]
     ) -> Callable[[Node], str]:
         """Store a scope's rows with the arguments of its commands, and note where those are."""
         commands = pipeline.scope.commands
         nodes = [n for command in commands for n in command.nodes if n.op not in ("const", "param")]
-        column = pipeline.store(scratch, [*more, *nodes], steps)
+        column = pipeline.store(scratch, [pipeline.me, *more, *nodes], steps, key)
         for command in commands:
             sql = {node: self.renderer.uniform(node) or column(node) for node in command.nodes}
             self.sites.append(Site(command, scratch, sql))
         return column
 
-    def _write_back(
-        self, table: Table, outcome: Scratch, column: Callable[[Node], str], only: str
-    ) -> None:
-        name, key = quote(table.name), column(self.program.me)
-        values = {
-            quote(c): f"_new.{column(new)}" for c, (_, new) in self.program.writes[table].items()
-        }
-        sets = ", ".join(f"{target} = {value}" for target, value in values.items())
-        changed = " OR ".join(f"{name}.{c} {self.dialect.differs} {v}" for c, v in values.items())
-        self.plan.steps.append(
-            Step(
-                lambda: (
-                    f"UPDATE {name} SET {sets} FROM {outcome.name} AS _new "
-                    f"WHERE {name}.{ID} = _new.{key}{only} AND ({changed})"
-                ),
-                updates=table,
+    def _write_back(self, outcome: Scratch, column: Callable[[Node], str], only: list[str]) -> None:
+        def text(table: Table) -> str:
+            name, written = quote(table.name), self.program.writes[table]
+            values = {quote(c): f"_new.{column(new)}" for c, (_, new) in written.items()}
+            sets = ", ".join(f"{target} = {value}" for target, value in values.items())
+            changed = " OR ".join(
+                f"{name}.{c} {self.dialect.differs} {v}" for c, v in values.items()
             )
-        )
+            tests = [f"{name}.{ID} = _new.{column(self.program.me)}", *only, f"({changed})"]
+            return f"UPDATE {name} SET {sets} FROM {outcome.name} AS _new{where(tests)}"
+
+        self.plan.steps += [
+            Step(partial(text, table), updates=table) for table in self.program.writes
+        ]

@@ -148,8 +148,11 @@ class Pipeline:
             self.open.conditions.append(condition)
 
     def filter(self) -> None:
-        """Apply the scope's filters, each as early as it can be written."""
-        for node in sorted(self.scope.filters, key=lambda node: not self.is_flat([node])):
+        """Apply the scope's filters. The flat ones go first, but none may pass a limit."""
+        filters = self.scope.filters
+        limits = (i for i, n in enumerate(filters) if any(p.op == "rank" for p in reachable([n])))
+        end = next(limits, len(filters))
+        for node in sorted(filters[:end], key=lambda n: not self.is_flat([n])) + filters[end:]:
             self.prepare([node])
             condition = self.sql(node)
             self.open.conditions.append(condition)
@@ -165,12 +168,16 @@ class Pipeline:
         return (f"WITH {', '.join(ctes)} " if ctes else "") + self.stages[last].select()
 
     def store(
-        self, scratch: Scratch, nodes: Sequence[Node], steps: list[Step | Repeat]
+        self,
+        scratch: Scratch,
+        nodes: Sequence[Node],
+        steps: list[Step | Repeat],
+        key: Sequence[Node] | None = None,
     ) -> Callable[[Node], str]:
-        """Write the open stage to a table, and give the function that names a node's column there."""
+        """Write the open stage to a table; gives the function that names a node's column there."""
         index, stage = len(self.stages) - 1, self.open
         stage.scratch = scratch
-        scratch.key += [self.output(key) for key in self.scope.keys]
+        scratch.key += map(self.output, self.scope.keys if key is None else key)
         for node in nodes:
             self.output(node)
 

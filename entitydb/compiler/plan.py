@@ -38,6 +38,7 @@ class Step:
     updates: Table | None = None
     dooms: bool = False  # lists entities to despawn
     measures: Callable[[Row], Values] | None = None  # turns its one row into parameters
+    empties: list[Scratch] = field(default_factory=list)  # before it runs
     sql: str = ""
     into: str = ""  # the name of `fills`
 
@@ -66,7 +67,7 @@ class Plan:
     def finish(self, dialect: Dialect) -> None:
         for step in flattened(self.steps):
             step.sql, step.into = step.text(), step.fills.name if step.fills else ""
-        self.ddl = [scratch.ddl(dialect) for scratch in self.scratch]
+        self.ddl = [scratch.ddl(dialect) for scratch in self.scratch if scratch.kinds]
 
 
 def flattened(steps: Iterable[Step | Repeat]) -> Iterator[Step]:

@@ -1,9 +1,110 @@
-"""Filter and order the rows of a scope."""
+"""The rows of a scope: their values, filters and order, and the look-ups that reduce them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
 
 from entitydb.compiler.arithmetic import OPAQUE, plain, widened
-from entitydb.compiler.nodes import Dead, Node, Refusal, conjuncts
+from entitydb.compiler.nodes import Dead, Graph, Node, Refusal, Scope, Type, conjuncts, reachable
+from entitydb.compiler.search import Search
 from entitydb.compiler.tracer import Tracer
-from entitydb.compiler.values import Value
+from entitydb.compiler.values import Choice, Record, Value
+from entitydb.declare.selection import Item, Selection
+from entitydb.declare.tables import ID
+from entitydb.dialects.text import quote
+from entitydb.storage.joins import Join
+
+ONE_CLAIM = "A query can be claimed from only once. Take a second Query parameter."
+CLAIM_ORDER = "claim() gives a random row, so it cannot follow order_by() or limit(). Drop them."
+CLAIM_PLACE = "claim() needs a system that has an entity and is no event handler."
+
+
+@dataclass(frozen=True)
+class Claim:
+    wanted: list[Node]  # of a caller: the fields of `same`, then its turn
+    held: list[Node]  # the same of a row
+    offered: Node
+
+
+@dataclass(eq=False)
+class Lookup:
+    """One use of a query by the rows of the parent scope for which `path` holds."""
+
+    scope: Scope
+    path: Node
+    selection: Selection
+    entity: Node
+    search: Search | None
+    limited: bool
+    reach: Node | None = None  # how far a widening search looks this time
+    claim: Claim | None = None
+    outputs: list[tuple[str, Node]] = field(default_factory=list)  # sum, min or max, and its term
+    results: list[Node] = field(default_factory=list)  # the same, as the caller sees them
+    checks: list[Node] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.place = self.entity  # orders a caller's rows
+
+    def gather(self, g: Graph, how: str, term: Node) -> Node:
+        """Give the caller a term reduced over its rows, or None where it is None in all."""
+        data = (self, len(self.outputs))
+        self.outputs.append((how, term))
+        self.results.append(
+            g.node("result", term.type.nullable, data=data, scope=self.scope.parent)
+        )
+        return self.results[-1]
+
+    @property
+    def sinks(self) -> list[Node]:
+        """What must be computed for each row."""
+        nodes = [term for _, term in self.outputs]
+        nodes += [node for command in self.scope.commands for node in command.nodes]
+        nodes += [*self.claim.held, self.claim.offered] if self.claim else []
+        return [*nodes, self.place] if nodes else []
+
+    @property
+    def roots(self) -> list[Node]:
+        """All that is evaluated in its scope and those inside it."""
+        nodes = self.sinks + self.scope.risks
+        nodes += [node for inner in self.scope.lookups for node in inner.roots + inner.inputs]
+        return nodes + self.scope.filters if nodes else []
+
+    @property
+    def inputs(self) -> list[Node]:
+        """What it needs of each caller, beside what its rows refer to."""
+        claimed = self.claim.wanted if self.claim else []
+        return [self.path, *(self.search.nodes if self.search else []), *claimed]
+
+    def borrowed(self) -> list[Node]:
+        """List the callers' values that its rows use."""
+
+        def foreign(node: Node) -> bool:
+            return node.scope is not None and node.scope.depth < self.scope.depth
+
+        used = [node for node in reachable(self.roots, foreign) if foreign(node)]
+        return list(dict.fromkeys(used + (self.search.nodes if self.search else [])))
+
+
+def own_column(join: Join, node: Node) -> str:
+    table, name = node.data
+    return join.id if table is None else f"{quote(table)}.{quote(name)}"
+
+
+def item_value(
+    t: Tracer, item: Item, entity: Node, read: Callable[[str, str, Type], Node], frozen: str | None
+) -> Value:
+    """Give a row's id or component; `read` gives the node of a table's column."""
+    g, table = t.graph, item.table
+    if table is None:
+        return entity
+    if table.machine and table.cls:
+        state = Type.of(table.columns[0])
+        return read(table.name, "state", state.nullable if item.optional else state)
+    columns = {c.name: read(table.name, c.name, Type.of(c)) for c in table.columns}
+    record = Record(table, columns.__getitem__, frozen, g.scope)
+    if not item.optional:
+        return record
+    there = g.negation(g.is_none(read(table.name, ID, Type("int", optional=True))))
+    return Choice(there, record, None)
 
 
 def narrow(t: Tracer, condition: Node) -> None:
@@ -32,8 +133,8 @@ def order_keys(t: Tracer, value: Value) -> list[Node]:
     if value is None:
         return []
     key = plain(t.graph, t.scalar(value))
-    if key.type.enum or key.type.kind in ("list", "dict"):
-        raise Refusal(
-            "Enum members have no order. Use .value or .name." if key.type.enum else OPAQUE
-        )
+    if key.type.enum:
+        raise Refusal("Enum members have no order. Use .value or .name.")
+    if key.type.kind in ("list", "dict"):
+        raise Refusal(OPAQUE)
     return [widened(t.graph, key, "int") if key.type.kind == "bool" else key]

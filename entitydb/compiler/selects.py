@@ -7,14 +7,14 @@ from types import FunctionType
 from typing import Any
 
 from entitydb.compiler import calls
-from entitydb.compiler.lowering import own_column
-from entitydb.compiler.nodes import INT, Dead, Node, Refusal
+from entitydb.compiler.nodes import BOOL, FLOAT, INT, Dead, Graph, Node, Refusal
 from entitydb.compiler.pipeline import Pipeline, Stage
 from entitydb.compiler.render import Renderer
-from entitydb.compiler.rows import narrow, order_keys
+from entitydb.compiler.rows import item_value, narrow, order_keys, own_column
+from entitydb.compiler.search import Search, inside
 from entitydb.compiler.source import NoSource, definition
 from entitydb.compiler.tracer import Tracer
-from entitydb.compiler.tracing import item_value, traced
+from entitydb.compiler.tracing import traced
 from entitydb.compiler.values import Frame, Outer, Value
 from entitydb.declare.query import Request
 from entitydb.dialects.base import Dialect
@@ -42,18 +42,21 @@ def shape(request: Request) -> tuple[Any, ...]:
     ]
     return (
         request.selection,
-        tuple(getattr(function, "__code__", None) and function.__code__ for function in functions),  # type: ignore[union-attr]
+        tuple(getattr(function, "__code__", None) for function in functions),
         request.limit is None,
         request.entity is None,
         *searches,
     )
 
 
-def compile_select(request: Request, dialect: Dialect) -> Select:
-    """Raises NoSource if a lambda has no text, and must run as Python."""
+def compile_select(request: Request, dialect: Dialect, among: bool) -> Select:
+    """Compile a request; with `among`, for only the ids in that parameter.
+
+    Raises NoSource if a lambda has no text, and must run as Python.
+    """
     if not all(isinstance(function, FunctionType) for function in (*request.where, *request.order)):
         raise NoSource
-    return traced("a query", WAY_OUT, partial(_compile, request, dialect))
+    return traced("a query", WAY_OUT, partial(_compile, request, dialect, among))
 
 
 def _apply(
@@ -71,13 +74,36 @@ def _apply(
     return t.at(node, lambda: use(calls.inline(t, node, outer, None, row, {})))
 
 
-def _compile(request: Request, dialect: Dialect, t: Tracer) -> Select:
+def _measured(g: Graph, request: Request, part: str) -> tuple[Search, tuple[Node, ...]]:
+    """Give the search of `within` or `nearest`, and the point of the row."""
+    around = getattr(request, part)
+
+    def given(name: str, axis: int) -> Node:
+        label = (part, axis, name)
+        return g.param(label, FLOAT, lambda now: getattr(getattr(now, part), name)[axis])
+
+    axes = range(len(around.at))
+    wrap = around.wrap and tuple(given("wrap", axis) for axis in axes)
+    radius = g.param((part, "radius"), FLOAT, lambda now: getattr(now, part).radius or 0.0)
+    at = inside(g, [given("at", axis) for axis in axes], wrap)
+    search = Search(around.table, at, radius, around.metric, wrap)
+    point = [g.column(around.table.name, axis, kind) for axis, kind in search.axes]
+    return search, inside(g, point, wrap)
+
+
+def _compile(request: Request, dialect: Dialect, among: bool, t: Tracer) -> Select:
     g, selection = t.graph, request.selection
     join, me = joins.join(selection), g.column(None, "id", INT)
     row = [item_value(t, item, me, g.column, _FROZEN) for item in selection.items]
     keys: list[Node] = []
     if request.entity is not None:
-        narrow(t, g.node("==", g.true.type, me, g.param(("id",), INT, lambda now: now.entity)))
+        narrow(t, g.node("==", BOOL, me, g.param(("id",), INT, lambda now: now.entity)))
+    if request.within:
+        search, point = _measured(g, request, "within")
+        narrow(t, search.holds(g, point))
+    if request.nearest:
+        search, point = _measured(g, request, "nearest")
+        keys.append(search.distance(g, point))
     try:
         for place in range(len(request.where)):
             _apply(t, request, "where", place, row, lambda value: narrow(t, t.truth(value)))
@@ -89,6 +115,7 @@ def _compile(request: Request, dialect: Dialect, t: Tracer) -> Select:
     checks = renderer.unreached(g.scope.risks, [g.path], frozenset())
     renderer.count_uses([*g.scope.filters, g.path, *keys, *checks])
     first = Stage(lambda: join.tables, conditions=list(join.conditions))
+    first.conditions += [dialect.member(join.id, dialect.id_list("among"))] * among
     pipeline = Pipeline(renderer, g.scope, first, partial(own_column, join), me)
     try:
         sql = _statement(pipeline, join, request, keys, checks)

@@ -9,9 +9,11 @@ from entitydb.compiler import calls, fields
 from entitydb.compiler.commands import commands
 from entitydb.compiler.draws import generator
 from entitydb.compiler.nodes import FLOAT, INT, Dead, Graph, Node, Type
+from entitydb.compiler.queries import TracedQuery
+from entitydb.compiler.rows import item_value
 from entitydb.compiler.source import definition
 from entitydb.compiler.tracer import Tracer
-from entitydb.compiler.tracing import item_value, traced
+from entitydb.compiler.tracing import traced
 from entitydb.compiler.values import Choice, Frame, Namespace, Outer, Record, Value
 from entitydb.declare.selection import Item
 from entitydb.declare.systems import Parameter, System
@@ -101,7 +103,7 @@ def _argument(t: Tracer, parameter: Parameter, me: Node) -> Value:
         case "commands":
             return commands(t)
         case _:
-            return t.handlers["query"](t, parameter.selection, me)
+            return TracedQuery(t, me, parameter.selection, in_handler=len(g.scope.order) > 1)
 
 
 def _of_tick(name: str, env: Any) -> Any:

@@ -11,6 +11,7 @@ from entitydb.compiler.systems import trace_system
 from entitydb.declare.systems import System
 from entitydb.dialects.base import Dialect
 from entitydb.runtime.context import Context
+from entitydb.runtime.layout import laid_out
 from entitydb.storage import writes
 from entitydb.storage.store import Store
 
@@ -72,6 +73,8 @@ class _Run:
 
     def _statement(self, step: Step) -> None:
         store, db = self.store, self.store.db
+        for scratch in step.empties:
+            db.clear(scratch.name, self.filled.pop(scratch.name, 0))
         if step.measures:
             self.values.update(step.measures(db.rows(step.sql, self.values)[0]))
         elif step.fills:
@@ -91,6 +94,6 @@ def _explained(steps: Sequence[Step | Repeat]) -> Iterator[str]:
     for step in steps:
         if isinstance(step, Repeat):
             yield f"-- {step.why}:"
-            yield from (textwrap.indent(line, "  ") for line in _explained(step.steps))
+            yield from (textwrap.indent(text, "    ") for text in _explained(step.steps))
         else:
-            yield step.sql + ";" + " -- these are then despawned" * step.dooms
+            yield laid_out(step.sql) + ";" + " -- these are then despawned" * step.dooms

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
+from entitydb.compiler.rows import CLAIM_ORDER, CLAIM_PLACE, ONE_CLAIM
 from entitydb.declare import random
 from entitydb.declare.components import declared, table_of_value
 from entitydb.declare.query import Request
@@ -14,13 +15,8 @@ from entitydb.declare.values import Row, decoder, encode
 from entitydb.dialects.text import quote, quoted
 from entitydb.errors import InvalidValue
 from entitydb.runtime.context import Context
-from entitydb.runtime.grid import Grid
+from entitydb.runtime.kdtree import KDTree
 from entitydb.storage.reader import Reader
-
-ONE_CLAIM = "A query can be claimed from once in each call. Take a second Query parameter."
-CLAIM_PLACE = (
-    "claim() pairs entities with rows, so it needs a system that has an entity and is no handler."
-)
 
 
 class Visit:
@@ -43,7 +39,7 @@ class Snapshot:
         self._reader, self._visit, self._system = reader, visit, system
         self._tables: dict[Table, dict[int, Any]] = {}
         self._matches: dict[Selection, dict[int, Row]] = {}
-        self._grids: dict[Any, Grid] = {}
+        self._trees: dict[Any, KDTree] = {}
         self._offers: dict[Any, list[int]] | None = None
         self._claimant = 0
 
@@ -90,16 +86,16 @@ class Snapshot:
             }
         return self._matches[selection]
 
-    def _grid(self, request: Request, around: Any) -> Grid:
+    def _tree(self, request: Request, around: Any) -> KDTree:
         key = (request.selection, around.table, around.wrap)
-        if key not in self._grids:
+        if key not in self._trees:
             values, axes = self._table(around.table), around.table.space
             points = {
                 entity: tuple(float(getattr(values[entity], axis)) for axis in axes)
                 for entity in self._matching(request.selection)
             }
-            self._grids[key] = Grid(points, around.wrap)
-        return self._grids[key]
+            self._trees[key] = KDTree(points, around.wrap)
+        return self._trees[key]
 
     def _ids(self, request: Request) -> Iterable[int]:
         rows, me = self._matching(request.selection), self._visit.entity if self._visit else 0
@@ -107,7 +103,7 @@ class Snapshot:
         if request.entity is not None:
             ids, me = [request.entity] if request.entity in rows else [], 0
         if request.within:
-            near = self._grid(request, request.within).within(request.within)
+            near = self._tree(request, request.within).within(request.within)
             ids = near if ids is rows else [entity for entity in ids if entity in near]
 
         def accepted(entity: int) -> bool:
@@ -117,8 +113,8 @@ class Snapshot:
             return [_sortable(function(*rows[entity])) for function in request.order], entity
 
         if request.nearest:
-            grid = self._grid(request, request.nearest)
-            found = grid.nearest(request.nearest, accepted, None if ids is rows else ids)
+            tree = self._tree(request, request.nearest)
+            found = tree.nearest(request.nearest, accepted, None if ids is rows else ids)
             return sorted(found, key=key)[: request.limit]
         ids = filter(accepted, ids)
         return islice(sorted(ids, key=key) if request.order else ids, request.limit)
@@ -133,6 +129,8 @@ class Snapshot:
         visit, system = self._visit, self._system
         if visit is None or system is None or not system.has_entity or system.event:
             raise InvalidValue(CLAIM_PLACE)
+        if request.order or request.limit is not None:
+            raise InvalidValue(CLAIM_ORDER)
         if self._claimant == visit.entity:
             raise InvalidValue(ONE_CLAIM)
         self._claimant = visit.entity

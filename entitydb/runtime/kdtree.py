@@ -2,7 +2,9 @@
 
 import heapq
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from itertools import product
+from operator import le
 
 from entitydb.declare.space import Around, Point
 
@@ -17,7 +19,7 @@ class _Box:
     halves: "tuple[_Box, _Box] | None" = None
 
 
-class Grid:
+class KDTree:
     def __init__(self, points: dict[int, Point], wrap: Point | None) -> None:
         if wrap:
             points = {
@@ -55,12 +57,11 @@ class Grid:
             nearest.append(min(max(x, low), high))
         return around.distance(nearest)
 
-    def _by_distance(self, around: Around) -> Iterator[tuple[float, int]]:
-        """Yield each id with its distance, nearest first, up to the radius if there is one."""
-        radius = float("inf") if around.radius is None else around.radius
+    def outward(self, around: Around) -> Iterator[tuple[float, int]]:
+        """Yield each id with its distance, nearest first."""
         heap: list[tuple[float, int, _Box | None]] = [(0.0, 0, self._root)] if self._root else []
         boxes = 0  # negative numbers put a box before the points at its distance
-        while heap and heap[0][0] <= radius:
+        while heap:
             distance, entity, box = heapq.heappop(heap)
             if box is None:
                 yield distance, entity
@@ -72,11 +73,33 @@ class Grid:
                 for member in box.ids:
                     heapq.heappush(heap, (around.distance(self._points[member]), member, None))
 
-    def within(self, around: Around) -> list[int]:
-        return sorted(entity for _, entity in self._by_distance(around))
+    def _windows(self, around: Around, radius: float) -> Iterator[tuple[Point, Point]]:
+        """Yield the corners of boxes that together hold all that is within a radius."""
+        spans = []
+        for axis, x in enumerate(around.at):
+            size = self._wrap[axis] if self._wrap else 0.0
+            x = x % size if size else x
+            half = radius + (abs(x) + radius + size + 1) * 1e-12  # wider than any rounding
+            shifts = [0.0] + [size] * (size > 0 > x - half) + [-size] * (0 < size < x + half)
+            spans.append([(x - half + shift, x + half + shift) for shift in shifts])
+        for window in product(*spans):
+            low, high = zip(*window, strict=True)
+            yield low, high
 
-    def outward(self, around: Around) -> Iterator[tuple[float, int]]:
-        return self._by_distance(replace(around, radius=None))
+    def within(self, around: Around) -> list[int]:
+        radius, points, near = around.radius or 0.0, self._points, set[int]()
+        for low, high in self._windows(around, max(radius, 0.0)) if self._root else ():
+            pending = [self._root]
+            while pending:
+                box = pending.pop()
+                if box and all(map(le, box.low, high)) and all(map(le, low, box.high)):
+                    pending += self._split(box) or ()
+                    near.update(
+                        entity
+                        for entity in box.ids
+                        if all(map(le, low, points[entity])) and all(map(le, points[entity], high))
+                    )
+        return sorted(entity for entity in near if around.distance(points[entity]) <= radius)
 
     def nearest(
         self, around: Around, accepted: Callable[[int], bool], among: Iterable[int] | None

@@ -1,0 +1,203 @@
+"""The index behind `within` and `nearest`, built in temporary tables on each run.
+
+Space is cut into strips along every axis but the first, and each strip is sorted along the first.
+A caller visits only the strips that exist within its radius, and in each only a range. So any
+radius works with the one index, and empty space costs nothing.
+"""
+
+import math
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from entitydb.compiler.nodes import Node
+from entitydb.compiler.plan import Plan, Repeat, Scratch, Step, Values
+from entitydb.compiler.render import Renderer
+from entitydb.compiler.rows import Lookup, own_column
+from entitydb.compiler.search import SPACE
+from entitydb.declare.values import Row
+from entitydb.dialects.text import quote
+from entitydb.storage.joins import Join
+
+# `nearest` looks this many strip heights around each caller that has found nothing yet.
+_REACHES = (1, 3, 10, 40, math.inf)
+
+
+class StripIndex:
+    def __init__(
+        self,
+        plan: Plan,
+        renderer: Renderer,
+        lookup: Lookup,
+        join: Join,
+        callers: Scratch,
+        column: Callable[[Node], str],
+    ) -> None:
+        assert lookup.search
+        self.renderer, self.dialect = renderer, renderer.dialect
+        self.lookup, self.search, self.join = lookup, lookup.search, join
+        self.callers, self.caller = callers, column
+        self.grid, self.strips = plan.new_scratch("grid"), plan.new_scratch("strips")
+        self.axes = range(len(self.search.at))
+        self.grid.key = [*(f"k{axis}" for axis in self.axes[1:]), "x0", "id"]
+        self.grid.kinds = dict.fromkeys(self.grid.key, "float") | {"id": "int"}
+        self.grid.kinds |= {f"x{axis}": "float" for axis in self.axes}
+        self.strips.key, self.strips.kinds = ["axis", "k"], {"axis": "int", "k": "float"}
+        self.fields: dict[str, str] = {}  # what pairs read of a row is copied into the grid
+
+    def _name(self, what: str) -> str:
+        return f"{what}_of{self.grid.number}"
+
+    def _value(self, what: str) -> str:
+        return self.dialect.typed(f":{self._name(what)}", "float")
+
+    def column(self, node: Node) -> str:
+        table, name = node.data
+        if table in (None, SPACE):
+            return "_g.id" if table is None else f"_g.x{name}"
+        self.fields[f"v{node.serial}"] = own_column(self.join, node)
+        self.grid.kinds[f"v{node.serial}"] = node.type.kind
+        return f"_g.v{node.serial}"
+
+    def _coordinate(self, axis: int) -> str:
+        table, templates = self.search.table, self.dialect.templates
+        x = templates["float"].format(f"{quote(table.name)}.{quote(table.space[axis])}")
+        if not self.search.wrap:
+            return x
+        size = self._value(f"size{axis}")
+        rest = templates["fmod"].format(x, size, fail="NULL")
+        return f"CASE WHEN {x} >= 0 AND {x} < {size} THEN {x} WHEN {rest} < 0 THEN {rest} + {size} ELSE {rest} END"
+
+    def _points(self, more: list[str]) -> str:
+        return self.join.select(
+            ", ".join([*(f"{self._coordinate(a)} AS x{a}" for a in self.axes), *more])
+        )
+
+    def _strip(self, x: str) -> str:
+        return f"floor({self.dialect.templates['over'].format(x, self._value('height'))})"
+
+    def build(self, steps: list[Step | Repeat], results: Scratch) -> list[Step | Repeat]:
+        """Add the steps that fill the index, and give the list for those that use it."""
+        steps.append(Step(self._survey_sql, measures=self._surveyed, empties=[results]))
+        asked = self._name("asked")
+        block = Repeat("if any entity asks", lambda values: [{}] if values[asked] else [])
+        steps.append(block)
+        if self.lookup.reach:
+            block.steps.append(Step(self._spread_sql, measures=self._spacing))
+        block.steps += [
+            Step(self._grid_sql, fills=self.grid),
+            Step(self._strips_sql, fills=self.strips),
+        ]
+        if not self.lookup.reach:
+            return block.steps
+        results.accumulates = True
+        name = self.renderer.graph.names[self.lookup.reach]
+        widening = Repeat(f"{len(_REACHES)} times, reaching further", partial(self._reaches, name))
+        block.steps.append(widening)
+        return widening.steps
+
+    def _reaches(self, name: str, values: Values) -> Iterator[Values]:
+        return ({name: values[self._name("height")] * reach} for reach in _REACHES)
+
+    def _radius(self, alias: str) -> str:
+        radius = self.search.radius
+        if radius is None:
+            assert self.lookup.reach
+            return str(self.renderer.uniform(self.lookup.reach))
+        return self.dialect.greatest(f"{alias}.{self.caller(radius)}", "0.0")
+
+    def _survey_sql(self) -> str:
+        least = self.dialect.templates["min"]
+        radius = (
+            f"avg({least.format(self._radius('_c'), '1e100')})" if self.search.radius else "NULL"
+        )
+        sizes = "".join(f", max({self.caller(size)})" for size in self.search.wrap or ())
+        active = self.caller(self.lookup.path)
+        return f"SELECT count(*), {radius}{sizes} FROM {self.callers.name} AS _c WHERE {active}"
+
+    def _surveyed(self, row: Row) -> Values:
+        asked, radius, *sizes = row
+        values = {"asked": asked, "height": float(radius or 1.0)}
+        values |= {f"size{axis}": size for axis, size in enumerate(sizes)}
+        return {self._name(what): value for what, value in values.items()}
+
+    def _spread_sql(self) -> str:
+        """Count the rows, and find each axis's quartiles, which no outlier can move."""
+        count = "(SELECT count(*) FROM _points)"
+        quartiles = "".join(
+            f", (SELECT x{axis} FROM _points ORDER BY 1 {side} LIMIT 1 OFFSET {count} / 4)"
+            for axis in self.axes
+            for side in ("ASC", "DESC")
+        )
+        return f"WITH _points AS MATERIALIZED ({self._points([])}) SELECT {count}{quartiles}"
+
+    def _spacing(self, row: Row) -> Values:
+        """Estimate the distance between neighbours, which may lie on a line or a plane."""
+        count, *ends = row
+        spans = [2 * (high - low) for low, high in zip(ends[::2], ends[1::2], strict=True) if count]
+        spans = sorted((min(span, 1e100) for span in spans if span > 0), reverse=True)
+        guesses = [(math.prod(spans[:n]) / count) ** (1 / n) for n in range(1, len(spans) + 1)]
+        return {self._name("height"): max(guesses, default=0.0) or 1.0}
+
+    def _grid_sql(self) -> str:
+        fields = [
+            f"{self.join.id} AS id",
+            *(f"{sql} AS {name}" for name, sql in self.fields.items()),
+        ]
+        columns = [
+            self._strip(f"x{name[1:]}") if name[0] == "k" else name for name in self.grid.kinds
+        ]
+        order = ", ".join(str(place + 1) for place in range(len(self.grid.key)))
+        points = f"({self._points(fields)} {self.dialect.fence}) AS _points"
+        return f"INSERT INTO {self.grid.name} SELECT {', '.join(columns)} FROM {points} ORDER BY {order}"
+
+    def _strips_sql(self) -> str:
+        selects = (
+            f"SELECT DISTINCT {axis}, k{axis} FROM {self.grid.name}" for axis in self.axes[1:]
+        )
+        return f"INSERT INTO {self.strips.name} {' UNION ALL '.join(selects)}"
+
+    def _windows(self, callers: str) -> str:
+        """Give each caller its box, as low0, high0...; where that crosses an edge, a box for each side."""
+        radius, fence, ends, shifted, turns, wanted = (
+            self._radius("_c"),
+            self.dialect.fence,
+            [],
+            [],
+            "",
+            [],
+        )
+        for axis, centre in enumerate(self.search.at):
+            x, size = (
+                f"_c.{self.caller(centre)}",
+                self._value(f"size{axis}") if self.search.wrap else "0",
+            )
+            half = f"({radius} + (abs({x}) + {radius} + {size} + 1) * 1e-12)"  # wider than any rounding
+            low, high = f"{x} - {half}", f"{x} + {half}"
+            if self.search.wrap:
+                whole = f"{half} >= {size} * 0.499"
+                low = f"CASE WHEN {whole} THEN 0.0 ELSE {low} END"
+                high = f"CASE WHEN {whole} THEN {size} ELSE {high} END"
+                turns += f" CROSS JOIN (SELECT 0 AS n UNION ALL SELECT 1) AS _t{axis}"
+                wanted.append(f"(_t{axis}.n = 0 OR from{axis} < 0 OR to{axis} > {size})")
+                shift = f"CASE WHEN _t{axis}.n = 0 THEN 0.0 WHEN from{axis} < 0 THEN {size} ELSE -{size} END"
+                shifted += [
+                    f"from{axis} + {shift} AS low{axis}",
+                    f"to{axis} + {shift} AS high{axis}",
+                ]
+            names = ("from", "to") if self.search.wrap else ("low", "high")
+            ends += [f"{low} AS {names[0]}{axis}", f"{high} AS {names[1]}{axis}"]
+        boxes = f"(SELECT _c.*, {', '.join(ends)} FROM {callers} {fence}) AS _c"
+        if not self.search.wrap:
+            return boxes
+        return f"(SELECT _c.*, {', '.join(shifted)} FROM {boxes}{turns} WHERE {' AND '.join(wanted)} {fence}) AS _c"
+
+    def pairs(self, callers: str) -> str:
+        """Write the FROM clause that pairs callers, as `_c`, with the rows in their box, as `_g`."""
+        tables, tests = self._windows(callers), []
+        for axis in self.axes[1:]:
+            span = f"{self._strip(f'_c.low{axis}')} AND {self._strip(f'_c.high{axis}')}"
+            strip = f"_k{axis}.axis = {axis} AND _k{axis}.k BETWEEN {span}"
+            tables += self.dialect.probe(self.strips.name, f"_k{axis}", strip)
+            tests.append(f"_g.k{axis} = _k{axis}.k")
+        tests += [f"_g.x{axis} BETWEEN _c.low{axis} AND _c.high{axis}" for axis in self.axes]
+        return tables + self.dialect.probe(self.grid.name, "_g", " AND ".join(tests))

@@ -1,0 +1,82 @@
+"""`within` and `nearest` as nodes: the formulas of entitydb.declare.space, step for step."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial, reduce
+
+from entitydb.compiler.arithmetic import binary, compare, real
+from entitydb.compiler.mathematics import absolute, extreme, square_root
+from entitydb.compiler.nodes import FLOAT, Graph, Node, Refusal, Type, reachable
+from entitydb.compiler.tracer import Tracer
+from entitydb.compiler.values import Record, Value, describe
+from entitydb.declare.selection import Selection
+from entitydb.declare.space import check_search, spatial_table
+from entitydb.declare.tables import Table
+
+SPACE = "entitydb_space"  # the table that a grid's coordinates seem to come from
+
+
+@dataclass(frozen=True)
+class Search:
+    table: Table
+    at: tuple[Node, ...]  # already brought inside a wrapped world
+    radius: Node | None
+    metric: str
+    wrap: tuple[Node, ...] | None
+
+    @property
+    def nodes(self) -> list[Node]:
+        return [*self.at, *(self.wrap or ()), *([self.radius] if self.radius else [])]
+
+    @property
+    def axes(self) -> list[tuple[str, Type]]:
+        return [(axis, Type.of(self.table.column(axis))) for axis in self.table.space]
+
+    def distance(self, g: Graph, point: Sequence[Node]) -> Node:
+        """Measure to a point that has been through `inside`."""
+        offsets = [binary(g, "-", p, a) for p, a in zip(point, self.at, strict=True)]
+        if self.wrap or self.metric != "euclidean":
+            offsets = [absolute(g, offset) for offset in offsets]
+        if self.wrap:
+            ways = zip(offsets, self.wrap, strict=True)
+            offsets = [g.node("min", FLOAT, d, binary(g, "-", size, d)) for d, size in ways]
+        if self.metric == "euclidean":
+            squares = [binary(g, "*", offset, offset) for offset in offsets]
+            return square_root(g, reduce(partial(binary, g, "+"), squares))
+        if self.metric == "chebyshev":
+            return extreme(g, "max", offsets)
+        return reduce(partial(binary, g, "+"), offsets)
+
+    def holds(self, g: Graph, point: Sequence[Node]) -> Node:
+        assert self.radius
+        return compare(g, "<=", self.distance(g, point), self.radius)
+
+
+def inside(g: Graph, point: Sequence[Node], wrap: Sequence[Node] | None) -> tuple[Node, ...]:
+    floats = tuple(real(g, x) for x in point)
+    if wrap is None:
+        return floats
+    return tuple(binary(g, "%", x, size) for x, size in zip(floats, wrap, strict=True))
+
+
+def traced_search(
+    t: Tracer, selection: Selection, at: Value, radius: Value, metric: Value, wrap: Value
+) -> Search:
+    g, centre = t.graph, None
+    at = t.cases(at, lambda found: found if found is not None else t.scalar(None))
+    if isinstance(at, Record) and at.table.space:
+        centre, at = at.table, tuple(t.field(at, axis) for axis in at.table.space)
+    if not isinstance(at, tuple):
+        raise Refusal(f"The centre must be one spatial component or a tuple, not {describe(at)}.")
+    if not isinstance(wrap, tuple | None):
+        raise Refusal("wrap must be the world's size, as in (100, 100).")
+    name = "euclidean" if metric is None else t.constant(metric, "metric must be a constant.")
+    table = spatial_table(selection, centre)
+    check_search(table, at, name, wrap)
+    sizes = None if wrap is None else tuple(real(g, t.scalar(size)) for size in wrap)
+    for size in sizes or ():
+        if any(node.op in ("column", "fetch", "result") for node in reachable([size])):
+            raise Refusal("wrap must be the same for every entity. Keep the size in a resource.")
+        g.require(compare(g, ">", size, g.const(0.0)), "wrap must be positive")
+    point = inside(g, [t.scalar(x) for x in at], sizes)
+    return Search(table, point, None if radius is None else real(g, t.scalar(radius)), name, sizes)
