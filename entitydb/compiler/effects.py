@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from entitydb.compiler.commands import Command
 from entitydb.compiler.nodes import Node
@@ -39,10 +40,20 @@ def add_effects(plan: Plan, dialect: Dialect, sites: Sequence[Site]) -> None:
         effects.despawn(by_kind["despawn"])
 
 
+def _insert_part(table: Table, born: Scratch, start: int) -> str:
+    """Give the newborn a component, whose flag and fields begin at a column of `born`."""
+    fields = "".join(f", c{start + 1 + place}" for place in range(len(table.columns)))
+    return (
+        f"INSERT INTO {quote(table.name)} ({quoted((ID, *table.names))}) "
+        f"SELECT id{fields} FROM {born.name} WHERE c{start}"
+    )
+
+
 class _Effects:
     def __init__(self, plan: Plan, dialect: Dialect, depth: int) -> None:
         self.plan, self.dialect = plan, dialect
         self.order = [f"o{place}" for place in range(depth)]
+        self.place = f"row_number() OVER (ORDER BY {', '.join(self.order)})"
 
     def _add(self, text: Callable[[], str]) -> None:
         self.plan.steps.append(Step(text))
@@ -89,19 +100,16 @@ class _Effects:
                 )
             return found
 
-        number = f"{next_id_sql(self.dialect)} - 1 + row_number() OVER (ORDER BY {', '.join(self.order)})"
-        select = ", ".join([number, *list(born.kinds)[1:]])
-        fill = lambda: f"INSERT INTO {born.name} SELECT {select} FROM {self._calls(sites, columns)}"  # noqa: E731
+        def fill() -> str:
+            entity = f"{next_id_sql(self.dialect)} - 1 + {self.place}"
+            select = ", ".join([entity, *list(born.kinds)[1:]])
+            return f"INSERT INTO {born.name} SELECT {select} FROM {self._calls(sites, columns)}"
+
         self.plan.steps.append(Step(fill, fills=born))
         self._add(lambda: f"INSERT INTO game_object SELECT id FROM {born.name}")
         start = 0
         for table in tables:
-            fields = "".join(f", c{start + 1 + place}" for place in range(len(table.columns)))
-            insert = (
-                f"INSERT INTO {quote(table.name)} ({quoted((ID, *table.names))}) SELECT id{fields}"
-            )
-            statement = f"{insert} FROM {born.name} WHERE c{start}"
-            self._add(statement.__str__)
+            self._add(partial(_insert_part, table, born, start))
             start += 1 + len(table.columns)
 
     def change(self, table: Table, sites: Sequence[Site]) -> None:
@@ -109,8 +117,7 @@ class _Effects:
         removes = [site for site in sites if site.command.kind == "remove"]
         name = quote(table.name)
         if removes:
-            targets = lambda: f"SELECT c0 FROM {self._calls(removes, self._arguments)}"  # noqa: E731
-            self._add(lambda: f"DELETE FROM {name} WHERE {self.dialect.member(ID, targets())}")
+            self._add(lambda: f"DELETE FROM {name} WHERE {self._aimed_at(removes)}")
         if len(removes) == len(sites):
             return
 
@@ -138,18 +145,14 @@ class _Effects:
         self._add(text)
 
     def emit(self, table: Table, sites: Sequence[Site]) -> None:
+        names = quoted(("tick", ID, *table.names, EVENT_KEY))
         values = ", ".join(f"c{place}" for place in range(len(table.columns) + 1))
-        key = f"{last_event_key(self.dialect, table)} + row_number() OVER (ORDER BY {', '.join(self.order)})"
-        self._add(
-            lambda: (
-                f"INSERT INTO {quote(table.name)} ({quoted(('tick', ID, *table.names, EVENT_KEY))}) "
-                f"SELECT {TICK}, {values}, {key} FROM {self._calls(sites, self._arguments)}"
-            )
-        )
+        key = f"{last_event_key(self.dialect, table)} + {self.place}"
+        insert = f"INSERT INTO {quote(table.name)} ({names}) SELECT {TICK}, {values}, {key}"
+        self._add(lambda: f"{insert} FROM {self._calls(sites, self._arguments)}")
 
     def despawn(self, sites: Sequence[Site]) -> None:
-        def text() -> str:
-            targets = f"SELECT c0 FROM {self._calls(sites, self._arguments)}"
-            return doom_statement(self.dialect.member(ID, targets))
+        self.plan.steps.append(Step(lambda: doom_statement(self._aimed_at(sites)), dooms=True))
 
-        self.plan.steps.append(Step(text, dooms=True))
+    def _aimed_at(self, sites: Sequence[Site]) -> str:
+        return self.dialect.member(ID, f"SELECT c0 FROM {self._calls(sites, self._arguments)}")

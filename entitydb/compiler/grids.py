@@ -65,7 +65,10 @@ class StripIndex:
             return x
         size = self._value(f"size{axis}")
         rest = templates["fmod"].format(x, size, fail="NULL")
-        return f"CASE WHEN {x} >= 0 AND {x} < {size} THEN {x} WHEN {rest} < 0 THEN {rest} + {size} ELSE {rest} END"
+        return (
+            f"CASE WHEN {x} >= 0 AND {x} < {size} THEN {x} "
+            f"WHEN {rest} < 0 THEN {rest} + {size} ELSE {rest} END"
+        )
 
     def _points(self, more: list[str]) -> str:
         return self.join.select(
@@ -148,7 +151,8 @@ class StripIndex:
         ]
         order = ", ".join(str(place + 1) for place in range(len(self.grid.key)))
         points = f"({self._points(fields)} {self.dialect.fence}) AS _points"
-        return f"INSERT INTO {self.grid.name} SELECT {', '.join(columns)} FROM {points} ORDER BY {order}"
+        select = f"SELECT {', '.join(columns)} FROM {points} ORDER BY {order}"
+        return f"INSERT INTO {self.grid.name} {select}"
 
     def _strips_sql(self) -> str:
         selects = (
@@ -156,43 +160,36 @@ class StripIndex:
         )
         return f"INSERT INTO {self.strips.name} {' UNION ALL '.join(selects)}"
 
+    def _extended(self, columns: list[str], source: str) -> str:
+        return f"(SELECT _c.*, {', '.join(columns)} FROM {source} {self.dialect.fence}) AS _c"
+
     def _windows(self, callers: str) -> str:
-        """Give each caller its box, as low0, high0...; where that crosses an edge, a box for each side."""
-        radius, fence, ends, shifted, turns, wanted = (
-            self._radius("_c"),
-            self.dialect.fence,
-            [],
-            [],
-            "",
-            [],
-        )
-        for axis, centre in enumerate(self.search.at):
-            x, size = (
-                f"_c.{self.caller(centre)}",
-                self._value(f"size{axis}") if self.search.wrap else "0",
+        """Give each caller a box, as low0, high0...; or one for each side of an edge it crosses."""
+        radius, wrap = self._radius("_c"), self.search.wrap
+        centres = [f"_c.{self.caller(centre)}" for centre in self.search.at]
+        sizes = [self._value(f"size{axis}") for axis in self.axes] if wrap else []
+        scale = " + ".join([*(f"abs({x})" for x in centres), *sizes, radius, "1"])
+        half = f"({radius} + ({scale}) * 1e-12)"  # wider than any rounding
+        if not wrap:
+            ends = [
+                f"{x} - {half} AS low{a}, {x} + {half} AS high{a}" for a, x in enumerate(centres)
+            ]
+            return self._extended(ends, callers)
+        ends, sides, wanted = [], "", []
+        for axis, (x, size) in enumerate(zip(centres, sizes, strict=True)):
+            whole, first = f"_c.half >= {size} * 0.499", f"_side{axis}.n = 0"
+            shift = f"CASE WHEN {first} THEN 0.0 WHEN {x} < _c.half THEN {size} ELSE -{size} END"
+            ends.append(f"CASE WHEN {whole} THEN 0.0 ELSE {x} - _c.half + {shift} END AS low{axis}")
+            ends.append(
+                f"CASE WHEN {whole} THEN {size} ELSE {x} + _c.half + {shift} END AS high{axis}"
             )
-            half = f"({radius} + (abs({x}) + {radius} + {size} + 1) * 1e-12)"  # wider than any rounding
-            low, high = f"{x} - {half}", f"{x} + {half}"
-            if self.search.wrap:
-                whole = f"{half} >= {size} * 0.499"
-                low = f"CASE WHEN {whole} THEN 0.0 ELSE {low} END"
-                high = f"CASE WHEN {whole} THEN {size} ELSE {high} END"
-                turns += f" CROSS JOIN (SELECT 0 AS n UNION ALL SELECT 1) AS _t{axis}"
-                wanted.append(f"(_t{axis}.n = 0 OR from{axis} < 0 OR to{axis} > {size})")
-                shift = f"CASE WHEN _t{axis}.n = 0 THEN 0.0 WHEN from{axis} < 0 THEN {size} ELSE -{size} END"
-                shifted += [
-                    f"from{axis} + {shift} AS low{axis}",
-                    f"to{axis} + {shift} AS high{axis}",
-                ]
-            names = ("from", "to") if self.search.wrap else ("low", "high")
-            ends += [f"{low} AS {names[0]}{axis}", f"{high} AS {names[1]}{axis}"]
-        boxes = f"(SELECT _c.*, {', '.join(ends)} FROM {callers} {fence}) AS _c"
-        if not self.search.wrap:
-            return boxes
-        return f"(SELECT _c.*, {', '.join(shifted)} FROM {boxes}{turns} WHERE {' AND '.join(wanted)} {fence}) AS _c"
+            sides += f" CROSS JOIN (SELECT 0 AS n UNION ALL SELECT 1) AS _side{axis}"
+            wanted.append(f"({first} OR NOT {whole} AND ({x} < _c.half OR {x} + _c.half > {size}))")
+        halves = self._extended([f"{half} AS half"], callers)
+        return self._extended(ends, f"{halves}{sides} WHERE {' AND '.join(wanted)}")
 
     def pairs(self, callers: str) -> str:
-        """Write the FROM clause that pairs callers, as `_c`, with the rows in their box, as `_g`."""
+        """Write the FROM clause that pairs each caller, `_c`, with each row in its box, `_g`."""
         tables, tests = self._windows(callers), []
         for axis in self.axes[1:]:
             span = f"{self._strip(f'_c.low{axis}')} AND {self._strip(f'_c.high{axis}')}"

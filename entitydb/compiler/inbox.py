@@ -51,7 +51,8 @@ class Inbox:
         self.table.kinds[name] = node.type.kind
         if node not in self.assigned:
             return f"_i.{name}"
-        return f"CASE WHEN _i.round = 1 THEN _i.{name} ELSE _before.{column_name(self.assigned[node])} END"
+        written = column_name(self.assigned[node])
+        return f"CASE WHEN _i.round = 1 THEN _i.{name} ELSE _before.{written} END"
 
     def stage(self) -> Stage:
         assert self.program.round
@@ -71,14 +72,16 @@ class Inbox:
         join, typed = self.join, self.dialect.typed
         columns = [f"_event.{EVENT_KEY} AS sent", f"{join.id} AS id"]
         columns += [f"{sql} AS {name}" for name, sql in self.fields.items()]
-        unseen = f"_event.{EVENT_KEY} > {typed(':after', 'int')} AND _event.{EVENT_KEY} <= {typed(':upto', 'int')}"
+        after, upto = typed(":after", "int"), typed(":upto", "int")
+        unseen = f"_event.{EVENT_KEY} > {after} AND _event.{EVENT_KEY} <= {upto}"
         selects = [
             f"SELECT {', '.join(columns)} FROM {quote(self.program.system.event.name)} AS _event "
             f"CROSS JOIN {join.tables}{where([unseen, reaches, *join.conditions])}"
             for reaches in (f"{join.id} = _event.{ID}", f"_event.{ID} IS NULL")
         ]
+        kept = ["row_number() OVER _turn", "id", "lead(id) OVER _turn IS NULL", *self.fields]
         return (
-            f"INSERT INTO {self.table.name} SELECT row_number() OVER _turn, id, lead(id) OVER _turn IS NULL"
-            f"{''.join(f', {name}' for name in self.fields)} FROM ({' UNION ALL '.join(selects)}) AS _mail "
+            f"INSERT INTO {self.table.name} SELECT {', '.join(kept)} "
+            f"FROM ({' UNION ALL '.join(selects)}) AS _mail "
             "WINDOW _turn AS (PARTITION BY id ORDER BY sent)"
         )

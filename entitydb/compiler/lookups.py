@@ -182,13 +182,10 @@ def _shared(host: Host, parent: Pipeline, lookup: Lookup, steps: Steps) -> None:
     total, own = f"_r{totals.number}", f"_r{terms.number}"
     whole = all(how == "sum" and term.type.kind == "int" for how, term in lookup.outputs)
     mine = terms if whole else _without_each_row(plan, rows, lookup, terms, name, steps)
-    match = f"{own}.{terms.key[0]} = _s.{column(group)} AND {own}.{terms.key[1]} = _s.{column(parent.me)}"
-    parent.open.joins.append(
-        lambda: (
-            f" LEFT JOIN {totals.name} AS {total} ON {total}.k0 = _s.{column(group)} AND "
-            f"_s.{column(lookup.path)} LEFT JOIN {mine.name} AS {own} ON {match} AND _s.{column(lookup.path)}"
-        )
-    )
+    asks, me = f"_s.{column(group)} AND _s.{column(lookup.path)}", f"_s.{column(parent.me)}"
+    match = f"{own}.{terms.key[1]} = {me} AND {own}.{terms.key[0]} = {asks}"
+    parent.open.joins.append(lambda: f" LEFT JOIN {totals.name} AS {total} ON {total}.k0 = {asks}")
+    parent.open.joins.append(lambda: f" LEFT JOIN {mine.name} AS {own} ON {match}")
     for place, (result, term) in enumerate(zip(lookup.results, nodes, strict=True)):
         if whole:
             parent.offer(result, f"({total}.a{place} - coalesce({own}.{name(term)}, 0))")
@@ -228,7 +225,8 @@ def _without_each_row(
     def text() -> str:
         return (
             f"INSERT INTO {others.name} SELECT {group}, {entity}, {', '.join(combined)} FROM "
-            f"(SELECT {group}, {entity}, {', '.join(halves)} FROM {terms.name} WINDOW {windows}) AS _halves"
+            f"(SELECT {group}, {entity}, {', '.join(halves)} "
+            f"FROM {terms.name} WINDOW {windows}) AS _halves"
         )
 
     steps.append(Step(text, fills=others))

@@ -25,11 +25,12 @@ class Total(Poison):
 
     def term(self, t: Tracer) -> Node:
         if self.how != "sum":
-            return reduce(partial(better, t, self.how), self.terms)
+            return reduce(lambda a, b: better(t, self.how, a, b), self.terms)
         if len(self.terms) == 1:
             return self.terms[0]
         zero = t.graph.const(0)
-        return reduce(partial(binary, t.graph, "+"), [or_else(t, x, zero) for x in self.terms])
+        terms: list[Node] = [or_else(t, term, zero) for term in self.terms]
+        return reduce(partial(binary, t.graph, "+"), terms)
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,10 @@ class Variables:
         for name in dict.fromkeys(update.name for update in updates):
             own = [update for update in updates if update.name == name]
             if len(own) == stores.count(name) and len({update.how for update in own}) == 1:
-                remedy = f"The running total {name!r} depends on the order of rows. Read it after the loop. {_BEST}"
+                remedy = (
+                    f"The running total {name!r} depends on the order of rows. "
+                    f"Read it after the loop. {_BEST}"
+                )
                 self.totals[name] = Total(remedy, own[0].how)
         self.updates = [update for update in updates if update.name in self.totals]
         self._outer = dict(self.frame.totals)
@@ -99,7 +103,7 @@ class Variables:
         self.totals[update.name].terms.append(g.select(g.path, term, g.null(term.type)))
 
     def leave(self, results: dict[str, Node]) -> None:
-        """Fold each total, which is None where no row added to it, into the value before the loop."""
+        """Fold each total, which is None where no row added to it, into its starting value."""
         t, g = self.t, self.t.graph
         self.frame.totals = self._outer
         for name in self.names - set(self.totals):

@@ -6,7 +6,7 @@ from functools import partial
 from entitydb.compiler.effects import Site, add_effects
 from entitydb.compiler.inbox import Inbox
 from entitydb.compiler.lookups import Steps, lower_lookups
-from entitydb.compiler.nodes import BOOL, Node, Refusal, Scope
+from entitydb.compiler.nodes import BOOL, Node, Refusal, Scope, reachable
 from entitydb.compiler.pipeline import Pipeline, Stage
 from entitydb.compiler.plan import Plan, Scratch, Step
 from entitydb.compiler.render import Renderer
@@ -28,6 +28,12 @@ def lower(program: Program, dialect: Dialect) -> Plan:
         raise CompileError(
             f"{program.place}: system {program.system.name!r} cannot compile. {refusal} {WAY_OUT}"
         ) from None
+
+
+def _may_raise(nodes: Sequence[Node]) -> bool:
+    """Beside the risks, a float sum that overflows raises on some databases."""
+    sums = (n for n in reachable(nodes) if n.op in ("add", "subtract") and n.type.kind == "float")
+    return any(node.risky for node in nodes) or any(sums)
 
 
 class _Lowering:
@@ -119,7 +125,7 @@ class _Lowering:
         """Prepare the last stage. A planner may test its filter on rows that a join excludes."""
         pipeline.prepare(nodes)
         joined = len(pipeline.stages) == 1 and (self.join.joins or self.join.conditions)
-        if joined and any(node.risky for node in nodes):
+        if joined and _may_raise(nodes):
             pipeline.advance()
 
     def _single_update(self, pipeline: Pipeline) -> None:
@@ -153,7 +159,10 @@ class _Lowering:
         sets = ", ".join(f"{quote(c)} = {pipeline.sql(new)}" for c, (_, new) in columns.items())
         pipeline.keep(self.checks, self._differs(pipeline, table))
         changed = pipeline.open.conditions[-1]
-        if matches and any(node.risky for node in (*self.new, *self.checks)):
+        nodes = [*self.new, *self.checks]
+        read = {node.data[0] for node in reachable(nodes) if node.op == "column"} | {table.name}
+        after_join = not self.join.conditions and set(tables) <= {quote(n) for n in read if n}
+        if not after_join and _may_raise(nodes):
             changed = f"CASE WHEN {' AND '.join(matches)} THEN {changed} END"  # see _settle
         source = f" FROM {', '.join(others)}" if others else ""
         statement = f"UPDATE {name} SET {sets}{source}{where([*matches, changed])}"

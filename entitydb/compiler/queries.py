@@ -34,7 +34,9 @@ from entitydb.declare.tables import ENTITIES, ID
 from entitydb.storage.joins import required
 
 _FROZEN = "Change other entities with cmd.add or an event."
-_METHODS = ["having", "without", "any_of", "where", "order_by", "limit", "within", "count", "first", "get", "nearest", "claim"]
+_FILTERS = ("having", "without", "any_of")
+_READS = ("count", "first", "get", "nearest", "claim")
+_METHODS = (*_FILTERS, "where", "order_by", "limit", "within", *_READS)
 Row = tuple[Value, ...]
 
 
@@ -55,8 +57,7 @@ class TracedQuery(Symbolic):
             raise Refusal(f"A query has no {name!r} here. Its methods are: {', '.join(_METHODS)}.")
         if self.most and name not in ("count", "first"):
             raise Refusal(CLAIM_ORDER if name == "claim" else AFTER_LIMIT.format(name))
-        narrows = name in ("having", "without", "any_of")
-        return Native(partial(self._narrowed, name) if narrows else getattr(self, name))
+        return Native(partial(self._narrowed, name) if name in _FILTERS else getattr(self, name))
 
     def _narrowed(self, how: str, /, *types: Value) -> "TracedQuery":
         remedy = "A filter must be a class or a fixed enum member. Compare states in .where()."
@@ -92,6 +93,9 @@ class TracedQuery(Symbolic):
 
     def _call(self, function: Value, row: Row) -> Value:
         return self.t.cases(function, lambda found: calls.call(self.t, found, list(row), {}))
+
+    def _passes(self, test: Value, row: Row) -> Node:
+        return self.t.truth(self._call(test, row))
 
     def _point(self, search: Search, read: Callable[[str, str, Type], Node]) -> tuple[Node, ...]:
         point = [read(search.table.name, axis, kind) for axis, kind in search.axes]
@@ -141,7 +145,7 @@ class TracedQuery(Symbolic):
             lookup.reach = g.param(("reach", t.next_site().data), FLOAT, None)
             narrow(t, compare(g, "<=", nearest.distance(g, point(nearest)), lookup.reach))
         for test in self.tests:
-            narrow(t, t.truth(self._call(test, row)))
+            narrow(t, self._passes(test, row))
         keys = [nearest.distance(g, point(nearest))] if nearest else []
         keys += [key for function in self.keys for key in order_keys(t, self._call(function, row))]
         if keys or self.most:
@@ -266,7 +270,7 @@ class TracedQuery(Symbolic):
         tests: list[Callable[[], Node]] = [lambda: reduce(g.both, facts)]
         if around := self.around:
             tests.append(lambda: around.holds(g, self._point(around, read)))
-        tests += [lambda test=test: t.truth(self._call(test, row)) for test in self.tests]  # type: ignore[misc]
+        tests += [partial(self._passes, test, row) for test in self.tests]
         return Choice(short_circuit(t, tests, every=True), row, None)
 
     def claim(self, *, same: Value = None) -> Value:
@@ -296,7 +300,7 @@ class TracedQuery(Symbolic):
         if lookup.borrowed():
             raise Refusal(
                 "What is on offer must be the same for every caller, so only `same` may depend on "
-                "the entity. To claim what is near, give both sides a cell, and use claim(same=cell)."
+                "the entity. To claim what is near, give both sides a cell: claim(same=cell)."
             )
         return self._found(lookup.results[0]) if lookup.claim else None
 

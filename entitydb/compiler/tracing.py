@@ -1,4 +1,4 @@
-"""Set up a tracer, and trace again when a module-level value turns out to be needed as a constant."""
+"""Set up a tracer, and trace again when a module-level value is needed as a constant."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -20,5 +20,5 @@ def traced(subject: str, way_out: str, trace: Callable[[Tracer], T]) -> T:
             continue
         except RecursionError:
             raise CompileError(
-                f"{subject.capitalize()} nests too deeply to compile. Flatten or split it. {way_out}"
+                f"{subject.capitalize()} nests too deeply to compile. Flatten it. {way_out}"
             ) from None

@@ -1,7 +1,6 @@
 """Run a system as Python: the same join, one call per row, and batched writes."""
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from collections.abc import Iterator, Sequence
 from itertools import repeat
 from operator import attrgetter
 from typing import Any
@@ -167,9 +166,8 @@ class _Run:
         ids = self.ids
         if any(value is None for value in values):
             present = [place for place, value in enumerate(values) if value is not None]
-            ids, values, stored = (
-                [part[place] for place in present] for part in (ids, values, stored)
-            )
+            ids, values = [ids[place] for place in present], [values[place] for place in present]
+            stored = [stored[place] for place in present]
         columns = [
             stored_column(column, list(map(attrgetter(column.name), values)), table.label, True)
             for column in table.columns
@@ -179,9 +177,11 @@ class _Run:
             for entity, new, old in zip(ids, zip(*columns, strict=True), stored, strict=True)
             if new != old
         ]
+
+        def update() -> int:
+            self.store.db.update_many(table.name, table.columns, rows)
+            return len(rows)
+
         if rows:
             writes.check_references(self.store, table, rows)
-            update: Callable[[], None] = partial(
-                self.store.db.update_many, table.name, table.columns, rows
-            )
-            writes.bulk_update(self.store, table, len(rows), lambda: update() or len(rows))
+            writes.bulk_update(self.store, table, len(rows), update)

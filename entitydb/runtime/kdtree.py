@@ -1,4 +1,4 @@
-"""A spatial index in memory: a k-d tree, so that outliers and clusters cost no more than the rest."""
+"""A spatial index in memory. In a k-d tree, outliers and clusters cost no more than the rest."""
 
 import heapq
 from collections.abc import Callable, Iterable, Iterator

@@ -79,7 +79,7 @@ class Snapshot:
             ids = ids.difference(*map(self._members, selection.without))
             for group in selection.any_of:
                 ids &= set().union(*map(self._members, group))
-            sources = [item.table and self._table(item.table) for item in selection.items]
+            sources = [self._table(item.table) if item.table else None for item in selection.items]
             self._matches[selection] = {
                 entity: tuple(entity if s is None else s.get(entity) for s in sources)
                 for entity in sorted(ids)
