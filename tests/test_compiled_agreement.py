@@ -6,9 +6,10 @@ ENTITYDB_TEST_EXAMPLES=2000 runs more systems, and a different set for each numb
 import os
 
 import pytest
-from hypothesis import event, given, note, seed, settings
+from hypothesis import assume, event, given, note, seed, settings
 from hypothesis import strategies as st
 
+from entitydb import CompileError
 from subset_oracle import Trial, load
 from subset_programs import LATER_MODULE_VALUES, programs
 from subset_types import sample_rows
@@ -23,8 +24,13 @@ def check_generated_systems(directory, new_target, python):
     @given(source=programs(), rows_seed=st.integers(0, 2**16))
     def check(source, rows_seed):
         note(source)
-        rows = sample_rows(rows_seed, 15)
-        with Trial(load(directory, source), new_target(), python, rows) as trial:
+        try:
+            trial = Trial(load(directory, source), new_target(), python, sample_rows(rows_seed, 15))
+        except CompileError as error:
+            # Constants alone can multiply past 64 bits, which is refused when the app is built.
+            assume("does not fit in 64 bits" not in str(error))
+            raise
+        with trial:
             verdicts = trial.tick(most_failures=3)
             trial.set_module_values(LATER_MODULE_VALUES)
             verdicts += trial.tick(most_failures=1)
