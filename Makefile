@@ -1,5 +1,5 @@
 PYTHON ?= python3
-SAVE ?= tanks.db
+SAVE ?= wars.db
 
 # Only a PostgreSQL SAVE needs the driver, so it gets an environment of its own.
 EXTRA := $(if $(findstring ://,$(SAVE)),$(findstring postgres,$(SAVE)))
@@ -9,13 +9,15 @@ ENTITYDB := $(DEMO)/bin/entitydb
 .PHONY: demo test lint
 
 demo: $(DEMO)/installed
-	$(ENTITYDB) run tanks '$(SAVE)' --ticks 100
-	@printf '\nHow often has each tank fired? Ask the history:\n'
-	$(ENTITYDB) sql '$(SAVE)' "SELECT game_object_id AS tank, count(*) AS shots, max(tick) AS last_shot \
-	  FROM turret_history WHERE countdown = reload_time AND tick > 0 GROUP BY tank ORDER BY tank"
-	@printf '\nThe first tank, as it was at tick 50:\n'
-	$(ENTITYDB) show '$(SAVE)' 1 --at 50
-	@printf '\nRun make demo again to resume the game.\n'
+	$(ENTITYDB) run monster_wars '$(SAVE)' --ticks 500
+	@printf '\nWho won?\n'
+	$(ENTITYDB) sql '$(SAVE)' "SELECT * FROM outcome"
+	@printf '\nWhen did the computer change its mind, and how was its castle then? Ask the history:\n'
+	$(ENTITYDB) sql '$(SAVE)' "SELECT tick, state, cur_hp \
+	  FROM switch JOIN health_history USING (tick, game_object_id) ORDER BY tick"
+	@printf '\nIts castle, as it was at tick 300:\n'
+	$(ENTITYDB) show '$(SAVE)' 2 --at 300
+	@printf '\nRun make demo again to resume the save.\n'
 
 test: .venv/installed
 	.venv/bin/pytest -n 2

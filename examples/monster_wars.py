@@ -4,8 +4,10 @@
 
 It shows archetypes, spatial queries, events, and a state machine with a system for each state.
 The rules are those of Ray Wenderlich's "Introduction to Component Based Architecture in Games",
-except that all units move at once. Castle 2 is the computer's. Castle 1 takes orders as events,
-from a script or from you: `--set Rules.scripted=false`, then `world.emit(Buy(Kind.ZAP), to=1)`.
+except that all units move at once, and steer afresh each tick to suit a quarter-second step.
+
+Castle 2 is the computer's. Castle 1 takes orders as events, from a script or from you: set
+`Rules.scripted` to false, then call `world.emit(Buy(Kind.ZAP), to=1)` between steps.
 
 An event's table is its log. When did the computer change its mind, and how was its castle then?
 
@@ -79,8 +81,6 @@ class Velocity:
 @component
 class Steering:
     limit: float  # of both speed and acceleration
-    ax: float = 0.0
-    ay: float = 0.0
 
 
 @component
@@ -222,6 +222,7 @@ def steer(
     monsters: Query[Position, Team],
     tick: Tick,
 ) -> None:
+    """Head for home or for the enemy, stopping at gun range, and keep clear of friends."""
     castle, most = castles.get(team.number), steering.limit
     if castle is None:
         return
@@ -231,14 +232,14 @@ def steer(
     ax, ay, distance = 0.0, 0.0, length(x - pos.x, y - pos.y)
     if distance >= 5:
         dx, dy = scaled(x - pos.x, y - pos.y, most * min(1.0, distance / 30))
-        ax, ay = limited((dx - vel.dx) / 0.1, (dy - vel.dy) / 0.1, most)
+        ax, ay = limited((dx - vel.dx) / tick.dt, (dy - vel.dy) / tick.dt, most)
     for other, side in monsters.having(Steering).within(pos, 20):
         if side.number == team.number:
             away_x, away_y = scaled(pos.x - other.x, pos.y - other.y, most)
             ax += away_x
             ay += away_y
-    steering.ax, steering.ay = limited(steering.ax + ax, steering.ay + ay, most)
-    vel.dx, vel.dy = limited(vel.dx + steering.ax * tick.dt, vel.dy + steering.ay * tick.dt, most)
+    ax, ay = limited(ax, ay, most)
+    vel.dx, vel.dy = limited(vel.dx + ax * tick.dt, vel.dy + ay * tick.dt, most)
 
 
 @system
