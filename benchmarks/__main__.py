@@ -5,12 +5,16 @@ import sqlite3
 
 import click
 
-from benchmarks import movement
+from benchmarks import movement, scaling
 from benchmarks.databases import Database, PostgreSQL, SQLite
 from benchmarks.harness import measure, table
 
-# An entry is a module with `contenders(database, entities)`.
-ENTRIES = {"movement": movement}
+# An entry is a function from a database and a number of entities to its contenders.
+ENTRIES = {
+    "movement": movement.contenders,
+    "neighbours": scaling.neighbours,
+    "states": scaling.states,
+}
 
 
 @click.command()
@@ -33,7 +37,7 @@ def main(entries: tuple[str, ...], entities: int, ticks: int, postgres: str | No
     for name in entries or ENTRIES:
         for database in databases:
             click.echo(f"\n{name}, {database.name}: {entities:,} entities, {ticks} ticks\n")
-            click.echo(table(measure(ENTRIES[name].contenders(database, entities), ticks)))
+            click.echo(table(measure(ENTRIES[name](database, entities), ticks)))
 
 
 if __name__ == "__main__":

@@ -19,6 +19,7 @@ class SQLite:
     name = "SQLite"
     key = "INTEGER PRIMARY KEY"
     table_options = ""
+    clustered = "WITHOUT ROWID"
     begin = "BEGIN IMMEDIATE"
     placeholder = "?"
     SETTINGS = ("journal_mode", "synchronous", "cache_size", "temp_store")
@@ -46,6 +47,7 @@ class PostgreSQL:
     name = "PostgreSQL"
     key = "bigint PRIMARY KEY"
     table_options = "WITH (fillfactor = 45)"  # as a world's tables: room to update in place
+    clustered = ""
     begin = "BEGIN"
     placeholder = "%s"
     SETTINGS = ("jit", "work_mem", "temp_buffers", "synchronous_commit")

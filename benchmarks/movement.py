@@ -37,6 +37,7 @@ def contenders(database: Database, entities: int) -> list[Contender]:
         Contender("SQL", by_hand(database, entities, history=False)),
         Contender("entitydb", with_entitydb(database, entities, history=False), "SQL"),
         Contender("SQL + log", by_hand(database, entities, history=True)),
+        Contender("SQL + keyed log", by_hand(database, entities, True, keyed=True), "SQL + log"),
         Contender(
             "entitydb + history", with_entitydb(database, entities, history=True), "SQL + log"
         ),
@@ -67,10 +68,12 @@ def with_entitydb(database: Database, entities: int, history: bool) -> Iterator[
 
 
 @contextmanager
-def by_hand(database: Database, entities: int, history: bool) -> Iterator[Simulation]:
-    """The same work on plain tables. The log is the cheapest there is: a copy with no index."""
+def by_hand(
+    database: Database, entities: int, history: bool, keyed: bool = False
+) -> Iterator[Simulation]:
+    """The same work on plain tables. Only a `keyed` log can find one tick without a full scan."""
     with database.plain_connection() as db:
-        load(database, db, entities)
+        load(database, db, entities, keyed)
         ticks = count(1)
 
         def step() -> None:
@@ -89,13 +92,14 @@ def by_hand(database: Database, entities: int, history: bool) -> Iterator[Simula
         yield Simulation(step, state, clock)
 
 
-def load(database: Database, db: Any, entities: int) -> None:
+def load(database: Database, db: Any, entities: int, keyed: bool) -> None:
     real, key, options = "double precision", database.key, database.table_options
     values = f"VALUES ({', '.join([database.placeholder] * 3)})"
     db.execute(database.begin)
     db.execute(f"CREATE TABLE position (id {key}, x {real}, y {real}) {options}")
     db.execute(f"CREATE TABLE velocity (id {key}, dx {real}, dy {real})")
-    db.execute(f"CREATE TABLE position_log (tick bigint, id bigint, x {real}, y {real})")
+    log = f", PRIMARY KEY (tick, id)) {database.clustered}" if keyed else ")"
+    db.execute(f"CREATE TABLE position_log (tick bigint, id bigint, x {real}, y {real}{log}")
     rows = list(start(entities))
     db.cursor().executemany(f"INSERT INTO position {values}", [row[:3] for row in rows])
     db.cursor().executemany(f"INSERT INTO velocity {values}", [(row[0], *row[3:]) for row in rows])

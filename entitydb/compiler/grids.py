@@ -71,9 +71,15 @@ class StripIndex:
         )
 
     def _points(self, more: list[str]) -> str:
-        return self.join.select(
-            ", ".join([*(f"{self._coordinate(a)} AS x{a}" for a in self.axes), *more])
-        )
+        """Select the rows that some caller might reach."""
+        axes = {axis: self._coordinate(axis) for axis in self.axes}
+        reachable = [
+            f"{x} BETWEEN {self._value(f'least{axis}')} AND {self._value(f'most{axis}')}"
+            for axis, x in axes.items()
+            if self.search.radius and not self.search.wrap
+        ]
+        columns = [f"{x} AS x{axis}" for axis, x in axes.items()]
+        return self.join.select(", ".join(columns + more), *reachable)
 
     def _strip(self, x: str) -> str:
         return f"floor({self.dialect.templates['over'].format(x, self._value('height'))})"
@@ -109,18 +115,25 @@ class StripIndex:
         return self.dialect.greatest(f"{alias}.{self.caller(radius)}", "0.0")
 
     def _survey_sql(self) -> str:
-        least = self.dialect.templates["min"]
-        radius = (
-            f"avg({least.format(self._radius('_c'), '1e100')})" if self.search.radius else "NULL"
+        """Count the callers, and find their radii and the world's size or else their extent."""
+        radius = self._radius("_c") if self.search.radius else "0.0"
+        capped = self.dialect.templates["min"].format(radius, "1e100")
+        ends = [f"max({self.caller(size)})" for size in self.search.wrap or ()]
+        ends = ends or [f"min({x}), max({x})" for x in map(self.caller, self.search.at)]
+        return (
+            f"SELECT count(*), avg({capped}), max({radius}), {', '.join(ends)} "
+            f"FROM {self.callers.name} AS _c WHERE {self.caller(self.lookup.path)}"
         )
-        sizes = "".join(f", max({self.caller(size)})" for size in self.search.wrap or ())
-        active = self.caller(self.lookup.path)
-        return f"SELECT count(*), {radius}{sizes} FROM {self.callers.name} AS _c WHERE {active}"
 
     def _surveyed(self, row: Row) -> Values:
-        asked, radius, *sizes = row
-        values = {"asked": asked, "height": float(radius or 1.0)}
-        values |= {f"size{axis}": size for axis, size in enumerate(sizes)}
+        asked, typical, widest, *ends = row
+        values = {"asked": asked, "height": float(typical or 1.0)}
+        if self.search.wrap:
+            values |= {f"size{axis}": size for axis, size in enumerate(ends)}
+        elif asked:
+            margin = widest + (max(map(abs, ends)) + widest + 1) * 1e-12
+            values |= {f"least{axis}": ends[2 * axis] - margin for axis in self.axes}
+            values |= {f"most{axis}": ends[2 * axis + 1] + margin for axis in self.axes}
         return {self._name(what): value for what, value in values.items()}
 
     def _spread_sql(self) -> str:

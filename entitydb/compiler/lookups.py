@@ -245,7 +245,8 @@ def _claim(host: Host, parent: Pipeline, lookup: Lookup, steps: Steps) -> None:
 
     rows = _rows(host, lookup, first, base, lookup.entity, steps)
     offers = host.plan.new_scratch("offers")
-    name = rows.store(offers, lookup.sinks, steps, key=[])
+    key = [*(held for held in claim.held if not held.type.optional), lookup.entity]
+    name = rows.store(offers, lookup.sinks, steps, key)
     parent.prepare([lookup.path, *claim.wanted])
     alias, tests = f"_r{offers.number}", []
     for wanted, held in zip(claim.wanted, claim.held, strict=True):

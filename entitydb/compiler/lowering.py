@@ -12,7 +12,8 @@ from entitydb.compiler.plan import Plan, Scratch, Step
 from entitydb.compiler.render import Renderer
 from entitydb.compiler.rows import own_column
 from entitydb.compiler.systems import WAY_OUT, Program
-from entitydb.declare.tables import ID, Table
+from entitydb.declare.selection import Filter, Selection
+from entitydb.declare.tables import ENTITIES, ID, Table
 from entitydb.dialects.base import Dialect
 from entitydb.dialects.text import quote, where
 from entitydb.errors import CompileError
@@ -30,6 +31,16 @@ def lower(program: Program, dialect: Dialect) -> Plan:
         ) from None
 
 
+def _hints(selection: Selection, dialect: Dialect) -> list[str]:
+    """Keep a system for one state, or for what has changed, from visiting other entities."""
+    first, *others = joins.required(selection) or [Filter(ENTITIES)]
+    if first.state is None and first.table.role != "watch":
+        return []
+    few = joins.join(Selection(having=(first,))).select(ID)
+    names = dict.fromkeys(quote(other.table.name) for other in others if other.table != first.table)
+    return [hint for name in names for hint in dialect.hint(f"{name}.{ID}", few)]
+
+
 def _may_raise(nodes: Sequence[Node]) -> bool:
     """Beside the risks, a float sum that overflows raises on some databases."""
     sums = (n for n in reachable(nodes) if n.op in ("add", "subtract") and n.type.kind == "float")
@@ -44,6 +55,7 @@ class _Lowering:
         self.sites: list[Site] = []
         self.selection = program.system.selection
         self.join = joins.join(self.selection)
+        self.hints = _hints(self.selection, dialect)
         assert program.me.scope
         self.scope = program.me.scope
         self.new = [new for columns in program.writes.values() for _, new in columns.values()]
@@ -72,7 +84,7 @@ class _Lowering:
         return roots
 
     def _plain(self) -> None:
-        first = Stage(lambda: self.join.tables, conditions=list(self.join.conditions))
+        first = Stage(lambda: self.join.tables, conditions=[*self.join.conditions, *self.hints])
         base = partial(own_column, self.join)
         pipeline = Pipeline(self.renderer, self.scope, first, base, self.program.me)
         lower_lookups(self, pipeline, self.plan.steps)
@@ -144,7 +156,8 @@ class _Lowering:
 
         def text() -> str:
             rows = f"({pipeline.query()} {self.dialect.fence}) AS _new"
-            return f"UPDATE {name} SET {sets} FROM {rows} WHERE {name}.{ID} = _new.{key}"
+            tests = [f"{name}.{ID} = _new.{key}", *(h for h in self.hints if h.startswith(name))]
+            return f"UPDATE {name} SET {sets} FROM {rows}{where(tests)}"
 
         self.plan.steps.append(Step(text, updates=table))
 
@@ -165,7 +178,7 @@ class _Lowering:
         if not after_join and _may_raise(nodes):
             changed = f"CASE WHEN {' AND '.join(matches)} THEN {changed} END"  # see _settle
         source = f" FROM {', '.join(others)}" if others else ""
-        statement = f"UPDATE {name} SET {sets}{source}{where([*matches, changed])}"
+        statement = f"UPDATE {name} SET {sets}{source}{where([*matches, *self.hints, changed])}"
         self.plan.steps.append(Step(lambda: statement, updates=table))
 
     def store_commands(
@@ -189,6 +202,9 @@ class _Lowering:
                 f"{name}.{c} {self.dialect.differs} {v}" for c, v in values.items()
             )
             tests = [f"{name}.{ID} = _new.{column(self.program.me)}", *only, f"({changed})"]
+            if self.hints or only:
+                keys = f"SELECT {column(self.program.me)} FROM {outcome.name}"
+                tests += self.dialect.hint(f"{name}.{ID}", keys)
             return f"UPDATE {name} SET {sets} FROM {outcome.name} AS _new{where(tests)}"
 
         self.plan.steps += [

@@ -62,6 +62,7 @@ class Scope:
     keys: list["Node"] = field(default_factory=list)  # tell the rows apart
     order: list["Node"] = field(default_factory=list)  # the order in which Python visits them
     facts: frozenset["Node"] = frozenset()
+    entry: "Node | None" = None  # holds in the rows of the parent that have rows here
 
 
 @dataclass(eq=False, slots=True)
@@ -174,11 +175,14 @@ class Graph:
         self, op: str, type: Type, *args: Node, message: str, bounds: Bounds | None = None
     ) -> Node:
         known, text = len(self._nodes), f"{self.place}: {message}"
-        made = self.node(
-            op, type, *args, data=text, scope=self.scope, guard=self.path, bounds=bounds
-        )
+        scope, guard = self.scope, self.path
+        shifted = op in ("checked_add", "checked_subtract") and any(arg.is_const for arg in args)
+        outer = any(arg.scope not in (None, scope) for arg in args)
+        if shifted and outer and scope.parent and scope.entry:
+            scope, guard = scope.parent, scope.entry  # lets an index serve `c.x == cell.x + 1`
+        made = self.node(op, type, *args, data=text, scope=scope, guard=guard, bounds=bounds)
         if len(self._nodes) > known:
-            self.scope.risks.append(made)
+            scope.risks.append(made)
         return made
 
     def require(self, condition: Node, message: str) -> None:

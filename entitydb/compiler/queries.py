@@ -110,7 +110,9 @@ class TracedQuery(Symbolic):
         """Trace the filters and then `body` in a new scope, whose rows are this query's."""
         t, g = self.t, self.t.graph
         outer, path, heap, depth = g.scope, g.path, t.heap, len(t.frames)
-        g.scope = scope = Scope(outer, outer.depth + 1, facts=outer.facts | g.facts(path))
+        g.scope = scope = Scope(
+            outer, outer.depth + 1, facts=outer.facts | g.facts(path), entry=path
+        )
         g.path, t.heap = g.true, dict(heap)
         entity = g.column(None, "id", INT)
         scope.keys = [g.column(None, str(place), INT) for place in range(len(outer.keys))] + [

@@ -116,7 +116,9 @@ def narrow(t: Tracer, condition: Node) -> None:
     guards = [risk.guard for risk in scope.risks] + [lookup.path for lookup in scope.lookups]
     guards += [command.active for command in scope.commands]
     for part in conjuncts(condition):
-        harmless = not part.risky and all(part in g.facts(guard) for guard in guards if guard)
+        here = (n for n in reachable([part], lambda n: n.scope is not scope) if n.scope is scope)
+        safe = not any(node.guard or node.op == "result" for node in here)
+        harmless = safe and all(part in g.facts(guard) for guard in guards if guard)
         if harmless and g.path is g.true and part is not g.false:
             scope.filters.append(part)
             scope.facts |= {part}

@@ -149,6 +149,14 @@ class Dialect(ABC):
     def member(self, value: str, select: str) -> str:
         """Test that a value is in a small subquery, by probing an index with each of its rows."""
 
+    def whole(self, table: str, alias: str) -> str:
+        """Name a table of which every row is read."""
+        return f"{table} AS {alias}"
+
+    def hint(self, value: str, select: str) -> list[str]:
+        """Repeat that a joined key is among few, if the planner would otherwise scan its table."""
+        return []
+
     @abstractmethod
     def id_list(self, parameter: str) -> str:
         """Select, as `value`, the ids that `Database.pack_ids` put in one parameter."""
@@ -264,9 +272,11 @@ class Database(ABC):
 
     @abstractmethod
     def begin(self, write: bool) -> None:
-        """Start a transaction that sees whole ticks. Writers take turns by `lock_clause`."""
+        """Start a transaction that sees whole ticks. Writers take turns by `locked_clock`."""
 
-    lock_clause: ClassVar[str] = ""
+    def locked_clock(self, columns: str) -> str:
+        """Write the query by which a writer reads the clock, and shuts other writers out."""
+        return f"SELECT {columns} FROM entitydb_clock"
 
     def commit(self) -> None:
         self.run("COMMIT")

@@ -2,6 +2,7 @@
 
 import itertools
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import lru_cache
@@ -48,7 +49,8 @@ _OWN_PLANS = {
 }
 _LOUD = "current_setting('entitydb.quiet', true) IS DISTINCT FROM 'on'"
 _FOREIGN = "current_setting('entitydb.client', true) IS DISTINCT FROM 'on'"
-_TRUNCATE_AFTER = 20_000  # dead rows; nothing vacuums a temporary table
+_MAX_DEAD_ROWS = 20_000
+_WRITTEN = re.compile(r"(?:DELETE FROM|UPDATE) (\S+)")
 
 
 class PostgreSQLDialect(Dialect):
@@ -131,6 +133,12 @@ class PostgreSQLDialect(Dialect):
     def member(self, value: str, select: str) -> str:
         return f"{value} = ANY (ARRAY({select}))"
 
+    def whole(self, table: str, alias: str) -> str:
+        return f"{table} AS {alias} TABLESAMPLE SYSTEM (100)"  # a plain scan, despite _OWN_PLANS
+
+    def hint(self, value: str, select: str) -> list[str]:
+        return [self.member(value, select)]
+
     def id_list(self, parameter: str) -> str:
         return f"SELECT value FROM unnest(CAST(:{parameter} AS bigint[])) AS value"
 
@@ -179,7 +187,6 @@ def _numbered(sql: str) -> tuple[str, tuple[str, ...]]:
 
 class PostgreSQL(Database):
     dialect = PostgreSQLDialect()
-    lock_clause = " FOR UPDATE"
 
     def __init__(self, target: str, access: Access) -> None:
         self._psycopg = import_extra("psycopg", "postgres")
@@ -191,7 +198,7 @@ class PostgreSQL(Database):
         self._schema = str(self._url.query.get("schema", "public"))
         self.qualifier = quote(self._schema) + "."
         self._own_plans: bool | None = None
-        self._dead: dict[str, int] = {}
+        self._dead: defaultdict[str, float] = defaultdict(float)  # rows, since each last vacuum
         self._cursors = itertools.count()
         self._connect()
 
@@ -243,7 +250,11 @@ class PostgreSQL(Database):
         repeats = text.startswith(("SELECT", "INSERT", "UPDATE", "DELETE", "WITH"))
         if repeats:
             self._plan_for(own=True)
-        return self._cursor.execute(text, [params[name] for name in names], prepare=repeats)
+        cursor = self._cursor.execute(text, [params[name] for name in names], prepare=repeats)
+        if text.startswith(("DELETE FROM", "UPDATE")) and (table := _WRITTEN.match(text)):
+            # An update that finds room in its page leaves little behind.
+            self._dead[table[1]] += cursor.rowcount if text[0] == "D" else cursor.rowcount / 20
+        return cursor
 
     def _qualified(self, sql: str) -> str:
         """Functions in the temporary schema are found only by their full name."""
@@ -347,6 +358,10 @@ class PostgreSQL(Database):
             self.run("BEGIN ISOLATION LEVEL READ COMMITTED")
         else:
             self.run("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
+
+    def locked_clock(self, columns: str) -> str:
+        # A mere lock would not fail a client whose snapshot predates our writes.
+        return f"UPDATE entitydb_clock SET tick = tick RETURNING {columns}"
 
     def commit(self) -> None:
         if self.raw.info.transaction_status.name == "INERROR":  # COMMIT would hide this
@@ -504,12 +519,18 @@ class PostgreSQL(Database):
         return self.scalar("SELECT CAST(xmin AS text) FROM entitydb_clock")
 
     def clear(self, scratch: str, rows: int) -> None:
-        dead = self._dead[scratch] = self._dead.get(scratch, 0) + rows
-        if dead > _TRUNCATE_AFTER:
+        if self._dead[scratch] + rows > _MAX_DEAD_ROWS:  # nothing else vacuums a temporary table
             self.run(f"TRUNCATE {scratch}")
-            self._dead[scratch] = 0
+            del self._dead[scratch]
         else:
             super().clear(scratch, rows)
+
+    def between_ticks(self) -> None:
+        """Vacuum as we go. A run makes dead rows far faster than autovacuum comes round."""
+        for table in [table for table, dead in self._dead.items() if dead > _MAX_DEAD_ROWS]:
+            del self._dead[table]
+            with suppress(SQLError):  # the table has been migrated away
+                self.run(f"VACUUM (SKIP_LOCKED, TRUNCATE false) {table}")
 
     def loaded(self, tables: Sequence[str]) -> None:
         self.run(f"ANALYZE {quoted(tables)}")

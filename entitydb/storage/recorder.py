@@ -89,9 +89,9 @@ def record_tick(store: Store) -> None:
     for number, count, lowest in touched:
         table, whole = store.catalog.by_number[number], lowest == _WHOLE_TABLE
         changed = count - whole + store.cache.pop(("unnoted", table.name), 0)
-        if _due_for_keyframe(store, table, changed):
-            _keyframe(store, table, moment)
-        else:
+        if not (
+            _due_for_keyframe(store, table, changed, count) and _keyframe(store, table, moment)
+        ):
             _append(store, table, moment, whole)
     if touched:
         store.db.run(_CLEAR, {"s": 1})
@@ -108,27 +108,31 @@ def _epoch(store: Store, table: Table) -> _Epoch:
     return epoch
 
 
-def _due_for_keyframe(store: Store, table: Table, changed: int) -> bool:
+def _due_for_keyframe(store: Store, table: Table, changed: int, noted: int) -> bool:
     """Start an epoch when the old one would outgrow twice the table, or most rows changed."""
     epoch = _epoch(store, table)
 
-    def due() -> bool:
-        return epoch.rows + changed >= 2 * epoch.live or 4 * changed >= 3 * epoch.live
+    def due(live: int) -> bool:
+        return epoch.rows + changed >= 2 * live or 4 * changed >= 3 * live
 
-    if not due():
-        return False
-    epoch.live = store.count(table)
-    return epoch.live > 0 and due()  # an epoch with no rows could not be found
+    if due(epoch.rows + noted):  # the table cannot have more rows than that
+        return True
+    if due(epoch.live):
+        epoch.live = store.count(table)
+    return due(epoch.live)
 
 
-def _keyframe(store: Store, table: Table, moment: int) -> None:
+def _keyframe(store: Store, table: Table, moment: int) -> bool:
+    """Start an epoch, unless the table is empty: an epoch with no rows could not be found."""
     fields = "".join(f", _live.{quote(name)}" for name in table.names)
     rows = store.db.run(
         f"INSERT INTO {store.catalog.log(table)} SELECT :moment, {row_id(table, '_live')}, 0, 0, 0"
-        f"{fields} FROM {quote(table.name)} AS _live",
+        f"{fields} FROM {store.dialect.whole(quote(table.name), '_live')}",
         {"moment": moment},
     )
-    store.cache["epoch", table.name] = _Epoch(moment, rows, rows)
+    if rows:
+        store.cache["epoch", table.name] = _Epoch(moment, rows, rows)
+    return rows > 0
 
 
 def _append(store: Store, table: Table, moment: int, whole: bool) -> None:

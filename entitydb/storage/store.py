@@ -59,7 +59,7 @@ class Store:
         self.cache: dict[Any, Any] = {}  # dropped on rollback and when the catalog changes
         self.writes = 0  # counts this handle's writes, for caches of rows
         self.depth = 0
-        self._writing = False
+        self._writer: int | None = None  # the thread
         self._lost = False
         self._catalog_version = -1
         self._lock = threading.RLock()
@@ -67,6 +67,11 @@ class Store:
     @property
     def recording(self) -> bool:
         return self.record_every is not None
+
+    @property
+    def writing_here(self) -> bool:
+        """Tell whether this thread is inside a transaction that writes."""
+        return self._writer == threading.get_ident()
 
     @contextmanager
     def transaction(
@@ -88,7 +93,7 @@ class Store:
             raise SaveError(f"The world at {self.db.label} is closed. Open it again.")
         if write and not self.writable:
             raise ReadOnlyError("World.open gives a read-only world. Use app.open to write.")
-        if self.depth and write and not self._writing:
+        if self.depth and write and not self.writing_here:
             raise ReadOnlyError(
                 "The world is being read or drawn, and cannot be written meanwhile."
             )
@@ -98,7 +103,8 @@ class Store:
     def _outermost(self, write: bool, bare: bool) -> Iterator[None]:
         generation = self.generation
         try:
-            self.depth, self._writing, self._lost = 1, write, False
+            self.depth, self._lost = 1, False
+            self._writer = threading.get_ident() if write else None
             self.db.begin(write)
             if not bare:
                 self.refresh(lock=write)
@@ -113,7 +119,7 @@ class Store:
                 self._settle_generation(generation)
             raise
         finally:
-            self.depth = 0
+            self.depth, self._writer = 0, None
 
     def _settle_generation(self, before: int) -> None:
         """Ctrl-C may land just after COMMIT, and then this handle has stepped after all."""
@@ -152,8 +158,8 @@ class Store:
 
     def refresh(self, lock: bool) -> None:
         """Read the clock, and the catalog if it has changed."""
-        suffix = self.db.lock_clause if lock else ""
-        self.clock = Clock(*self.db.rows(f"SELECT {_CLOCK} FROM entitydb_clock{suffix}")[0])
+        sql = self.db.locked_clock(_CLOCK) if lock else f"SELECT {_CLOCK} FROM entitydb_clock"
+        self.clock = Clock(*self.db.rows(sql)[0])
         if self.clock.catalog != self._catalog_version:
             self.reload_catalog()
 
@@ -248,7 +254,9 @@ class Store:
         return found
 
     def count(self, table: Table) -> int:
-        count: int = self.db.scalar(f"SELECT count(*) FROM {quote(table.name)}")
+        count: int = self.db.scalar(
+            f"SELECT count(*) FROM {self.dialect.whole(quote(table.name), '_all')}"
+        )
         return count
 
     def close(self) -> None:

@@ -169,10 +169,12 @@ class World(Reading):
 
     def _draw(self) -> int:
         store = self._store
-        with self._writing():
-            store.clock.draws += 1
-            store.clock_changed = True
-            return world_draw(store.clock.seed, store.clock.draws)
+        if not (store.writing_here and self._reader.tick is None):  # set-up draws by the million
+            with self._writing():
+                return self._draw()
+        store.clock.draws += 1
+        store.clock_changed = True
+        return world_draw(store.clock.seed, store.clock.draws)
 
     def table(self, kind: type | str) -> sa.Table:
         """Give a type's table, to build SQLAlchemy Core statements on."""
