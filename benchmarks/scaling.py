@@ -1,0 +1,92 @@
+"""How a tick's cost grows: with the number of entities, and with the share that a system visits."""
+
+import math
+import random
+from collections.abc import Iterator
+from contextlib import contextmanager
+from enum import Enum, auto
+
+from benchmarks.databases import Database
+from benchmarks.harness import Contender, Simulation
+from entitydb import App, Entity, Query, component, enum_component, resource, system
+from entitydb.declare.systems import System
+
+
+@resource
+class Field:
+    side: float
+
+
+@component(space=("x", "y"))
+class Spot:
+    x: float
+    y: float
+
+
+@component
+class Seen:
+    total: float = 0.0
+
+
+@enum_component
+class Mode(Enum):
+    BUSY = auto()
+    IDLE = auto()
+
+
+@system
+def within(spot: Spot, seen: Seen, others: Query[Spot]) -> None:
+    seen.total += sum(other.x - spot.x for (other,) in others.within(spot, 2.0))
+
+
+@system
+def within_wrapped(spot: Spot, seen: Seen, others: Query[Spot], field: Field) -> None:
+    seen.total += others.within(spot, 2.0, wrap=(field.side, field.side)).count()
+
+
+@system
+def nearest(spot: Spot, seen: Seen, others: Query[Entity, Spot]) -> None:
+    if found := others.nearest(spot):
+        seen.total += found[0]
+
+
+@system(having=[Mode.BUSY])
+def work(seen: Seen) -> None:
+    seen.total += 1.5
+
+
+def neighbours(database: Database, entities: int) -> list[Contender]:
+    """Each search on a hundredth and a tenth of `entities`, at one entity per unit of area."""
+    few, many = max(entities // 100, 1), max(entities // 10, 1)
+    return [
+        Contender(
+            f"{rule.name}, {count:,}",
+            world(database, rule, count, busy_every=1),
+            f"{rule.name}, {few:,}" if count > few else None,
+        )
+        for rule in (within, within_wrapped, nearest)
+        for count in dict.fromkeys((few, many))
+    ]
+
+
+def states(database: Database, entities: int) -> list[Contender]:
+    """A system for one state, with every entity in that state and with one in a hundred."""
+    return [
+        Contender("all busy", world(database, work, entities, busy_every=1)),
+        Contender("1% busy", world(database, work, entities, busy_every=100), "all busy"),
+    ]
+
+
+@contextmanager
+def world(database: Database, rule: System, count: int, busy_every: int) -> Iterator[Simulation]:
+    side, draw = math.sqrt(count), random.Random(1).uniform
+    app = App(systems=[rule], resources=[Field(side)])
+    with database.target() as target, app.open(target) as made:
+        made.spawn_many(
+            (Spot(draw(0, side), draw(0, side)), Seen(), Mode.IDLE if n % busy_every else Mode.BUSY)
+            for n in range(count)
+        )
+        made.spawn(Spot(1e9, 1e9), Seen())  # an outlier must not spoil the index
+        clock = database.cpu_clock(lambda statement: made.execute(statement).scalar())
+        # The worlds differ in size, so all that they can agree on is how far they have got.
+        yield Simulation(made.step, lambda: made.tick, clock)
