@@ -23,6 +23,7 @@ from entitydb import (
     App,
     Commands,
     Entity,
+    InvalidValue,
     Query,
     World,
     component,
@@ -83,7 +84,7 @@ def setup(world: World) -> None:
     town = world.resource(Town)
     cells = [Cell(x, y) for x in range(town.size) for y in range(town.size)]
     if not 0 <= town.people <= len(cells):
-        raise ValueError(f"Town.people must be from 0 to {len(cells)}, the number of cells.")
+        raise InvalidValue(f"Town.people must be from 0 to {len(cells)}, the number of cells.")
     world.rng.shuffle(cells)
     world.spawn_many((cells[i], Person(team=i % 2), Mood.UNHAPPY) for i in range(town.people))
     world.spawn_many((cell, Vacant()) for cell in cells[town.people :])

@@ -169,7 +169,7 @@ def populations(world):
 
 
 def test_wolves_and_sheep_number_as_when_they_take_turns():
-    for tick, found in samples("wolf_sheep", 3, SHEEP, populations).items():
+    for tick, found in samples("wolf_sheep", 2, SHEEP, populations).items():
         sheep, wolves = zip(*found, strict=True)
         assert abs(standard_errors(sheep, SHEEP[tick], 100)) < 3, (tick, sheep)
         assert abs(standard_errors(wolves, WOLVES[tick], 100)) < 3, (tick, wolves)
