@@ -1,0 +1,129 @@
+"""What has no meaning for all entities at once is refused, with the line and a way to write it."""
+
+import textwrap
+
+import pytest
+
+from entitydb import App, CompileError, system
+from subset_oracle import load
+
+PRELUDE = """
+from relational_programs import Hit, Mode, Pos, Rules, Shield, Tag, Unit
+
+@component(space=("col", "line"))
+class Cell:
+    col: int
+    line: int
+
+@component
+class Bag:
+    items: list
+
+def heal(unit): unit.hp += 1
+
+def rule(
+    me: Entity, pos: Pos, u: Unit, mode: Mode, rules: Rules, rng: Random, cmd: Commands,
+    q: Query[Pos, Unit], units: Query[Unit], grids: Query[Pos, Cell], bags: Query[Bag],
+    modes: Query[Mode], {more}
+):
+"""
+EACH = "for p, o in q:\n    "
+BEST = "use .nearest() or .order_by(...).first()"
+
+# A body whose faulty line is the last, or is marked `#`, and the remedy.
+LOOPS = [
+    (EACH + "u.hp += o.hp", "assigned inside a loop over a query"),
+    (EACH + "u.hp = 1", "order of rows"),
+    (EACH + "o.hp = 1", "cmd.add or an event"),
+    (EACH + "return", "Use .where(...).first(), or any()"),
+    (EACH + "break", "`if`"),
+    ("n = 0\n" + EACH + "n += rng.randint(0, 1)", "A draw inside a query's loop"),
+    ("n = 0\n" + EACH + "n += 1\n    cmd.add(me, Shield(n))", "Read it after the loop"),
+    ("n = 0\n" + EACH + "if n < 3:  #\n        n += 1", "Read it after the loop"),
+    ("n = 1\n" + EACH + "n *= o.hp", "Change it only by +=, -=, min or max"),
+    ("n = 1\n" + EACH + "n += 1  #\n    n = max(n, o.hp)", "Change it only by +=, -=, min or max"),
+    ("n = 1\n" + EACH + "n += n", "Read it after the loop"),
+    ("n = 9\n" + EACH + "if o.hp < n:  #\n        n = o.hp", BEST),
+    ("n = 0\n" + EACH + "n = o.hp\nu.hp = n", "After the loop, 'n' would depend on the order"),
+    (EACH + "pass\nu.hp = o.hp", "After the loop, 'o' would depend on the order"),
+    ("n = 0\n" + EACH + "n += (m := o.hp)", "Assign on a line of its own"),
+    ("n = 0\nfor p, o in q.where(lambda p, o: o.hp > n):  #\n    n += 1", "order of rows"),
+    ("n = ''\n" + EACH + "n += o.name", "number"),
+]
+GENERATORS = [
+    ("u.hp = sum(units)", "Write sum(pos.x for (pos,) in query)"),
+    ("u.hp = min((o.hp, o.team) for p, o in q)[0]", ".order_by(...).first()"),
+    ("best = min(q, key=lambda row: row[1].hp)", ".order_by(...).first()"),
+    ("best = max(m for (m,) in modes)", ".value"),
+    ("u.hp = sum(o.name for p, o in q)", "number"),
+    ("u.hp = sum(rng.randint(0, 1) for p, o in q)", "A draw inside a query's loop"),
+    ("u.hp = sum(o.hp for (o,) in q)", "unpacks 2 values into 1"),
+    ("hps = (o.hp for p, o in q)\nu.hp = sum(hps) + sum(hps)", "generator"),
+    ("u.hp = len(q)", ".count()"),
+    ("rows = list(q)", "for"),
+    ("rows = [o.hp for p, o in q]", "generator"),
+    ("row = q[0]", ".first()"),
+    ("if q:  #\n    pass", ".first()"),
+]
+METHODS = [
+    ("q.to_pandas()", "Its methods are: having, without"),
+    ("q.limit(3).where(lambda p, o: o.hp > 0)", "Move it after where()"),
+    ("q.limit(3).nearest(pos)", "Move it after nearest()"),
+    ("q.limit(1.5)", "limit needs an integer. Use int()"),
+    ("q.having(mode)", "Compare states in .where()"),
+    ("q.having(Rules)", "a component is needed"),
+    ("q.any_of()", "at least one component"),
+    ("q.where(u.hp > 0)", "lambda with one argument per type"),
+    ("q.order_by(None)", "lambda with one argument per type"),
+    ("q.where(lambda o: o.hp > 0).count()", "argument"),
+    ("q.where(lambda p, o: rng.random() < 0.5).count()", "A draw inside a query's loop or lambda"),
+    ("modes.order_by(lambda m: m).first()", "Use .value or .name"),
+    ("bags.order_by(lambda bag: bag.items).first()", "opaque"),
+    ("q.get(1.5)", "get needs an entity's id"),
+    ("q.get(pos)", "get needs an entity's id"),
+    ("q.get(me)[1].hp = 3", "cmd.add or an event"),
+]
+SEARCHES = [
+    ("q.within(pos, 1).within(pos, 2)", "Test the second distance in where()"),
+    ("q.within(u, 1)", "one spatial component or a tuple"),
+    ("q.within((1, 2, 3), 1)", "The centre needs 2 numbers"),
+    ("q.within(pos, 'far')", "number"),
+    ("q.nearest(pos, wrap=10)", "as in (100, 100)"),
+    ("q.nearest(pos, wrap=(10,))", "wrap needs 2 numbers"),
+    ("q.nearest(pos, wrap=(u.hp, 10))", "Keep the size in a resource"),
+    ("q.nearest(pos, metric=u.name)", "metric must be a constant"),
+    ("q.nearest(pos, metric='taxi')", "one of euclidean, manhattan, chebyshev"),
+    ("units.nearest((0, 0))", "@component(space=('x', 'y'))"),
+    ("grids.nearest((0, 0))", "Pass one of them as the centre"),
+]
+CLAIMS = [
+    ("q.claim()\nq.having(Tag).claim()", "Take a second Query parameter"),
+    (EACH + "units.claim()", "Claim once, before it"),
+    ("q.where(lambda p, o: units.claim() is None).count()", "Claim once, before it"),
+    ("q.order_by(lambda p, o: o.hp).claim()", "cannot follow order_by() or limit()"),
+    ("q.limit(2).claim()", "cannot follow order_by() or limit()"),
+    ("q.where(lambda p, o: o.team != u.team).claim()", "claim(same=cell)"),
+    ("q.within(pos, 3).claim()", "claim(same=cell)"),
+    ("q.where(lambda p, o: units.count() > o.hp).claim()", "the same for every caller"),
+    ("q.claim(same=u.team)", "`same` must be one component"),
+    ("q.claim(same=rules)", "`same` must be one component"),
+]
+HANDLERS = [
+    ("hit: Hit", "q.claim()", "Set a tag here, and claim in a system that has it"),
+    ("hit: Hit", "hit.amount = 0", "Emit a new event instead"),
+    ("lost: Removed[Shield]", "lost.value.n = 0", "Emit a new event instead"),
+    ("lost: Removed[Shield]", "u.hp = lost.n", "value"),
+]
+CASES = [("", *case) for case in LOOPS + GENERATORS + METHODS + SEARCHES + CLAIMS] + HANDLERS
+
+
+@pytest.mark.parametrize(("more", "body", "remedy"), CASES, ids=[case[1] for case in CASES])
+def test_a_refusal_gives_the_line_and_a_remedy(tmp_path, more, body, remedy):
+    module = load(tmp_path, PRELUDE.format(more=more) + textwrap.indent(body, "    ") + "\n")
+    with open(module.__file__, encoding="utf-8") as file:
+        lines = file.read().splitlines()
+    line = next((n for n, text in enumerate(lines, 1) if text.endswith("#")), len(lines))
+    with pytest.raises(CompileError) as refusal:
+        App(systems=[system(module.rule)])
+    assert f"{module.__file__}:{line}: system 'rule'" in str(refusal.value)
+    assert remedy in str(refusal.value)
