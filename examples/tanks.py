@@ -4,6 +4,10 @@
 
 The rules are those of the tutorial at github.com/ArcaneEngineer/ECS-tutorials. As there, bullets
 never hit, so nothing reads `Hull` or `Payload`: a system that does is a good first one to add.
+
+See where each tank's bullet has got to:
+
+    SELECT game_object_id, x, y FROM transform JOIN payload USING (game_object_id)
 """
 
 import math

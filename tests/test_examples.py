@@ -99,4 +99,4 @@ def test_only_systems_with_no_entity_run_as_python(name):
 @pytest.mark.parametrize("name", sorted(EXAMPLES))
 def test_the_docstring_says_how_to_run_it_and_what_to_ask(name):
     assert f"    entitydb run {name} " in module(name)["__doc__"]
-    assert queries(name) or name == "tanks"  # whose queries are in docs/cli.md
+    assert queries(name)  # whose queries are in docs/cli.md

@@ -58,7 +58,10 @@ def attribute(t: Tracer, owner: Value, name: str) -> Value:
         return _of_class(t, owner, owner.table.cls, name)
     if isinstance(owner, Node) and owner.type.enum:
         return _of_member(t, present(t.graph, owner), name)
-    if isinstance(owner, Namespace) and name in owner.attributes:
+    if isinstance(owner, Namespace):
+        if name not in owner.attributes:
+            known = ", ".join(owner.attributes)
+            raise Refusal(f"{owner.label} has no attribute {name!r}. It has: {known}.")
         return owner.attributes[name]
     if isinstance(owner, Symbolic):
         return owner.attribute(name)

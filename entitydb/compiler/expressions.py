@@ -9,7 +9,7 @@ from typing import Any
 from entitydb.compiler import arithmetic, calls
 from entitydb.compiler.nodes import BOOL, Node, Refusal
 from entitydb.compiler.tracer import Tracer
-from entitydb.compiler.values import Closure, Items, Outer, Record, Value, describe
+from entitydb.compiler.values import Closure, Items, Outer, Record, Symbolic, Value, describe
 from entitydb.declare.values import storable_text
 
 _OPERATORS = {
@@ -164,6 +164,8 @@ def items_of(t: Tracer, value: Value) -> tuple[Value, ...]:
         raise t.graph.fail("None cannot be unpacked")
     if isinstance(value, Outer) and isinstance(value.value, type) and issubclass(value.value, Enum):
         return tuple(t.graph.const(member) for member in value.value)
+    if isinstance(value, Symbolic):
+        raise Refusal("A query has no fixed rows. Take one with .first(), or loop over it.")
     if not isinstance(value, tuple) or getattr(value, "kind", None) in (set, frozenset, dict):
         raise Refusal(CONSTANT_ITEMS)
     return value

@@ -75,6 +75,9 @@ def _reduced(t: Tracer, how: str, source: Value, negate: bool = False) -> Value:
         return _combine(
             t, how, [partial(_term, t, how, item, negate) for item in items_of(t, source)]
         )
+    if source in t.spent:
+        raise Refusal("A generator can be read only once. Write it out again.")
+    t.spent.add(source)
     node, frame = source.node, source.frame
     names = {
         n.id for part in node.generators for n in ast.walk(part.target) if isinstance(n, ast.Name)
@@ -92,13 +95,15 @@ def _reduced(t: Tracer, how: str, source: Value, negate: bool = False) -> Value:
             assign(t, part.target, item)
             return short_circuit(t, [partial(test, t, condition) for condition in part.ifs], True)
 
-        if isinstance(items, Symbolic):
-            return items.reduce(how, accepts, lambda: level(depth + 1))
-        turns = [
-            lambda item=item: t.branch(accepts(item), lambda: level(depth + 1), lambda: None)
-            for item in items_of(t, items)
-        ]
-        return _combine(t, how, turns)
+        def over(found: Value) -> Value:
+            if isinstance(found, Symbolic):
+                return found.reduce(how, accepts, lambda: level(depth + 1))
+            return _combine(t, how, [partial(turn, item) for item in items_of(t, found)])
+
+        def turn(item: Value) -> Value:
+            return t.branch(accepts(item), lambda: level(depth + 1), lambda: None)
+
+        return t.cases(items, over)
 
     result = level(0)
     t.frames.pop()

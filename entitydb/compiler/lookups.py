@@ -67,7 +67,7 @@ def _rows(
 
 
 def _paired(host: Host, parent: Pipeline, lookup: Lookup, steps: Steps) -> None:
-    plan, dialect, join = host.plan, parent.dialect, joins.join(lookup.selection)
+    plan, join = host.plan, joins.join(lookup.selection)
     inputs = [parent.me, lookup.path, *lookup.borrowed()]
     callers, results = plan.new_scratch("callers"), plan.new_scratch("results")
     parent.prepare(inputs)
@@ -101,11 +101,9 @@ def _paired(host: Host, parent: Pipeline, lookup: Lookup, steps: Steps) -> None:
     if lookup.scope.commands or not lookup.outputs:
         terms = [term for _, term in lookup.outputs]
         actives = [command.active for command in lookup.scope.commands]
-        if not terms and not any(active.is_const for active in actives):
+        if actives and not terms and not any(active.is_const for active in actives):
             rows.advance()
-            rows.keep(
-                [], f"({' OR '.join(map(rows.sql, dict.fromkeys(actives))) or dialect.false})"
-            )
+            rows.keep([], f"({' OR '.join(map(rows.sql, dict.fromkeys(actives)))})")
         host.store_commands(rows, plan.new_scratch("calls", accumulates=True), terms, steps, [])
         if terms:  # `calls` also holds the rows of a handler's earlier rounds
             rows.open.conditions += host.this_round(rows)

@@ -66,11 +66,12 @@ class Variables:
 
     def __init__(self, t: Tracer, loop: ast.For) -> None:
         self.t, self.frame = t, t.frame
-        self.names = assigned_names([loop]) - assigned_names(loop.orelse)
+        inside: list[ast.stmt] = [ast.Expr(loop.target), *loop.body]
+        self.names = assigned_names(inside)
         updates = [update for node in _walk(loop.body) if (update := _update(node))]
         stores = [
             node.id
-            for node in _walk([loop])
+            for node in _walk(inside)
             if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)
         ]
         self.totals: dict[str, Total] = {}

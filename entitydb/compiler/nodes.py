@@ -179,7 +179,7 @@ class Graph:
         shifted = op in ("checked_add", "checked_subtract") and any(arg.is_const for arg in args)
         outer = any(arg.scope not in (None, scope) for arg in args)
         if shifted and outer and scope.parent and scope.entry:
-            scope, guard = scope.parent, scope.entry  # lets an index serve `c.x == cell.x + 1`
+            guard, scope = scope.entry, scope.parent  # lets an index serve `c.x == cell.x + 1`
         made = self.node(op, type, *args, data=text, scope=scope, guard=guard, bounds=bounds)
         if len(self._nodes) > known:
             scope.risks.append(made)

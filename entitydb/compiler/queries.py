@@ -14,6 +14,7 @@ from entitydb.compiler.iteration import or_else
 from entitydb.compiler.loops import Variables
 from entitydb.compiler.nodes import FLOAT, INT, Dead, Node, Refusal, Scope, Type
 from entitydb.compiler.rows import (
+    CLAIM_OFFER,
     CLAIM_ORDER,
     CLAIM_PLACE,
     ONE_CLAIM,
@@ -28,7 +29,7 @@ from entitydb.compiler.statements import run_loop_body
 from entitydb.compiler.tracer import Tracer
 from entitydb.compiler.values import Choice, Native, Outer, Record, Symbolic, Value, describe
 from entitydb.declare.components import declared
-from entitydb.declare.query import AFTER_LIMIT, TWO_WITHIN
+from entitydb.declare.query import AFTER_LIMIT, ANY_ROW, TWO_WITHIN
 from entitydb.declare.selection import Filter, Selection, parse_filter
 from entitydb.declare.tables import ENTITIES, ID
 from entitydb.storage.joins import required
@@ -106,6 +107,7 @@ class TracedQuery(Symbolic):
         body: Callable[[Lookup, Row], None],
         nearest: Search | None = None,
         indexed: bool = True,
+        variables: Variables | None = None,
     ) -> Lookup:
         """Trace the filters and then `body` in a new scope, whose rows are this query's."""
         t, g = self.t, self.t.graph
@@ -114,6 +116,8 @@ class TracedQuery(Symbolic):
             outer, outer.depth + 1, facts=outer.facts | g.facts(path), entry=path
         )
         g.path, t.heap = g.true, dict(heap)
+        if variables:  # before the filters: Python calls those between the turns of a loop
+            variables.enter()
         entity = g.column(None, "id", INT)
         scope.keys = [g.column(None, str(place), INT) for place in range(len(outer.keys))] + [
             entity
@@ -180,7 +184,8 @@ class TracedQuery(Symbolic):
                 value = g.const(1)
             value = plain(g, value)
             if value.type.kind not in ("bool", "int", "float", "str"):
-                raise Refusal(f"{how} needs numbers or text, and this is {value.type}.")
+                hint = " Use .value or .name." if value.type.enum else ""
+                raise Refusal(f"{how} needs numbers or text, and this is {value.type}.{hint}")
             value = widened(g, value, "int") if value.type.kind == "bool" else value
             self._gathered(lookup, "sum" if how == "any" else how, value)
 
@@ -199,13 +204,12 @@ class TracedQuery(Symbolic):
         results: dict[str, Node] = {}
 
         def body(lookup: Lookup, row: Row) -> None:
-            variables.enter()
             run_loop_body(t, node, row)
             for name, total in variables.totals.items():
                 if total.terms:
                     results[name] = lookup.gather(t.graph, total.how, total.term(t))
 
-        self._look_up(body)
+        self._look_up(body, variables=variables)
         variables.leave(results)
 
     def first(self) -> Value:
@@ -275,7 +279,7 @@ class TracedQuery(Symbolic):
         tests += [partial(self._passes, test, row) for test in self.tests]
         return Choice(short_circuit(t, tests, every=True), row, None)
 
-    def claim(self, *, same: Value = None) -> Value:
+    def claim(self, *, same: Value = ANY_ROW) -> Value:
         t, g = self.t, self.t.graph
         if self.in_handler:
             raise Refusal(f"{CLAIM_PLACE} Set a tag here, and claim in a system that has it.")
@@ -283,7 +287,7 @@ class TracedQuery(Symbolic):
             raise Refusal("claim() cannot be used inside a loop or lambda. Claim once, before it.")
         if self.claims or self.keys:
             raise Refusal(ONE_CLAIM if self.claims else CLAIM_ORDER)
-        table, wanted = (None, []) if same is None else self._same(same)
+        table, wanted = (None, []) if same is ANY_ROW else self._same(same)
         turn = self._rank([*wanted, g.path], [polynomial(g, "callers", self.me), self.me])
         self.claims.append(turn)
 
@@ -299,11 +303,8 @@ class TracedQuery(Symbolic):
 
         query = self._narrowed("having", calls.fixed(t, table.cls)) if table else self
         lookup = query._look_up(body, indexed=False)
-        if lookup.borrowed():
-            raise Refusal(
-                "What is on offer must be the same for every caller, so only `same` may depend on "
-                "the entity. To claim what is near, give both sides a cell: claim(same=cell)."
-            )
+        if lookup.borrowed() or lookup.scope.lookups:  # a nested query leaves out the caller
+            raise Refusal(CLAIM_OFFER)
         return self._found(lookup.results[0]) if lookup.claim else None
 
     def _same(self, same: Value) -> tuple[Any, list[Node]]:

@@ -15,6 +15,10 @@ from entitydb.storage.joins import Join
 
 ONE_CLAIM = "A query can be claimed from only once. Take a second Query parameter."
 CLAIM_ORDER = "claim() gives a random row, so it cannot follow order_by() or limit(). Drop them."
+CLAIM_OFFER = (
+    "What is on offer must be the same for every caller, so only `same` may depend on the entity. "
+    "To claim what is near, give both sides a cell: claim(same=cell)."
+)
 CLAIM_PLACE = "claim() needs a system that has an entity and is no event handler."
 
 

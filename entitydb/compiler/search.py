@@ -59,6 +59,16 @@ def inside(g: Graph, point: Sequence[Node], wrap: Sequence[Node] | None) -> tupl
     return tuple(binary(g, "%", x, size) for x, size in zip(floats, wrap, strict=True))
 
 
+def _size(t: Tracer, value: Value) -> Node:
+    g = t.graph
+    size = real(g, t.scalar(value))
+    if any(node.op in ("column", "fetch", "result") for node in reachable([size])):
+        raise Refusal("wrap must be the same for every entity. Keep the size in a resource.")
+    positive = compare(g, ">", size, g.const(0.0))
+    g.require(positive, "wrap must be positive")
+    return g.select(positive, size, g.const(1.0))  # so that no vaguer error comes first
+
+
 def traced_search(
     t: Tracer, selection: Selection, at: Value, radius: Value, metric: Value, wrap: Value
 ) -> Search:
@@ -73,10 +83,6 @@ def traced_search(
     name = "euclidean" if metric is None else t.constant(metric, "metric must be a constant.")
     table = spatial_table(selection, centre)
     check_search(table, at, name, wrap)
-    sizes = None if wrap is None else tuple(real(g, t.scalar(size)) for size in wrap)
-    for size in sizes or ():
-        if any(node.op in ("column", "fetch", "result") for node in reachable([size])):
-            raise Refusal("wrap must be the same for every entity. Keep the size in a resource.")
-        g.require(compare(g, ">", size, g.const(0.0)), "wrap must be positive")
+    sizes = None if wrap is None else tuple(_size(t, size) for size in wrap)
     point = inside(g, [t.scalar(x) for x in at], sizes)
     return Search(table, point, None if radius is None else real(g, t.scalar(radius)), name, sizes)

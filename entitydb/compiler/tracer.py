@@ -33,6 +33,7 @@ class Tracer:
         self.heap: Heap = {}  # variables by (frame, name), and assigned fields by (record, name)
         self.frames: list[Frame] = []
         self.tables: list[Table] = []  # the types that the body names
+        self.spent: set[Value] = set()  # generators
         self.sites = 0  # counts commands and loops, in the order that Python meets them
 
     @property

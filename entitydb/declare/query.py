@@ -13,6 +13,7 @@ from entitydb.errors import InvalidValue
 
 Ts = TypeVarTuple("Ts")
 Metric = Literal["euclidean", "manhattan", "chebyshev"]
+ANY_ROW: Any = object()  # claim() with no `same`
 AFTER_LIMIT = "limit() must be the last step of a query. Move it after {}()."
 TWO_WITHIN = "A query takes one within(). Test the second distance in where()."
 
@@ -114,7 +115,7 @@ class Query(Tabular, Generic[*Ts]):
         query = self._with("nearest", nearest=around, selection=self._placed(around))
         return self._one(query._request)
 
-    def claim(self, *, same: object = None) -> tuple[*Ts] | None:
+    def claim(self, *, same: object = ANY_ROW) -> tuple[*Ts] | None:
         """In a system, take a row that no other caller gets, or None when rows run out."""
         return self._source.claim(self._request, same)
 

@@ -1,13 +1,14 @@
 """Answer queries in Python, from rows that are loaded once."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
-from entitydb.compiler.rows import CLAIM_ORDER, CLAIM_PLACE, ONE_CLAIM
+from entitydb.compiler.rows import CLAIM_OFFER, CLAIM_ORDER, CLAIM_PLACE, ONE_CLAIM
 from entitydb.declare import random
 from entitydb.declare.components import declared, table_of_value
-from entitydb.declare.query import Request
+from entitydb.declare.query import ANY_ROW, Request
 from entitydb.declare.selection import Filter, Selection
 from entitydb.declare.systems import System
 from entitydb.declare.tables import ENTITIES, ID, Table
@@ -134,7 +135,7 @@ class Snapshot:
         if self._claimant == visit.entity:
             raise InvalidValue(ONE_CLAIM)
         self._claimant = visit.entity
-        table = None if same is None else table_of_value(same)
+        table = None if same is ANY_ROW else table_of_value(same)
         if self._offers is None:
             self._offers = {}
             values = self._table(table) if table else None
@@ -145,7 +146,12 @@ class Snapshot:
                 elif entity in values:
                     self._offers.setdefault(encode(table, values[entity]), []).append(entity)
         waiting = self._offers.get(table and encode(table, same, True))
-        return self._matching(request.selection)[waiting.pop()] if waiting else None
+        if not waiting:
+            return None
+        row = next(self.rows(replace(request, entity=waiting.pop())), None)
+        if row is None:  # the first caller's filters made the offers, and this one's differ
+            raise InvalidValue(CLAIM_OFFER)
+        return row
 
 
 def _sortable(value: Any) -> Any:
