@@ -13,7 +13,6 @@ from entitydb.dialects import Target, connect, dialect_named
 from entitydb.errors import DeclarationError, InvalidValue, SchemaError
 from entitydb.runtime.schedule import PHASES, ordered
 from entitydb.runtime.stepper import Rule, Stepper
-from entitydb.storage import writes
 from entitydb.storage.differences import differences
 from entitydb.storage.opening import closing_on_error, opening, start_world
 from entitydb.storage.reader import Reader
@@ -163,7 +162,7 @@ class App:
         rows = {t: encode(t, value) for t, value in self._starting_resources().items()} | given
         rules = self._schedule()
         store = Store(connect(target, "create"), writable=True)
-        stepper = Stepper(store, rules, self._dt, python)
+        stepper = Stepper(store, rules, list(self._tables.values()), rows, self._dt, python)
         world = World(Reader(store), stepper)
         with closing_on_error(store), opening(store) as new:
             if new:
@@ -173,25 +172,10 @@ class App:
             else:
                 _check_schema(store, [*self._tables.values(), *given])
                 _check_start(store, start, given)
-            self._bind(stepper, rows)
+            stepper.adopt()
             if new and self._setup:
                 self._setup(world)
         return world
-
-    def _bind(self, stepper: Stepper, resources: dict[Table, Row]) -> None:
-        """Give a save what this app needs and it lacks."""
-        store = stepper.store
-        created = store.ensure([*self._tables.values(), *resources])
-        store.install()
-        for table in created:  # a system that is new to a save sees every row as added
-            if table.on in ("added", "changed"):
-                store.db.run(
-                    f'INSERT INTO {table.name} SELECT game_object_id FROM "{table.source}"'
-                )
-        for table, row in resources.items():
-            if not store.count(table):
-                writes.set_resource(store, table, row)
-        stepper.enrol_handlers()
 
 
 def _redefines(new: Any, old: Any) -> bool:

@@ -2,6 +2,7 @@
 
 import importlib
 from types import ModuleType
+from typing import Any
 
 
 class EntityDBError(Exception):
@@ -57,6 +58,14 @@ class TickError(EntityDBError):
         self.system = system
         self.tick = tick
         self.user_error = user_error
+
+
+class ReplayError(EntityDBError):
+    """A replay differs from its recording. `difference` says where."""
+
+    def __init__(self, message: str, difference: Any = None) -> None:
+        super().__init__(message)
+        self.difference = difference
 
 
 def import_extra(module: str, extra: str) -> ModuleType:

@@ -4,11 +4,14 @@ import json
 import math
 import warnings
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from entitydb.compiler.source import NoSource
 from entitydb.declare.systems import System
-from entitydb.declare.tables import Table
+from entitydb.declare.tables import ID, Table
+from entitydb.declare.values import Row
 from entitydb.dialects import dialect_named
 from entitydb.dialects.base import Dialect
 from entitydb.dialects.text import quote
@@ -16,7 +19,7 @@ from entitydb.errors import EntityDBError, InvalidValue, SaveError, SchemaError,
 from entitydb.runtime.compiled import Compiled
 from entitydb.runtime.context import Context
 from entitydb.runtime.interpreted import UserCodeFailed, run_python
-from entitydb.storage import recorder, statements
+from entitydb.storage import recorder, statements, writes
 from entitydb.storage.catalog import EVENT_KEY
 from entitydb.storage.store import Store
 
@@ -66,18 +69,50 @@ def _save_cursors(store: Store, cursors: Mapping[str, Any]) -> None:
         store.set_clock(cursors=text)
 
 
+@dataclass(frozen=True)
 class Stepper:
-    def __init__(self, store: Store, rules: Sequence[Rule], dt: float, python: bool) -> None:
-        self.store, self.rules, self.dt, self.python = store, rules, dt, python
-        self.handlers = {r.system.name: r.system.event for r in rules if r.system.event}
+    """An app's rules, at work on one save."""
 
-    def enrol_handlers(self) -> dict[str, Any]:
-        """Start each handler that is new to the save after the events sent so far."""
-        cursors: dict[str, Any] = json.loads(self.store.clock.cursors)
-        for name, table in self.handlers.items():
-            if cursors.get(name, [None])[0] != table.name:
-                cursors[name] = [table.name, _last_key(self.store, table)]
-        _save_cursors(self.store, cursors)
+    store: Store
+    rules: Sequence[Rule]
+    tables: Sequence[Table]
+    resources: Mapping[Table, Row]  # starting values
+    dt: float
+    python: bool
+
+    def for_store(self, store: Store) -> "Stepper":
+        return replace(self, store=store)
+
+    @cached_property
+    def _followers(self) -> dict[str, Table]:
+        """What keeps its place between ticks: each handler, and each table of marks."""
+        systems = [rule.system for rule in self.rules]
+        handlers = {system.name: system.event for system in systems if system.event}
+        return handlers | {watch.name: watch for system in systems for watch in system.watches}
+
+    def adopt(self) -> None:
+        """Give the save what the rules need and it lacks."""
+        store = self.store
+        with store.transaction(write=True):
+            store.ensure([*self.tables, *self.resources])
+            store.install()
+            for table, row in self.resources.items():
+                if not store.count(table):
+                    writes.set_resource(store, table, row)
+            self._enrol()
+
+    def _enrol(self) -> dict[str, Any]:
+        """A system that is new to the save sees every row as added, and no earlier event."""
+        store = self.store
+        cursors: dict[str, Any] = json.loads(store.clock.cursors)
+        for name, table in self._followers.items():
+            if cursors.get(name, [None])[0] == table.name:
+                continue
+            cursors[name] = [table.name, _last_key(store, table) if table.role == "event" else 0]
+            if table.source and table.on in ("added", "changed"):
+                rows = f"SELECT {ID} FROM {quote(table.source)} WHERE true"
+                store.db.run(f"INSERT INTO {table.name} {rows} ON CONFLICT DO NOTHING")
+        _save_cursors(store, cursors)
         return cursors
 
     def step(self, world: Any, dt: float | None) -> None:
@@ -88,8 +123,8 @@ class Stepper:
             store.advance_generation()
             store.clock_changed = False  # it is about to be written anyway
             cursors = {}
-            if self.handlers or store.clock.cursors != "{}":
-                cursors = {k: v for k, v in self.enrol_handlers().items() if k in self.handlers}
+            if self._followers or store.clock.cursors != "{}":
+                cursors = {k: v for k, v in self._enrol().items() if k in self._followers}
             recorder.seal_inputs(store)
             clock = store.clock
             if not math.isfinite(clock.time + dt):

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from entitydb.declare.tables import ID, Table
+from entitydb.dialects.base import Params
 from entitydb.dialects.text import quote
 from entitydb.storage.catalog import row_id
 from entitydb.storage.ddl import EPOCH, GONE, LOG_ID
@@ -21,7 +22,7 @@ class _Epoch:
     live: int  # in the table, when last counted
 
 
-def note_rows(store: Store, table: Table, ids: str, params: dict[str, int]) -> None:
+def note_rows(store: Store, table: Table, ids: str, params: Params) -> None:
     """Do the triggers' job for the ids that a query selects as `n`."""
     if store.recording:
         number = store.catalog.numbers[table.name]
@@ -76,6 +77,14 @@ def record_moment(store: Store, recorded: bool) -> None:
         f"INSERT INTO entitydb_moment SELECT tick, 0, {int(recorded)}, '', "
         f"{', '.join(STATE_COLUMNS)} FROM ({_state(store)}) AS _now"
     )
+
+
+def begin_history(store: Store) -> None:
+    """Make the present state the first recorded tick."""
+    if store.recording:
+        record_moment(store, recorded=True)
+        for table in store.catalog.recorded:
+            _keyframe(store, table, 2 * store.clock.tick)
 
 
 def record_tick(store: Store) -> None:

@@ -212,18 +212,20 @@ class Store:
         missing = [table for table in dict.fromkeys(tables) if not self.has(table)]
         if not missing:
             return []
+        with self.transaction(write=True, savepoint=True):
+            self.create_tables(dict(enumerate(missing, max(self.catalog.by_number, default=0) + 1)))
+            self.catalog_changed()
+        return missing
+
+    def create_tables(self, numbered: dict[int, Table]) -> None:
         taken = self.db.relations()
-        for table in missing:
+        for number, table in numbered.items():
             if clash := taken & {table.name, f"{table.name}_history"}:
                 raise SchemaError(
                     f"{self.db.label} already has a table {clash.pop()!r} that is not entitydb's. "
                     f"Give {table.label} another name with name=, or use another save."
                 )
-        with self.transaction(write=True, savepoint=True):
-            for number, table in enumerate(missing, max(self.catalog.by_number, default=0) + 1):
-                self.create_table(number, table)
-            self.catalog_changed()
-        return missing
+            self.create_table(number, table)
 
     def create_table(self, number: int, table: Table) -> None:
         ddl.create(self.db, ddl.live_table(self.dialect, table))

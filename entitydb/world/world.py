@@ -21,14 +21,17 @@ from entitydb.declare.values import (
 )
 from entitydb.dialects import Target
 from entitydb.dialects.text import quote
-from entitydb.errors import InvalidValue, NotFound, ReadOnlyError
+from entitydb.errors import InvalidValue, NotFound, ReadOnlyError, ReplayError
 from entitydb.runtime.queue import BROADCAST
+from entitydb.runtime.replay import Difference, Replay
 from entitydb.runtime.stepper import Rule, Stepper
-from entitydb.storage import ddl, statements, writes
-from entitydb.storage.opening import open_existing
+from entitydb.storage import ddl, discarding, statements, writes
+from entitydb.storage.comparing import Change, checksum
+from entitydb.storage.opening import closing_on_error, open_existing
 from entitydb.storage.reader import Reader
 from entitydb.storage.results import Result
 from entitydb.storage.store import BULK_ROWS
+from entitydb.world import timeline
 from entitydb.world.batches import Batch
 from entitydb.world.facade import GameObject
 from entitydb.world.reading import Reading, entity_id
@@ -220,11 +223,78 @@ class World(Reading):
         with past._reader.reading():
             return past
 
+    def replay(self, start: int | None = None, stop: int | None = None) -> Iterator["World"]:
+        """Run the systems again in a scratch world, and yield each tick from `start` to `stop`.
+
+        A tick can be read until the next is asked for. Raises ReplayError on reaching a recorded
+        tick that differs.
+        """
+        stop = self._reader.tick if stop is None else stop
+        start, stop = (
+            None if end is None else whole_number(end, "A tick") for end in (start, stop)
+        )
+        ticks = Replay(self._rules(), start, stop).run(_world_of)
+        return (World(Reader(stepper.store, tick), stepper) for tick, stepper in ticks)
+
+    def verify(self) -> Difference | None:
+        """Replay all of history, and give the first difference, if there is one."""
+        try:
+            for _ in self.replay():
+                pass
+        except ReplayError as error:
+            difference: Difference = error.difference
+            return difference
+        return None
+
+    def fork(
+        self,
+        target: Target,
+        *,
+        at: int | None = None,
+        seed: int | None = None,
+        record_every: int | None = timeline.KEEP,
+    ) -> "World":
+        """Copy a tick and the history up to it into a new world, on any database, and open that."""
+        store = timeline.fork(self._reader, target, at, seed, record_every)
+        if self._stepper is None:
+            store.writable = False
+            return World(Reader(store))
+        with closing_on_error(store):
+            stepper = self._stepper.for_store(store)
+            stepper.adopt()
+        return _world_of(stepper)
+
+    def rewind(self, tick: int) -> None:
+        """Make a recorded tick the present one. All that came after it is discarded."""
+        with self._writing(savepoint=True):
+            timeline.between_ticks(self._store, "rewind")
+            discarding.rewind(self._store, whole_number(tick, "A tick"))
+            self._rules().adopt()
+
+    def forget(self, before: int) -> None:
+        """Discard the ticks before this one. The database reuses their space."""
+        with self._writing(savepoint=True):
+            timeline.between_ticks(self._store, "shorten the history of")
+            discarding.forget(self._store, whole_number(before, "before"))
+
+    def diff(self, a: int, b: int) -> Iterator[Change]:
+        """Yield what differs between two recorded ticks, by table and then by entity."""
+        return timeline.diff(self._reader, a, b)
+
+    def checksum(self) -> str:
+        """Give a SHA-256 of the world, which is the same for equal worlds on any database."""
+        with self._reader.reading():
+            return checksum(timeline.moment_of(self._reader))
+
     def explain(self, system: System | str) -> str:
         """Give the SQL that a system runs on this database."""
         stepper = self._rules()
         rule = find_rule(stepper.rules, system)
         return rule.explain(self._store.dialect, stepper.python)
+
+
+def _world_of(stepper: Stepper) -> World:
+    return World(Reader(stepper.store), stepper)
 
 
 def find_rule(rules: Iterable[Rule], system: System | str) -> Rule:

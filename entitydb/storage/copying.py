@@ -1,0 +1,116 @@
+"""Make a new world from a tick of another, on any database. It appears whole or not at all."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import islice
+from typing import Any
+
+from entitydb.declare.tables import ENTITIES, Column, Table
+from entitydb.declare.values import Row
+from entitydb.dialects.base import BATCH
+from entitydb.dialects.text import quoted
+from entitydb.errors import SaveError
+from entitydb.storage.catalog import all_columns
+from entitydb.storage.ddl import BORN, EPOCH, LOG_COLUMNS, MOMENT
+from entitydb.storage.moments import Moment, portable
+from entitydb.storage.opening import closing_on_error, opening, start_world
+from entitydb.storage.recorder import begin_history
+from entitydb.storage.store import STATE_COLUMNS, Store
+
+Progress = Callable[[str, int], None]  # told each table's name, and how many more rows are done
+_STATE_KINDS: dict[str, Any] = {"time": "float", "dt": "float", "cursors": "str", "inputs": "str"}
+
+
+def _columns(*names: str) -> list[Column]:
+    return [Column(name, _STATE_KINDS.get(name, "int")) for name in names]
+
+
+def set_state(store: Store, tick: int, state: dict[str, Any]) -> None:
+    """Set the clock to a `Moment.state`."""
+    store.set_clock(tick=tick, **{k: v for k, v in state.items() if k != "next_id"})
+    store.save_clock()
+    store.db.run("UPDATE entitydb_clock SET next_id = :next_id", state)
+    store.db.set_next_id(state["next_id"])
+
+
+def load_rows(
+    store: Store,
+    name: str,
+    columns: Sequence[Column],
+    rows: Iterable[Row],
+    progress: Progress | None = None,
+) -> None:
+    source = iter(rows)
+    while batch := list(islice(source, 5 * BATCH)):
+        store.db.insert_many(name, columns, batch)
+        if progress:
+            progress(name, len(batch))
+
+
+@contextmanager
+def new_world(
+    store: Store, tables: dict[int, Table], record_every: int | None, starting_values: str
+) -> Iterator[None]:
+    """Create a world's empty tables, let the block fill them, and only then add the triggers."""
+    with closing_on_error(store), opening(store) as new:
+        if not new:
+            raise SaveError(f"{store.db.label} already holds a world. Choose another target.")
+        start_world(store, 0, 1.0, record_every, starting_values)
+        store.db.run("DELETE FROM entitydb_moment")
+        store.create_tables({n: table for n, table in tables.items() if table != ENTITIES})
+        store.reload_catalog()
+        yield
+        store.catalog_changed()
+        store.db.loaded([table.name for table in store.catalog])
+
+
+def copy_world(
+    moment: Moment,
+    target: Store,
+    record_every: int | None,
+    progress: Progress | None = None,
+) -> None:
+    """Copy the world as it stood at a moment, inside the target's `new_world`."""
+    for table in moment.store.catalog:
+        load_rows(target, table.name, all_columns(table), moment.rows(table), progress)
+    set_state(target, moment.tick, moment.state())
+    if record_every is not None and moment.store.recording:
+        _copy_history(moment, target, progress)
+    else:
+        begin_history(target)
+
+
+def _copy_history(moment: Moment, target: Store, progress: Progress | None) -> None:
+    """Copy the logs up to what the last tick made. The inputs after that become pending again."""
+    source, made = moment.store, 2 * moment.tick
+
+    def copy(name: str, columns: Sequence[Column], select: str) -> None:
+        load_rows(target, name, columns, portable(columns, source.db.scan(select)), progress)
+
+    for table in source.catalog.recorded:
+        log, columns = source.catalog.log(table), [*_columns(*LOG_COLUMNS), *table.columns]
+        upto = " AND ".join(f"{column} <= {made}" for column in (EPOCH, MOMENT, BORN))
+        copy(log, columns, f"SELECT {quoted(c.name for c in columns)} FROM {log} WHERE {upto}")
+    names = ("tick", "half", "recorded", "inputs", *STATE_COLUMNS)
+    earlier = f"SELECT {', '.join(names)} FROM entitydb_moment WHERE 2 * tick + half <= {made}"
+    copy("entitydb_moment", _columns(*names), earlier)
+    noted = ["SELECT stepping, type, id FROM entitydb_pending"] if moment.live else []
+    for select in noted or pending_again(moment):
+        copy("entitydb_pending", _columns("stepping", "type", "id"), select)
+
+
+def pending_again(moment: Moment) -> list[str]:
+    """Select a past tick's inputs as rows of `entitydb_pending`."""
+    numbers = moment.store.catalog.numbers
+    return [
+        f"SELECT 0, {numbers[table.name]}, n FROM ({moment.input_select(table)}) AS _inputs"
+        for table in moment.written()
+    ]
+
+
+@contextmanager
+def forking(moment: Moment, target: Store, record_every: int | None) -> Iterator[None]:
+    source = moment.store
+    starting_values = source.db.scalar("SELECT starting_values FROM entitydb_world")
+    with new_world(target, source.catalog.by_number, record_every, starting_values):
+        yield

@@ -1,0 +1,128 @@
+"""Read what history holds about one moment: its clock, its rows, and the inputs made in it."""
+
+import json
+from collections.abc import Generator, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from entitydb.declare.tables import ID, Column, Table
+from entitydb.declare.values import Row
+from entitydb.dialects.text import quote, quoted
+from entitydb.storage import past
+from entitydb.storage.catalog import EVENT_KEY, EVENTS_PER_MOMENT, all_columns, row_id
+from entitydb.storage.ddl import BORN, EPOCH, GONE, LOG_ID, MOMENT
+from entitydb.storage.store import STATE_COLUMNS, Store, next_id_sql
+
+
+@dataclass(frozen=True)
+class Moment:
+    """A tick as its systems left it, or with `inputs`, as it last stood. Use in a transaction."""
+
+    store: Store
+    tick: int
+    inputs: bool = True
+
+    @classmethod
+    def now(cls, store: Store) -> "Moment":
+        return cls(store, store.clock.tick)
+
+    @property
+    def number(self) -> int:
+        return 2 * self.tick + self.inputs
+
+    @property
+    def live(self) -> bool:
+        return self.inputs and self.tick == self.store.clock.tick
+
+    def state(self) -> dict[str, Any]:
+        store = self.store
+        if self.live:
+            state = {name: getattr(store.clock, name, None) for name in STATE_COLUMNS}
+            return state | {"next_id": store.db.scalar(f"SELECT {next_id_sql(store.dialect)}")}
+        (row,) = store.db.rows(
+            f"SELECT {', '.join(STATE_COLUMNS)} FROM entitydb_moment "
+            "WHERE tick = :tick AND half <= :half ORDER BY half DESC LIMIT 1",
+            {"tick": self.tick, "half": int(self.inputs)},
+        )
+        return dict(zip(STATE_COLUMNS, row, strict=True))
+
+    def select(self, table: Table) -> str:
+        """Select a table's `all_columns`."""
+        store = self.store
+        if table.name not in store.catalog.tables:
+            rows = past.no_rows(store.dialect, table)
+        elif self.live:
+            rows = f"SELECT * FROM {quote(table.name)}"
+        else:
+            rows = past.rows_at(store.dialect, store.catalog, table, self.number, "")
+        return f"SELECT {quoted(c.name for c in all_columns(table))} FROM ({rows}) AS _rows"
+
+    def rows(self, table: Table, after: int = 0) -> Generator[Row, None, None]:
+        """Stream a table's rows in the order of their keys; of events, those `after` a key."""
+        order = {"resource": "", "event": f" WHERE {EVENT_KEY} > {after} ORDER BY {EVENT_KEY}"}
+        rows = self.store.db.scan(self.select(table) + order.get(table.role, f" ORDER BY {ID}"))
+        return portable(all_columns(table), rows)
+
+    def undelivered(self) -> dict[str, int]:
+        """Give, for each event table with a handler, the last key that all handlers have had."""
+        least: dict[str, int] = {}
+        for name, key in json.loads(self.state()["cursors"]).values():
+            table = self.store.catalog.tables.get(name)
+            if table and table.role == "event":
+                least[name] = min(key, least.get(name, key))
+        return least
+
+    def written(self) -> list[Table]:
+        """List the tables, other than events, that had inputs after this tick."""
+        store = self.store
+        if self.live:
+            rows = store.db.rows("SELECT DISTINCT type FROM entitydb_pending WHERE stepping = 0")
+            numbers = [number for (number,) in rows]
+        else:
+            sql = "SELECT inputs FROM entitydb_moment WHERE tick = :tick AND half = 1"
+            numbers = json.loads(f"[{store.db.scalar(sql, {'tick': self.tick}) or ''}]")
+        return [store.catalog.by_number[n] for n in sorted(numbers) if n in store.catalog.by_number]
+
+    def input_select(self, table: Table) -> str:
+        """Select the inputs to a table: each row's id as `n`, 1 if it was deleted, its fields."""
+        store = self.store
+        if self.live:
+            fields = "".join(f", _live.{quote(name)}" for name in table.names)
+            key = row_id(table, "_live")
+            live = store.dialect.probe(quote(table.name), "_live", f"{key} = _noted.id", outer=True)
+            return (
+                f"SELECT _noted.id AS n, CASE WHEN {key} IS NULL THEN 1 ELSE 0 END{fields} "
+                f"FROM entitydb_pending AS _noted{live} WHERE _noted.stepping = 0 "
+                f"AND _noted.type = {store.catalog.numbers[table.name]}"
+            )
+        log = store.catalog.log(table)
+        return (
+            f"SELECT {LOG_ID} AS n, {quoted((GONE, *table.names))} FROM {log} "
+            f"WHERE {EPOCH} = {past.epoch_at(log, str(self.number))} "
+            f"AND {self.number} IN ({MOMENT}, {BORN})"
+        )
+
+
+def first_key(moment: int) -> int:
+    """Give the key of the first event sent in a moment."""
+    return moment * EVENTS_PER_MOMENT
+
+
+def portable(columns: Sequence[Column], rows: Iterator[Row]) -> Generator[Row, None, None]:
+    """Make rows the same whichever database gave them: SQLite has no booleans."""
+    flags = [place for place, column in enumerate(columns) if column.kind == "bool"]
+    if not flags:
+        yield from rows
+        return
+    for row in rows:
+        values = list(row)
+        for place in flags:
+            if values[place] is not None:
+                values[place] = bool(values[place])
+        yield tuple(values)
+
+
+def recorded_ticks(store: Store) -> tuple[int, int]:
+    """Give the first tick that can be read, and how many can, the present one included."""
+    ((first, count),) = store.db.rows("SELECT min(tick), count(*) FROM tick_history")
+    return first, count

@@ -1,0 +1,71 @@
+"""Fork and compare worlds, with arguments checked. `World` and the command line both call these."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from entitydb.declare.values import whole_number
+from entitydb.dialects import Target, connect
+from entitydb.errors import InvalidValue
+from entitydb.storage.comparing import Change, batched, changes, mismatches
+from entitydb.storage.copying import Progress, copy_world, forking
+from entitydb.storage.moments import Moment
+from entitydb.storage.reader import Reader, require_recorded
+from entitydb.storage.results import Spool
+from entitydb.storage.store import Store
+
+KEEP: Any = object()
+
+
+def between_ticks(store: Store, what: str) -> None:
+    if store.clock.stepping:
+        raise InvalidValue(f"A system cannot {what} its world: the tick is not finished.")
+
+
+def moment_of(reader: Reader, tick: int | None = None) -> Moment:
+    """Give a recorded tick, by default the one that a reader is at."""
+    store = reader.store
+    if tick is None:
+        tick = store.clock.tick if reader.tick is None else reader.tick
+    require_recorded(store, whole_number(tick, "A tick"))
+    return Moment(store, int(tick))
+
+
+def fork(
+    reader: Reader,
+    target: Target,
+    at: int | None,
+    seed: int | None,
+    record_every: int | None = KEEP,
+    progress: Progress | None = None,
+) -> Store:
+    source = reader.store
+    seed = None if seed is None else whole_number(seed, "seed")
+    if record_every not in (KEEP, None):
+        record_every = whole_number(record_every, "record_every", 1)
+    with reader.reading():
+        between_ticks(source, "fork")
+        moment = moment_of(reader, at)
+        every = source.record_every if record_every is KEEP else record_every
+        store = Store(connect(target, "create"), writable=True)
+        with forking(moment, store, every):
+            copy_world(moment, store, every, progress=progress)
+            if seed is not None:
+                store.set_clock(seed=seed)
+    return store
+
+
+def diff(reader: Reader, a: int, b: int) -> Iterator[Change]:
+    store = reader.store
+    with reader.reading():
+        before, after = (moment_of(reader, whole_number(tick, "A tick")) for tick in (a, b))
+        saved = store.catalog.of_role("entities", "component", "resource")
+        saved.sort(key=lambda table: (table.role != "entities", table.name))
+        tables = [store.types.get(table.name, table) for table in saved]
+        found = Spool(
+            batched(
+                (place, *pair)
+                for place, table in enumerate(tables)
+                for pair in mismatches(table, before.rows(table), after.rows(table))
+            )
+        )
+    return (change for place, x, y in found for change in changes(tables[place], x, y))
