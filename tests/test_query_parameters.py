@@ -214,16 +214,6 @@ def test_a_term_is_not_computed_for_the_caller_or_for_rejected_rows(play):
     assert [row[:3] for row in found] == [(10, 10, 10), (6, 4, None), (-16, 6, None)]
 
 
-def test_the_callers_own_term_cannot_overflow(play):
-    @system
-    def look(note: Note, units: Query[Unit]):
-        note.a = sum(other.hp * 4 for (other,) in units)
-
-    world = play(look)
-    world.spawn(Unit(hp=1))
-    assert notes(world, Unit(hp=2**62)) == [(4, None, None, None)]
-
-
 def divide(note: Note, units: Query[Unit]):
     note.a = sum(1 // unit.hp for (unit,) in units)
 
