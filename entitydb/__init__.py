@@ -3,6 +3,7 @@
 The names below are the whole public API; all else is private.
 """
 
+from entitydb import ops
 from entitydb.app import App
 from entitydb.declare.components import (
     Archetype,
@@ -60,6 +61,7 @@ __all__ = [
     "enum_component",
     "event",
     "field",
+    "ops",
     "provider",
     "resource",
     "sql_system",

@@ -2,15 +2,20 @@
 
 import inspect
 import json
+import os
 from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import Any
 
+from entitydb.declare.annotations import caller_names
 from entitydb.declare.components import declared, table_of, table_of_value
 from entitydb.declare.systems import System
 from entitydb.declare.tables import Table
 from entitydb.declare.values import Row, encode, real_number, shown, whole_number
 from entitydb.dialects import Target, connect, dialect_named
-from entitydb.errors import DeclarationError, InvalidValue, SchemaError
+from entitydb.errors import DeclarationError, InvalidValue
+from entitydb.migration.editor import Report
+from entitydb.migration.upgrading import announce, revision_ids, upgrade
 from entitydb.runtime.schedule import PHASES, ordered
 from entitydb.runtime.stepper import Rule, Stepper
 from entitydb.storage.differences import differences
@@ -28,6 +33,13 @@ def _many(values: Any, what: str) -> list[Any]:
     return list(values)
 
 
+def _beside_caller(folder: str | os.PathLike[str]) -> Path:
+    """Take a relative path from the game's own file, so that it works from any directory."""
+    if not isinstance(folder, str | os.PathLike):
+        raise DeclarationError(f"migrations takes the path of a folder, not {shown(folder)}.")
+    return Path(caller_names().get("__file__", "game.py")).absolute().parent / folder
+
+
 class App:
     """Systems, types and starting values. Building one compiles its systems."""
 
@@ -41,12 +53,14 @@ class App:
         setup: Callable[[World], object] | None = None,
         phases: Iterable[str] = PHASES,
         dt: float = 1.0,
+        migrations: str | os.PathLike[str] | None = None,
     ) -> None:
         self._phases = tuple(_many(phases, "phases"))
         if len(set(self._phases)) < len(self._phases) or not (setup is None or callable(setup)):
             raise DeclarationError("phases must all differ, and setup must be a function.")
         self._dt = real_number(dt, "dt")
         self._setup = setup
+        self._migrations = None if migrations is None else _beside_caller(migrations)
         self._rules: dict[str, Rule] = {}
         self._tables: dict[str, Table] = {}
         self._resources: dict[Table, Any] = {}
@@ -164,17 +178,20 @@ class App:
         store = Store(connect(target, "create"), writable=True)
         stepper = Stepper(store, rules, list(self._tables.values()), rows, self._dt, python)
         world = World(Reader(store), stepper)
+        report = Report()
         with closing_on_error(store), opening(store) as new:
             if new:
                 start = {"seed": 0, "record_every": 1} | start
-                noted = json.dumps({"seed": start["seed"], "resources": _fields(rows)})
+                origin = {"seed": start["seed"], "resources": _fields(rows)}
+                noted = json.dumps(origin | {"revisions": revision_ids(self._migrations)})
                 start_world(store, start["seed"], self._dt, start["record_every"], noted)
             else:
-                _check_schema(store, [*self._tables.values(), *given])
+                report = upgrade(store, [*self._tables.values(), *given], self._migrations)
                 _check_start(store, start, given)
             stepper.adopt()
             if new and self._setup:
                 self._setup(world)
+        announce(store, report)
         return world
 
 
@@ -195,19 +212,6 @@ def _fields(rows: dict[Table, Row]) -> dict[str, dict[str, Any]]:
         }
         for table, row in rows.items()
     }
-
-
-def _check_schema(store: Store, tables: Iterable[Table]) -> None:
-    saved = store.catalog.tables
-    found = [
-        d for t in tables if t.name in saved and t.public for d in differences(saved[t.name], t)
-    ]
-    if found:
-        listed = "".join(f"\n  - {difference}" for difference in dict.fromkeys(found))
-        raise SchemaError(
-            f"The save {store.db.label} does not match the code, and was left untouched:{listed}\n"
-            "Open it with the code that wrote it, or start a new save."
-        )
 
 
 def _check_start(store: Store, start: dict[str, Any], resources: dict[Table, Row]) -> None:

@@ -16,6 +16,7 @@ from entitydb.errors import DeclarationError, InvalidValue
 T = TypeVar("T")
 E = TypeVar("E", bound=Enum)
 Entity = NewType("Entity", int)
+Names = str | tuple[str, ...] | None  # a former name, or several
 
 _KINDS: dict[Any, Kind] = {
     int: "int",
@@ -29,12 +30,16 @@ _KINDS: dict[Any, Kind] = {
 }
 
 
+def _names(names: Names) -> tuple[str, ...]:
+    return (names,) if isinstance(names, str) else tuple(names or ())
+
+
 def field(
     *,
     default: Any = MISSING,
     default_factory: Any = MISSING,
     index: bool = False,
-    renamed_from: str | None = None,
+    renamed_from: Names = None,
     on_despawn: Literal["remove", "cascade"] | None = None,
 ) -> Any:
     """Give a field a default, an index, its former name, or a rule for when its target despawns."""
@@ -42,7 +47,7 @@ def field(
         raise DeclarationError(f"on_despawn must be 'remove' or 'cascade', not {on_despawn!r}.")
     if default is not MISSING and default_factory is not MISSING:
         raise DeclarationError("A field takes default or default_factory, not both.")
-    options = {"index": bool(index), "renamed_from": renamed_from, "on_despawn": on_despawn}
+    options = {"index": bool(index), "renamed_from": _names(renamed_from), "on_despawn": on_despawn}
     return dataclasses.field(
         default=default, default_factory=default_factory, metadata={"entitydb": options}
     )
@@ -52,7 +57,7 @@ def field(
 def component(cls: type[T], /) -> type[T]: ...
 @overload
 def component(
-    *, name: str | None = None, renamed_from: str | None = None, space: tuple[str, ...] = ()
+    *, name: str | None = None, renamed_from: Names = None, space: tuple[str, ...] = ()
 ) -> Callable[[type[T]], type[T]]: ...
 @dataclass_transform(field_specifiers=(field,))
 def component(
@@ -60,7 +65,7 @@ def component(
     /,
     *,
     name: str | None = None,
-    renamed_from: str | None = None,
+    renamed_from: Names = None,
     space: tuple[str, ...] = (),
 ) -> Any:
     """Make a class a dataclass and a table keyed by `game_object_id`."""
@@ -71,12 +76,10 @@ def component(
 def resource(cls: type[T], /) -> type[T]: ...
 @overload
 def resource(
-    *, name: str | None = None, renamed_from: str | None = None
+    *, name: str | None = None, renamed_from: Names = None
 ) -> Callable[[type[T]], type[T]]: ...
 @dataclass_transform(field_specifiers=(field,))
-def resource(
-    cls: Any = None, /, *, name: str | None = None, renamed_from: str | None = None
-) -> Any:
+def resource(cls: Any = None, /, *, name: str | None = None, renamed_from: Names = None) -> Any:
     """Make a class a dataclass of which each world holds one value."""
     return _decorator(cls, "resource", name, renamed_from)
 
@@ -85,10 +88,10 @@ def resource(
 def event(cls: type[T], /) -> type[T]: ...
 @overload
 def event(
-    *, name: str | None = None, renamed_from: str | None = None
+    *, name: str | None = None, renamed_from: Names = None
 ) -> Callable[[type[T]], type[T]]: ...
 @dataclass_transform(field_specifiers=(field,))
-def event(cls: Any = None, /, *, name: str | None = None, renamed_from: str | None = None) -> Any:
+def event(cls: Any = None, /, *, name: str | None = None, renamed_from: Names = None) -> Any:
     """Make a class a message, with a table that logs each one sent."""
     return _decorator(cls, "event", name, renamed_from)
 
@@ -97,24 +100,24 @@ def event(cls: Any = None, /, *, name: str | None = None, renamed_from: str | No
 def enum_component(cls: type[E], /) -> type[E]: ...
 @overload
 def enum_component(
-    *, name: str | None = None, renamed_from: str | None = None
+    *, name: str | None = None, renamed_from: Names = None
 ) -> Callable[[type[E]], type[E]]: ...
 def enum_component(
-    cls: Any = None, /, *, name: str | None = None, renamed_from: str | None = None
+    cls: Any = None, /, *, name: str | None = None, renamed_from: Names = None
 ) -> Any:
     """Make an `Enum` a state machine: each member is a component value and a filter."""
 
     def declare(cls: Any) -> Any:
         if not (isinstance(cls, type) and issubclass(cls, Enum)):
             raise DeclarationError(f"@enum_component needs an Enum, not {annotation_name(cls)}.")
-        state = _typed_column(cls.__name__, "state", cls)
+        state = typed_column(cls.__name__, "state", cls)
         return _attach(cls, Table("", "component", (state,), machine=True), name, renamed_from)
 
     return declare if cls is None else declare(cls)
 
 
 def _decorator(
-    cls: Any, role: Role, name: str | None, renamed_from: str | None, space: Iterable[str] = ()
+    cls: Any, role: Role, name: str | None, renamed_from: Names, space: Iterable[str] = ()
 ) -> Any:
     def declare(cls: Any) -> Any:
         _make_dataclass(cls, role)
@@ -128,10 +131,10 @@ def _decorator(
     return declare if cls is None else declare(cls)
 
 
-def _attach(cls: Any, table: Table, name: str | None, renamed_from: str | None) -> Any:
+def _attach(cls: Any, table: Table, name: str | None, renamed_from: Names) -> Any:
     name = snake_case(cls.__name__) if name is None else str(name)
     table = replace(
-        table, name=name, cls=cls, renamed_from=renamed_from and snake_case(renamed_from)
+        table, name=name, cls=cls, renamed_from=tuple(map(snake_case, _names(renamed_from)))
     )
     check_names(table)
     cls.__entitydb__ = table
@@ -153,7 +156,7 @@ def _make_dataclass(cls: Any, role: str) -> None:
             raise DeclarationError(f"{cls.__name__}: {error}.") from None
 
 
-def _typed_column(owner: str, name: str, annotation: Any) -> Column:
+def typed_column(owner: str, name: str, annotation: Any) -> Column:
     base, optional = split_optional(annotation)
     while isinstance(base, NewType) and base not in _KINDS:
         base = base.__supertype__
@@ -174,7 +177,7 @@ def _typed_column(owner: str, name: str, annotation: Any) -> Column:
 def _column(cls: type, role: Role, spec: dataclasses.Field[Any], annotation: Any) -> Column:
     owner = cls.__name__
     options: Mapping[str, Any] = spec.metadata.get("entitydb", {})
-    column = replace(_typed_column(owner, spec.name, annotation), **options)
+    column = replace(typed_column(owner, spec.name, annotation), **options)
     _check_reference(f"{owner}.{spec.name}", role, column)
     if spec.default_factory is not MISSING:
         empty = {list: "[]", dict: "{}"}.get(spec.default_factory)  # type: ignore[call-overload]

@@ -34,7 +34,7 @@ class Column:
     on_despawn: str | None = None
     default: int | float | str | None = None  # as stored; the column's default for SQL clients
     enum: type[Enum] | None = field(default=None, compare=False)
-    renamed_from: str | None = field(default=None, compare=False)
+    renamed_from: tuple[str, ...] = field(default=(), compare=False)
     make_default: Callable[[], Any] | None = field(default=None, compare=False)
 
     @property
@@ -62,7 +62,7 @@ class Table:
     system: str | None = None
     on: str | None = None
     cls: type[Any] | None = field(default=None, compare=False)
-    renamed_from: str | None = field(default=None, compare=False)
+    renamed_from: tuple[str, ...] = field(default=(), compare=False)
 
     def __hash__(self) -> int:
         return hash(self.name)
@@ -99,17 +99,17 @@ class Table:
 
     @classmethod
     def from_description(cls, description: dict[str, Any]) -> "Table":
-        columns = tuple(
-            Column(**{**column, "members": tuple(column.get("members", ()))})
-            for column in description["columns"]
-        )
-        return cls(
-            **{**description, "columns": columns, "space": tuple(description.get("space", ()))}
-        )
+        columns = tuple(Column(**_with_tuples(column)) for column in description["columns"])
+        return cls(**_with_tuples({**description, "columns": columns}))
 
 
-_COLUMN_KEYS = ("name", "kind", "optional", "members", "index", "on_despawn", "default")
-_TABLE_KEYS = ("name", "role", "space", "machine", "source", "system", "on")
+def _with_tuples(fields: dict[str, Any]) -> dict[str, Any]:
+    return {key: tuple(v) if isinstance(v, list) else v for key, v in fields.items()}
+
+
+_SHARED_KEYS = ("name", "renamed_from")
+_COLUMN_KEYS = (*_SHARED_KEYS, "kind", "optional", "members", "index", "on_despawn", "default")
+_TABLE_KEYS = (*_SHARED_KEYS, "role", "space", "machine", "source", "system", "on")
 ENTITIES = Table("game_object", "entities")
 
 

@@ -305,6 +305,17 @@ class Database(ABC):
         """Skip at least these triggers. The caller takes over their duties."""
 
     @abstractmethod
+    def altering(self, views: Sequence[str]) -> AbstractContextManager[None]:
+        """Drop our triggers and these views for a block that alters tables and installs anew."""
+
+    @abstractmethod
+    def redefinition(self, table: sa.Table) -> list[str]:
+        """Write the SQL that gives a table these constraints and defaults, keeping its rows."""
+
+    def types_changed(self) -> None:  # noqa: B027
+        """Note that tables may have been altered, here or by another handle."""
+
+    @abstractmethod
     def set_next_id(self, next_id: int) -> None:
         """Tell the database which id another client's `DEFAULT VALUES` should get."""
 

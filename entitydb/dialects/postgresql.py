@@ -31,7 +31,14 @@ from entitydb.dialects.base import (
 )
 from entitydb.dialects.postgresql_functions import FUNCTIONS, Function
 from entitydb.dialects.text import parameter_names, quote, quoted, replace_parameters, string
-from entitydb.errors import InvalidValue, ReadOnlyError, SaveError, SQLError, import_extra
+from entitydb.errors import (
+    InvalidValue,
+    ReadOnlyError,
+    SaveError,
+    SchemaError,
+    SQLError,
+    import_extra,
+)
 
 _SQL_TYPES = {
     **dict.fromkeys(("int", "entity"), "bigint"),
@@ -272,10 +279,17 @@ class PostgreSQL(Database):
             return InvalidValue(text)
         if state == "22003":
             return InvalidValue(text.replace("bigint out of range", "an integer passed 64 bits"))
+        if state == "2BP01" or (state == "0A000" and "view" in text):
+            blocker = (detail and detail.message_detail) or ""
+            return SchemaError(f"{text}: {blocker}. Drop that, migrate, and create it again.")
         if state == "25006":
             return ReadOnlyError(f"{self.label} is read-only here: {text}.")
         if state in ("55P03", "40P01"):
             return SaveError(f"{self.label} stayed locked by another client. Try again later.")
+        if state == "53100" or text.startswith("could not extend file"):
+            return SaveError(
+                f"{self.label} cannot grow: {text}. Make room on the server's disk and run again."
+            )
         if state.startswith(("53", "58", "XX")) or state == "42501":
             return SaveError(f"{self.label} cannot be used: {text}. Mend that and run again.")
         if self.raw.closed or state.startswith(("08", "57P")):
@@ -373,12 +387,24 @@ class PostgreSQL(Database):
     def rollback(self, savepoint: str | None = None) -> bool:
         self._own_plans = None  # settings are rolled back too
         with suppress(*self.driver_errors):
+            self._abandon_statement()
+        with suppress(*self.driver_errors):
             if savepoint:
                 self.raw.execute(f"ROLLBACK TO {savepoint}; RELEASE {savepoint}")
                 return True
         with suppress(*self.driver_errors):
             self.raw.rollback()
         return False
+
+    def _abandon_statement(self) -> None:
+        """Ctrl-C inside psycopg's own code leaves a statement sent and its result unread."""
+        wire, status = self.raw.pgconn, self._psycopg.pq.ExecStatus
+        if self.raw.info.transaction_status.name != "ACTIVE":
+            return
+        self.raw.cancel_safe()
+        while (result := wire.get_result()) is not None:
+            if result.status == status.COPY_IN:
+                wire.put_copy_end(b"interrupted")
 
     def _namespace(self) -> str:
         if self._schema == "pg_temp":
@@ -500,6 +526,37 @@ class PostgreSQL(Database):
         self.run("SET LOCAL entitydb.quiet = 'on'")
         yield
         self.run("SET LOCAL entitydb.quiet = 'off'")
+
+    @contextmanager
+    def altering(self, views: Sequence[str]) -> Iterator[None]:
+        self.install([], {})
+        self.run(f"DROP VIEW IF EXISTS {quoted(views)}")
+        yield
+
+    def redefinition(self, table: sa.Table) -> list[str]:
+        def text(clause: Any) -> str:
+            return str(clause.compile(dialect=self.dialect.core))
+
+        checks = self.rows(
+            "SELECT CAST(conname AS text) FROM pg_constraint WHERE contype = 'c' "
+            "AND conrelid = CAST(:name AS regclass) AND conname LIKE '% must %'",
+            {"name": quote(table.name)},
+        )
+        changes = [f"DROP CONSTRAINT {quote(name)}" for (name,) in checks]
+        for column in table.columns:
+            name, default = quote(column.name), getattr(column.server_default, "arg", None)
+            changes.append(f"ALTER {name} {'DROP' if column.nullable else 'SET'} NOT NULL")
+            setting = "DROP DEFAULT" if default is None else f"SET DEFAULT {text(default)}"
+            changes.append(f"ALTER {name} {setting}")
+            changes += [
+                f"ADD CONSTRAINT {quote(str(check.name))} CHECK ({text(check.sqltext)})"
+                for check in column.constraints
+                if isinstance(check, sa.CheckConstraint)
+            ]
+        return [f"ALTER TABLE {quote(table.name)} {', '.join(changes)}"]
+
+    def types_changed(self) -> None:
+        self.run("DEALLOCATE ALL")  # a prepared query fails once its result's type has changed
 
     def set_next_id(self, next_id: int) -> None:
         """The column's default reads the clock, so there is nothing to keep in step."""

@@ -217,6 +217,7 @@ class SQLite(Database):
             )
             try:
                 self._configure(access, options.get("sync", "normal"))
+                self._check_length()
             except BaseException:
                 self.raw.close()
                 raise
@@ -267,6 +268,16 @@ class SQLite(Database):
         except sqlite3.OperationalError:
             for name, function in _MATH.items():
                 self.raw.create_function(name, -1, _null_on_error(function), deterministic=True)
+
+    def _check_length(self) -> None:
+        """SQLite misses a cut in the last page, which it pads, and takes one byte for no file."""
+        path = self.raw.execute("PRAGMA database_list").fetchall()[0][2]
+        page = self.raw.execute("PRAGMA page_size").fetchall()[0][0]
+        if path and _length(path) % page:
+            # A full disk can leave part of a page too, but then a log still holds all of it.
+            logged = _length(f"{path}-wal") or _length(f"{path}-journal")
+            if not logged and _length(path) % page:
+                raise SaveError(f"{self.label} {_TROUBLES['SQLITE_CORRUPT']}")
 
     def scratch_copy(self) -> Self:
         return type(self)(_SCRATCH, "create")
@@ -440,6 +451,31 @@ class SQLite(Database):
         for sql in made.values():
             self.run(sql)
 
+    @contextmanager
+    def altering(self, views: Sequence[str]) -> Iterator[None]:
+        # ALTER checks every view and trigger in the file, so other people's must wait aside too.
+        listed = "SELECT name, type, sql FROM sqlite_master WHERE type IN ('trigger', 'view')"
+        present = self.rows(f"{listed} ORDER BY type DESC, rowid")
+        for name, kind, _ in reversed(present):
+            self.run(f"DROP {kind} IF EXISTS {quote(name)}")
+        yield
+        renewed = self.relations()
+        for name, _, sql in present:
+            if not (name in views or name in renewed or name.startswith("entitydb_")):
+                self.run(sql)
+
+    def redefinition(self, table: sa.Table) -> list[str]:
+        name, columns = quote(table.name), quoted(column.name for column in table.columns)
+        indexes = "SELECT sql FROM sqlite_master WHERE type = 'index' AND tbl_name = :name"
+        return [
+            f"CREATE TEMP TABLE entitydb_kept AS SELECT {columns} FROM {name}",
+            f"DROP TABLE {name}",
+            str(sa.schema.CreateTable(table).compile(dialect=self.dialect.core)).strip(),
+            f"INSERT INTO {name} ({columns}) SELECT {columns} FROM entitydb_kept",
+            "DROP TABLE entitydb_kept",
+            *(sql for (sql,) in self.rows(indexes, {"name": table.name}) if sql),
+        ]
+
     def set_next_id(self, next_id: int) -> None:
         self.run("DELETE FROM sqlite_sequence WHERE name = 'game_object'")
         self.run("INSERT INTO sqlite_sequence VALUES ('game_object', :n)", {"n": next_id - 1})
@@ -481,6 +517,13 @@ _TROUBLES = {
     "SQLITE_NOTADB": "is not an entitydb save: it is no SQLite file. Check the path.",
     "SQLITE_CANTOPEN": "cannot be opened. Check the path and its permissions.",
 }
+
+
+def _length(path: str) -> int:
+    try:
+        return Path(path).stat().st_size
+    except OSError:
+        return 0
 
 
 def _parse(target: str) -> tuple[str, dict[str, str]]:

@@ -25,14 +25,18 @@ def _constraint_name(table: Table, column: Column, rule: str) -> str:
     return f"{what} {rule}"
 
 
-def _text(sql: str) -> sa.TextClause:
+def raw_text(sql: str) -> sa.TextClause:
     return sa.text(sql.replace(":", r"\:"))
+
+
+def _plain(dialect: Dialect, column: Column) -> sa.Column[Any]:
+    return sa.Column(sa.quoted_name(column.name, True), dialect.types[column.kind])
 
 
 def _column(dialect: Dialect, table: Table, column: Column) -> sa.Column[Any]:
     key = column.name == (EVENT_KEY if table.role == "event" else ID)
     extras: list[Any] = [
-        sa.CheckConstraint(_text(test), name=_constraint_name(table, column, rule))
+        sa.CheckConstraint(raw_text(test), name=_constraint_name(table, column, rule))
         for rule, test in dialect.checks(column)
     ]
     if table.role == "entities":
@@ -48,19 +52,25 @@ def _column(dialect: Dialect, table: Table, column: Column) -> sa.Column[Any]:
         primary_key=key,
         autoincrement=False,
         nullable=column.optional,
-        server_default=_text(default) if default else None,
+        server_default=raw_text(default) if default else None,
     )
 
 
-def live_table(dialect: Dialect, table: Table, name: str | None = None) -> sa.Table:
+def live_table(dialect: Dialect, table: Table, loose: bool = False) -> sa.Table:
+    """Define a type's table. The fields of a `loose` one have no constraints or defaults."""
     metadata = sa.MetaData()
     options = dict(dialect.table_options)
     if table.role == "entities":
         options["sqlite_autoincrement"] = True  # or another client's insert could reuse an id
     else:
         sa.Table("game_object", metadata, sa.Column(ID, dialect.types["int"], primary_key=True))
-    columns = [_column(dialect, table, column) for column in all_columns(table)]
-    return sa.Table(sa.quoted_name(name or table.name, True), metadata, *columns, **options)
+    columns = [
+        _plain(dialect, column)
+        if loose and column in table.columns
+        else _column(dialect, table, column)
+        for column in all_columns(table)
+    ]
+    return sa.Table(sa.quoted_name(table.name, True), metadata, *columns, **options)
 
 
 def indexes(dialect: Dialect, table: Table, number: int) -> list[sa.Index]:
@@ -74,11 +84,15 @@ def indexes(dialect: Dialect, table: Table, number: int) -> list[sa.Index]:
 
 def log_table(dialect: Dialect, table: Table, name: str) -> sa.Table:
     own = [sa.Column(column, dialect.types["int"], nullable=False) for column in LOG_COLUMNS]
-    fields = [sa.Column(sa.quoted_name(c.name, True), dialect.types[c.kind]) for c in table.columns]
+    fields = [_plain(dialect, column) for column in table.columns]
     key = sa.PrimaryKeyConstraint(EPOCH, LOG_ID, MOMENT)
     return sa.Table(name, sa.MetaData(), *own, *fields, key, **dialect.clustered_options)
 
 
-def create(db: Database, item: sa.Table | sa.Index) -> None:
+def create_sql(dialect: Dialect, item: sa.Table | sa.Index) -> str:
     statement = CreateTable(item) if isinstance(item, sa.Table) else CreateIndex(item)
-    db.run(str(statement.compile(dialect=db.dialect.core)).strip())
+    return str(statement.compile(dialect=dialect.core)).strip()
+
+
+def create(db: Database, item: sa.Table | sa.Index) -> None:
+    db.run(create_sql(db.dialect, item))

@@ -6,7 +6,9 @@ from entitydb.declare.tables import Table
 def differences(saved: Table, declared: Table) -> list[str]:
     """List the differences that stop the declared type from using the saved table as it is."""
     if (saved.role, saved.machine) != (declared.role, declared.machine):
-        return [f"{saved.name} is saved as {_role(saved)} but declared as {_role(declared)}"]
+        return [
+            f"{saved.name} is saved as {role_name(saved)} but declared as {role_name(declared)}"
+        ]
     old, new = ({column.name: column for column in table.columns} for table in (saved, declared))
     found = [f"{saved.name}.{name} is saved but not in the code" for name in old if name not in new]
     for name, column in new.items():
@@ -24,5 +26,5 @@ def differences(saved: Table, declared: Table) -> list[str]:
     return found
 
 
-def _role(table: Table) -> str:
+def role_name(table: Table) -> str:
     return "@enum_component" if table.machine else f"@{table.role}"

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from entitydb.declare.tables import ID, Table
 from entitydb.dialects.base import Params
-from entitydb.dialects.text import quote
+from entitydb.dialects.text import quote, quoted
 from entitydb.storage.catalog import row_id
-from entitydb.storage.ddl import EPOCH, GONE, LOG_ID
+from entitydb.storage.ddl import EPOCH, GONE, LOG_COLUMNS, LOG_ID
 from entitydb.storage.past import version_join
 from entitydb.storage.store import STATE_COLUMNS, Store, next_id_sql
 
@@ -131,11 +131,15 @@ def _due_for_keyframe(store: Store, table: Table, changed: int, noted: int) -> b
     return due(epoch.live)
 
 
+def _insert(store: Store, table: Table) -> str:
+    return f"INSERT INTO {store.catalog.log(table)} ({quoted((*LOG_COLUMNS, *table.names))})"
+
+
 def _keyframe(store: Store, table: Table, moment: int) -> bool:
     """Start an epoch, unless the table is empty: an epoch with no rows could not be found."""
     fields = "".join(f", _live.{quote(name)}" for name in table.names)
     rows = store.db.run(
-        f"INSERT INTO {store.catalog.log(table)} SELECT :moment, {row_id(table, '_live')}, 0, 0, 0"
+        f"{_insert(store, table)} SELECT :moment, {row_id(table, '_live')}, 0, 0, 0"
         f"{fields} FROM {store.dialect.whole(quote(table.name), '_live')}",
         {"moment": moment},
     )
@@ -172,7 +176,8 @@ def _append_sql(store: Store, table: Table, inputs: bool, whole: bool) -> str:
         f"THEN {dialect.true} ELSE {dialect.differ(table.names, '_live', '_then')} END"
     )
     return (
-        f"INSERT INTO {log} SELECT {epoch}, _ids.id, CASE WHEN {first} THEN 0 ELSE {moment} END, "
+        f"{_insert(store, table)} SELECT {epoch}, _ids.id, "
+        f"CASE WHEN {first} THEN 0 ELSE {moment} END, "
         f"CASE WHEN {first} THEN {moment} ELSE 0 END, CASE WHEN {gone} THEN 1 ELSE 0 END"
         f"{''.join(f', _live.{quote(field)}' for field in table.names)} "
         f"FROM ({ids}) AS _ids{live}{then}" + ("" if inputs else f" WHERE {changed}")

@@ -2,10 +2,12 @@
 
 import json
 import threading
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+import weakref
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import partial, wraps
+from typing import Any, ParamSpec, TypeVar
 
 from entitydb.declare.tables import Table
 from entitydb.dialects.base import Database, Dialect, Trigger
@@ -19,6 +21,8 @@ from entitydb.storage.triggers import triggers_of
 # From this many rows on, it pays to take over the triggers' work and do it by the set.
 BULK_ROWS = 4000
 STATE_COLUMNS = ("time", "dt", "seed", "next_id", "draws", "cursors")
+P = ParamSpec("P")
+T = TypeVar("T")
 
 
 @dataclass(slots=True)
@@ -42,6 +46,54 @@ def next_id_sql(dialect: Dialect) -> str:
     """The clock keeps only a floor, raised on despawning, so a spawn need not write to it."""
     highest = "(SELECT coalesce(max(game_object_id), 0) + 1 FROM game_object)"
     return dialect.greatest("(SELECT next_id FROM entitydb_clock)", highest)
+
+
+@contextmanager
+def _managed(steps: Iterator[T]) -> Iterator[T]:
+    return steps
+
+
+class _WatchedExit:
+    """Only the `with` statement holds the `__exit__` that it looked up, so that dies with it."""
+
+    def __get__(self, block: "_Block | None", owner: type) -> Callable[..., bool | None]:
+        if block is None:  # ExitStack looks it up on the class
+            return _Block.leave
+        leave, steps = partial(block.leave), block.steps
+        block.watch = weakref.ref(leave, lambda _: steps.close())
+        return leave
+
+
+class _Block:
+    __slots__ = ("manager", "steps", "watch")
+    __exit__ = _WatchedExit()
+
+    def __init__(self, steps: Any) -> None:
+        self.steps, self.manager = steps, _managed(steps)
+        self.watch: object = None
+
+    def __enter__(self) -> Any:
+        return self.manager.__enter__()
+
+    def leave(self, *error: Any) -> bool | None:
+        handled = self.manager.__exit__(*error)
+        self.watch = None  # a Ctrl-C that landed in the callback would be ignored
+        return handled
+
+
+def interruptible(function: Callable[P, Iterator[T]]) -> Callable[P, AbstractContextManager[T]]:
+    """`contextmanager` for a generator that holds a transaction open while it yields.
+
+    Ctrl-C can land in `__enter__` after BEGIN, or in `__exit__` before COMMIT. `contextlib` then
+    leaves the generator suspended while the traceback lives, and a notebook keeps that: later
+    writes would join a transaction that never commits. This closes the generator at once.
+    """
+
+    @wraps(function)
+    def block(*args: P.args, **kwargs: P.kwargs) -> Any:
+        return _Block(function(*args, **kwargs))
+
+    return block
 
 
 class Store:
@@ -73,7 +125,7 @@ class Store:
         """Tell whether this thread is inside a transaction that writes."""
         return self._writer == threading.get_ident()
 
-    @contextmanager
+    @interruptible
     def transaction(
         self, write: bool, savepoint: bool = False, bare: bool = False
     ) -> Iterator[None]:
@@ -101,7 +153,7 @@ class Store:
             raise SaveError("This transaction was rolled back by an earlier error. Start anew.")
 
     def _outermost(self, write: bool, bare: bool) -> Iterator[None]:
-        generation = self.generation
+        generation, committing = self.generation, False
         try:
             self.depth, self._lost = 1, False
             self._writer = threading.get_ident() if write else None
@@ -111,20 +163,21 @@ class Store:
             yield
             self._check_usable(False)
             self.save_clock()
+            committing = True
             self.db.commit()
         except BaseException:
             self.db.rollback()
             if write:
                 self._forget()
-                self._settle_generation(generation)
+                self._settle_generation(generation, committing)
             raise
         finally:
             self.depth, self._writer = 0, None
 
-    def _settle_generation(self, before: int) -> None:
+    def _settle_generation(self, before: int, committing: bool) -> None:
         """Ctrl-C may land just after COMMIT, and then this handle has stepped after all."""
-        if self.generation != before:
-            attempted, self.generation = self.generation, before
+        attempted, self.generation = self.generation, before
+        if committing and attempted != before:
             try:
                 if self.db.scalar("SELECT generation FROM entitydb_clock") == attempted:
                     self.generation = attempted
@@ -164,7 +217,10 @@ class Store:
             self.reload_catalog()
 
     def reload_catalog(self) -> None:
-        self.catalog = Catalog.load(self.db)
+        before, self.catalog = self.catalog, Catalog.load(self.db)
+        if altered := [t.name for t in before if self.catalog.tables.get(t.name) != t]:
+            self.db.types_changed()
+            self.types = {name: t for name, t in self.types.items() if name not in altered}
         self.record_every = self.db.scalar("SELECT record_every FROM entitydb_world")
         self._catalog_version = self.clock.catalog
         self.cache.clear()

@@ -1,0 +1,1 @@
+"""Bring a save into line with changed code, history included."""

@@ -1,0 +1,112 @@
+"""What happens to a save when changed code opens it: its revisions, then the safe changes."""
+
+import json
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+
+from entitydb.declare.tables import Table
+from entitydb.dialects import Target
+from entitydb.errors import SchemaError
+from entitydb.migration import revisions
+from entitydb.migration.comparison import Comparison, apply_safe, compare_all
+from entitydb.migration.editor import Editor, Report
+from entitydb.storage.opening import open_existing, opening
+from entitydb.storage.store import Store
+
+log = logging.getLogger("entitydb")
+
+
+def revision_ids(folder: Path | None) -> list[str]:
+    return [script.revision for script in revisions.scripts(folder)]
+
+
+def run_revisions(editor: Editor, folder: Path | None) -> None:
+    db = editor.db
+    origin = json.loads(db.scalar("SELECT starting_values FROM entitydb_world"))
+    applied, known = origin.get("revisions", []), revisions.scripts(folder)
+    if unknown := set(applied) - {script.revision for script in known}:
+        raise SchemaError(
+            f"The save {db.label} has had the revision {min(unknown)}, which this code lacks, and "
+            "was left untouched. Use the newer code, or check the folder in App(migrations=...)."
+        )
+    pending = [script for script in known if script.revision not in applied]
+    for script in pending:
+        revisions.run(editor, script)
+    if pending:
+        origin["revisions"] = applied + [script.revision for script in pending]
+        db.run("UPDATE entitydb_world SET starting_values = :text", {"text": json.dumps(origin)})
+
+
+def upgrade(store: Store, tables: Sequence[Table], folder: Path | None) -> Report:
+    """Bring a save into line with the code, or raise. Runs inside the transaction that opens it."""
+    editor = Editor(store)
+    run_revisions(editor, folder)
+    comparisons = compare_all(store, tables)
+    _refuse_problems(store, comparisons)
+    for comparison in sorted(comparisons, key=lambda c: c.saved is None):
+        if comparison.saved:
+            apply_safe(editor, comparison)
+        else:
+            editor.report.steps.append(
+                f"add {comparison.declared.name}{_hint(store, comparison, comparisons)}"
+            )
+    store.ensure(comparison.declared for comparison in comparisons)
+    return editor.report
+
+
+def announce(store: Store, report: Report) -> None:
+    for step in report.steps:
+        log.info("Migrated %s: %s", store.db.label, step)
+
+
+def _hint(store: Store, new: Comparison, comparisons: Sequence[Comparison]) -> str:
+    """Point out a saved type that the code has lost, if the new one has the very same fields."""
+    claimed, table = {c.declared.name for c in comparisons}, new.declared
+    for saved in store.catalog.of_role(table.role):
+        if saved.public and saved.name not in claimed and saved.names == table.names != ():
+            log.warning(
+                "%s is new, and has the fields of the saved %s, which keeps its rows. To rename a "
+                "type, give it renamed_from=%r before a save is opened.",
+                table.label,
+                saved.name,
+                saved.name,
+            )
+            return f" (not a rename of {saved.name}, unless it says renamed_from={saved.name!r})"
+    return ""
+
+
+def _refuse_problems(store: Store, comparisons: Sequence[Comparison]) -> None:
+    problems = [problem for comparison in comparisons for problem in comparison.problems]
+    if not problems:
+        return
+    way = (
+        "If the code is older than the save, use the newer code. Otherwise these changes could "
+        "lose or invent data: write a revision for them with `entitydb revision GAME SAVE -m TEXT`."
+    )
+    if all(problem.kind == "outdated" for problem in problems):
+        way = "Open it with the newer code."
+    listed = "".join(f"\n  - {problem.text}" for problem in problems)
+    raise SchemaError(
+        f"The save {store.db.label} does not match the code, and was left untouched:{listed}\n{way}"
+    )
+
+
+class _Undo(Exception):
+    pass
+
+
+@contextmanager
+def migrating(target: Target, keep: bool) -> Iterator[Store]:
+    """Open a save that exists for a block that changes it. Unless `keep`, all is then undone."""
+    with closing(open_existing(target, writable=True)) as store, suppress(_Undo), opening(store):
+        yield store
+        if not keep:
+            raise _Undo
+
+
+def migrate(target: Target, tables: Sequence[Table], folder: Path | None, dry_run: bool) -> Report:
+    """Upgrade a save that exists, without running anything."""
+    with migrating(target, keep=not dry_run) as store:
+        return upgrade(store, tables, folder)
