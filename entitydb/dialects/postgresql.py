@@ -411,9 +411,16 @@ class PostgreSQL(Database):
             return "pg_my_temp_schema()"
         return f"to_regnamespace({string(quote(self._schema))})"
 
+    def _members(self, catalog: str, key: str = "oid") -> str:
+        """Name a system catalog's rows for this schema, by index: a sweep makes many schemas."""
+        owned = (
+            "SELECT objid FROM pg_depend WHERE refclassid = CAST('pg_namespace' AS regclass) "
+            f"AND refobjid = {self._namespace()}"
+        )
+        return f"{catalog} WHERE {self.dialect.member(key, owned)}"
+
     def relations(self) -> set[str]:
-        sql = f"SELECT relname FROM pg_class WHERE relnamespace = {self._namespace()}"
-        return {name for (name,) in self.scan(sql)}
+        return {name for (name,) in self.rows(f"SELECT relname FROM {self._members('pg_class')}")}
 
     def prepare_place(self) -> None:
         if self._schema != "pg_temp":
@@ -426,11 +433,9 @@ class PostgreSQL(Database):
         functions, made = dict(FUNCTIONS), dict[tuple[str, str], str]()
         for trigger in triggers:
             made |= self._ddl(trigger, functions)
-        # Whatever we create depends on one of our functions, or is one of the views.
         present = self.rows(
-            "SELECT CAST(t.tgname AS text), CAST(c.relname AS text) FROM pg_trigger t "
-            f"JOIN pg_class c ON c.oid = t.tgrelid WHERE c.relnamespace = {self._namespace()} "
-            "AND starts_with(CAST(t.tgname AS text), 'entitydb_')"
+            "SELECT tgname, (SELECT relname FROM pg_class WHERE oid = tgrelid) "
+            f"FROM {self._members('pg_trigger', 'tgrelid')} AND starts_with(tgname, 'entitydb_')"
         )
         for name, table in present:
             if made.pop((name, table), None) is None:
@@ -444,12 +449,8 @@ class PostgreSQL(Database):
             self._script([*made.values(), *creates])
 
     def _install_functions(self, functions: Mapping[str, Function]) -> None:
-        bodies: dict[str, str] = dict(
-            self.rows(
-                "SELECT CAST(proname AS text), prosrc FROM pg_proc WHERE proname >= 'entitydb_' "
-                f"AND proname < 'entitydb`' AND pronamespace = {self._namespace()}"
-            )
-        )
+        rows = self.rows(f"SELECT proname, prosrc FROM {self._members('pg_proc')}")
+        bodies: dict[str, str] = dict(rows)
         path = f"SET search_path = {quote(self._schema)}"
         creates = [
             f"CREATE OR REPLACE FUNCTION {name}{f.signature.format(path=path)} AS {string(f.body)}"

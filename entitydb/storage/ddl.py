@@ -74,11 +74,14 @@ def live_table(dialect: Dialect, table: Table, loose: bool = False) -> sa.Table:
 
 
 def indexes(dialect: Dialect, table: Table, number: int) -> list[sa.Index]:
-    made = live_table(dialect, table)
     wanted = [[c.name] for c in table.columns if c.index or c in table.references]
+    wanted = [["state", ID]] if table.machine else wanted
+    if not wanted:
+        return []
+    made = live_table(dialect, table)
     return [
         sa.Index(f"entitydb_index_{number}_{digest(*names)}", *(made.c[name] for name in names))
-        for names in ([["state", ID]] if table.machine else wanted)
+        for names in wanted
     ]
 
 

@@ -1,7 +1,6 @@
 """Read the present or one recorded tick, under the tables' usual names."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from typing import Any
 
 from entitydb.declare.components import table_of
@@ -11,7 +10,7 @@ from entitydb.dialects.base import NO_PARAMS, Params
 from entitydb.dialects.text import quote, quoted, tokens
 from entitydb.errors import InvalidValue, NotFound
 from entitydb.storage import past
-from entitydb.storage.store import Store
+from entitydb.storage.store import Store, interruptible
 
 
 def require_recorded(store: Store, tick: int) -> None:
@@ -23,6 +22,11 @@ def require_recorded(store: Store, tick: int) -> None:
     before = store.db.scalar(f"SELECT max(tick) {kept} <= :t", {"t": tick})
     if before == tick:
         return
+    if store.replaying:
+        raise NotFound(
+            f"Tick {tick} of this replay has passed. Read each tick before asking for the next, "
+            f"or use world.at({tick})."
+        )
     after = store.db.scalar(f"SELECT min(tick) {kept} > :t", {"t": tick})
     nearest = [present] if tick > present else [before, present if after is None else after]
     names = [str(n) for n in nearest if n is not None]
@@ -42,7 +46,7 @@ class Reader:
         self.store = store
         self.tick = tick
 
-    @contextmanager
+    @interruptible
     def reading(self, savepoint: bool = False) -> Iterator[None]:
         with self.store.transaction(write=False, savepoint=savepoint):
             if self.tick is not None:

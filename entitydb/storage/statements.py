@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import Enum
 from functools import lru_cache
@@ -18,7 +17,7 @@ from entitydb.dialects.base import Dialect, Params, Stream
 from entitydb.dialects.text import parameter_names, tokens
 from entitydb.errors import InvalidValue, ReadOnlyError, SQLError
 from entitydb.storage.reader import Reader
-from entitydb.storage.store import Store
+from entitydb.storage.store import Store, interruptible
 
 _READS = {"SELECT", "VALUES", "TABLE", "SHOW"}
 _WRITES = {"INSERT", "UPDATE", "DELETE", "REPLACE", "MERGE"}
@@ -115,7 +114,7 @@ def _mentioned(store: Store, text: str) -> list[Table]:
     ]
 
 
-@contextmanager
+@interruptible
 def read(reader: Reader, statement: Statement) -> Iterator[Stream]:
     """Run a query; its rows can be fetched until the block ends."""
     if statement.verb not in _READS:

@@ -97,6 +97,8 @@ def interruptible(function: Callable[P, Iterator[T]]) -> Callable[P, AbstractCon
 
 
 class Store:
+    replaying = False  # a replay's scratch world, which moves on without keeping its ticks
+
     def __init__(self, db: Database, writable: bool) -> None:
         self.db = db
         self.dialect = db.dialect
@@ -271,7 +273,7 @@ class Store:
         with self.transaction(write=True, savepoint=True):
             self.create_tables(dict(enumerate(missing, max(self.catalog.by_number, default=0) + 1)))
             self.catalog_changed()
-        return missing
+        return [table for table in missing if self.has(table)]  # which also notes their classes
 
     def create_tables(self, numbered: dict[int, Table]) -> None:
         taken = self.db.relations()

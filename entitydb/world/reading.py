@@ -1,7 +1,6 @@
 """The methods that read a world, at the present or at one recorded tick."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
 from enum import Enum
 from numbers import Integral
 from typing import Any, TypeVar, overload
@@ -20,6 +19,7 @@ from entitydb.runtime.queries import DatabaseSource
 from entitydb.storage import statements
 from entitydb.storage.reader import Reader
 from entitydb.storage.results import Result
+from entitydb.storage.store import interruptible
 from entitydb.storage.writes import no_entity
 
 T = TypeVar("T")
@@ -170,7 +170,7 @@ class Reading(WorldMarker):
         with statements.read(self._reader, prepared) as stream:
             return Result(stream, prepared.kinds)
 
-    @contextmanager
+    @interruptible
     def _stream(self, statement: str) -> Iterator[Stream]:
         """Run a query whose rows come straight from the database while the block lasts."""
         with statements.read(

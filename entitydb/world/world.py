@@ -1,7 +1,7 @@
 """An open world: reading, writing and stepping."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager
 from itertools import islice
 from typing import Any, Self
 
@@ -30,7 +30,7 @@ from entitydb.storage.comparing import Change, checksum
 from entitydb.storage.opening import closing_on_error, open_existing
 from entitydb.storage.reader import Reader
 from entitydb.storage.results import Result
-from entitydb.storage.store import BULK_ROWS
+from entitydb.storage.store import BULK_ROWS, interruptible
 from entitydb.world import timeline
 from entitydb.world.batches import Batch
 from entitydb.world.facade import GameObject
@@ -81,7 +81,7 @@ class World(Reading):
             )
         return self._store.transaction(write=True, savepoint=savepoint)
 
-    @contextmanager
+    @interruptible
     def transaction(self) -> Iterator[None]:
         """Make a block's writes all or nothing. On a read-only world, make its reads agree."""
         writable = self._store.writable and self._reader.tick is None
