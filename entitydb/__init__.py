@@ -5,6 +5,7 @@ The names below are the whole public API; all else is private.
 
 from entitydb import ops
 from entitydb.app import App
+from entitydb.declare.canvas import Canvas
 from entitydb.declare.components import (
     Archetype,
     ChildOf,
@@ -38,6 +39,7 @@ from entitydb.world.world import World
 __all__ = [
     "App",
     "Archetype",
+    "Canvas",
     "ChildOf",
     "Commands",
     "CompileError",

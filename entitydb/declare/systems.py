@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any, Literal, TypedDict, Unpack, overload
 
 from entitydb.declare.annotations import annotation_name, caller_names, hints, split_optional
+from entitydb.declare.canvas import Canvas
 from entitydb.declare.components import Entity, Removed, declared, table_of
 from entitydb.declare.parameters import Commands, Tick, WorldMarker
 from entitydb.declare.query import Query
@@ -19,10 +20,20 @@ from entitydb.declare.values import shown, whole_number
 from entitydb.errors import CompileError, DeclarationError, InvalidValue
 
 Gives = Literal[
-    "component", "entity", "resource", "event", "query", "commands", "random", "tick", "world"
+    "component",
+    "entity",
+    "resource",
+    "event",
+    "query",
+    "commands",
+    "random",
+    "tick",
+    "world",
+    "canvas",
 ]
 _MARKERS: dict[Any, Gives] = {
     Entity: "entity",
+    Canvas: "canvas",
     Commands: "commands",
     Random: "random",
     Tick: "tick",
@@ -70,6 +81,10 @@ class System:
     @cached_property
     def has_entity(self) -> bool:
         return self.selection != Selection()
+
+    @cached_property
+    def draws(self) -> bool:
+        return bool(self.taking("canvas"))
 
     @cached_property
     def event(self) -> Table | None:
@@ -135,8 +150,10 @@ def provider(function: Any = None, /, **options: Unpack[Options]) -> Any:
                 f"The provider {made.name!r} must take components and be annotated to return "
                 "another one, as in: def area(size: Size) -> Area."
             )
-        if made.event or made.taking("commands"):
-            raise DeclarationError(f"The provider {made.name!r} takes no event or Commands.")
+        if made.event or made.draws or made.taking("commands"):
+            raise DeclarationError(
+                f"The provider {made.name!r} takes no event, Commands or Canvas."
+            )
         stale = [Filter(watch_table(made.name, table.name, "changed")) for table in inputs]
         # Losing an optional input changes the result as well.
         optional = [item.table for item in made.selection.items if item.table and item.optional]
@@ -177,6 +194,8 @@ def _placed(made: System, options: Mapping[str, Any]) -> System:
         every = whole_number(options.get("every", 1), "every", 1)
     except InvalidValue as error:
         raise DeclarationError(f"System {made.name!r}: {error}") from None
+    if made.draws and every != 1:
+        raise DeclarationError(f"System {made.name!r} draws every picture, so takes no `every`.")
     phase = options.get("phase")
     return replace(made, before=names("before"), after=names("after"), phase=phase, every=every)
 
@@ -233,7 +252,7 @@ def _parameter(name: str, annotation: Any) -> Parameter:
     raise InvalidValue(
         f"parameter {name!r} has the type {annotation_name(annotation)}, which a system cannot be "
         "given. Use a component, resource or event, Entity, Query[...], Removed[...], Commands, "
-        "Random, Tick or World."
+        "Random, Tick, World or Canvas."
     )
 
 
@@ -260,6 +279,11 @@ def _check_signature(made: System) -> None:
                 f"it takes {table.label} twice, as {' and '.join(twice)}. "
                 "Read other entities with a Query."
             )
+    if made.draws and (made.event or made.watches or made.taking("commands")):
+        raise InvalidValue(
+            "a render system only reads one tick, so it takes no event, Commands, added or "
+            "changed. Keep what it should show in a component."
+        )
     if len(made.taking("event")) > 1:
         raise InvalidValue("it takes two events. Write one handler for each.")
     if made.has_entity and (worlds := made.taking("world")):

@@ -7,8 +7,8 @@ from entitydb.declare.parameters import Tick
 from entitydb.declare.tables import Table
 from entitydb.declare.values import Row
 from entitydb.errors import NotFound
+from entitydb.storage.moments import Moment
 from entitydb.storage.reader import Reader
-from entitydb.storage.store import Store
 
 
 def no_resource(table: Table) -> NotFound:
@@ -19,9 +19,13 @@ def no_resource(table: Table) -> NotFound:
 
 
 class Context:
-    def __init__(self, store: Store, world: Any) -> None:
-        self.store, self.world = store, world
-        self.tick = Tick(store.clock.tick, store.clock.dt, store.clock.time)
+    def __init__(self, reader: Reader, world: Any) -> None:
+        self.reader, self.store, self.world = reader, reader.store, world
+        clock = self.store.clock
+        self.tick, self.seed = Tick(clock.tick, clock.dt, clock.time), clock.seed
+        if reader.tick is not None and reader.in_past:
+            state = Moment(self.store, reader.tick).state()
+            self.tick, self.seed = Tick(reader.tick, state["dt"], state["time"]), state["seed"]
         self.system = ""
         self.round = 0  # the place of the event being handled among its entity's, from 1
         self.events = (0, 0)  # a handler gets the keys after the first, up to the second
@@ -30,7 +34,7 @@ class Context:
 
     def resource(self, table: Table) -> Row:
         if table.name not in self.resources:
-            row = Reader(self.store).fields(table)
+            row = self.reader.fields(table)
             if row is None:
                 raise no_resource(table)
             self.resources[table.name] = row
@@ -39,5 +43,5 @@ class Context:
     def keys(self, purpose: str) -> random.Keys:
         stream = random.stream(self.system, purpose, self.round)
         if stream not in self._keys:
-            self._keys[stream] = random.keys(self.store.clock.seed, self.tick.number, stream)
+            self._keys[stream] = random.keys(self.seed, self.tick.number, stream)
         return self._keys[stream]

@@ -17,7 +17,6 @@ from entitydb.runtime.queue import Queue
 from entitydb.runtime.snapshot import Snapshot, Visit
 from entitydb.storage import joins, writes
 from entitydb.storage.catalog import EVENT_KEY
-from entitydb.storage.reader import Reader
 
 
 class UserCodeFailed(Exception):
@@ -139,7 +138,7 @@ class _Run:
                     self.resources[table] = value, row
                 return repeat(value)
             case "query":
-                snapshot = Snapshot(Reader(self.store), self.visit, self.system)
+                snapshot = Snapshot(context.reader, self.visit, self.system)
                 if self.system.taking("world"):  # its writes would show in a later load
                     snapshot.preload(parameter.selection)
                 return repeat(Query(snapshot, Request(parameter.selection)))

@@ -21,6 +21,7 @@ from entitydb.runtime.context import Context
 from entitydb.runtime.interpreted import UserCodeFailed, run_python
 from entitydb.storage import recorder, statements, writes
 from entitydb.storage.catalog import EVENT_KEY
+from entitydb.storage.reader import Reader
 from entitydb.storage.store import Store
 
 
@@ -30,7 +31,7 @@ class Rule:
     def __init__(self, system: System) -> None:
         self.system = system
         self.compiled: Compiled | None = None
-        if system.function and system.has_entity and not system.python:
+        if system.function and system.has_entity and not (system.python or system.draws):
             try:
                 compiled = Compiled(system)
                 compiled.plan(dialect_named("sqlite"))  # finds what is too large for SQL
@@ -52,6 +53,8 @@ class Rule:
             return statements.prepare(dialect, system.statement, _SAMPLE_CLOCK).text + ";"
         if self.compiled and not python:
             return self.compiled.explain(dialect)
+        if system.draws:
+            return "-- draws, as Python"
         unit = "event" if system.event else "entity" if system.has_entity else "tick"
         return f"-- runs as Python, once per {unit}"
 
@@ -131,9 +134,9 @@ class Stepper:
                 raise InvalidValue(f"A dt of {dt} would make the time infinite.")
             store.set_clock(tick=clock.tick + 1, stepping=1, dt=dt, time=clock.time + dt)
             store.save_clock()
-            context = Context(store, world)
+            context = Context(Reader(store), world)
             for rule in self.rules:
-                if context.tick.number % rule.system.every == 0:
+                if context.tick.number % rule.system.every == 0 and not rule.system.draws:
                     self._run_guarded(rule, context, cursors)
             _save_cursors(store, cursors)
             recorder.record_tick(store)

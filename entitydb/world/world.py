@@ -1,12 +1,13 @@
 """An open world: reading, writing and stepping."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
 from itertools import islice
 from typing import Any, Self
 
 import sqlalchemy as sa
 
+from entitydb.declare.canvas import Canvas
 from entitydb.declare.components import Entity, by_table, declared, table_of_value
 from entitydb.declare.random import WorldRandom, world_draw
 from entitydb.declare.systems import System
@@ -22,6 +23,7 @@ from entitydb.declare.values import (
 from entitydb.dialects import Target
 from entitydb.dialects.text import quote
 from entitydb.errors import InvalidValue, NotFound, ReadOnlyError, ReplayError
+from entitydb.runtime import drawing
 from entitydb.runtime.queue import BROADCAST
 from entitydb.runtime.replay import Difference, Replay
 from entitydb.runtime.stepper import Rule, Stepper
@@ -285,6 +287,16 @@ class World(Reading):
         """Give a SHA-256 of the world, which is the same for equal worlds on any database."""
         with self._reader.reading():
             return checksum(timeline.moment_of(self._reader))
+
+    def draw(self, canvas: Canvas) -> None:
+        """Run the render systems, in order."""
+        self._draw_on(canvas, lambda _: None)
+
+    def _draw_on(self, canvas: Canvas, on_entity: Callable[[int | None], None]) -> None:
+        systems = [rule.system for rule in self._rules().rules]
+        with self._reader.reading():
+            shown = self.at(self.tick)
+            drawing.draw(systems, shown._reader, shown, canvas, on_entity)
 
     def explain(self, system: System | str) -> str:
         """Give the SQL that a system runs on this database."""
