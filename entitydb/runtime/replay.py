@@ -40,6 +40,24 @@ class Difference:
         )
 
 
+class Scratch(Store):
+    """The world in which a recording runs again. It lasts as long as the replay."""
+
+    replaying = True
+
+    def __init__(self, source: Store) -> None:
+        super().__init__(source.db.scratch_copy(), writable=True)
+        self.source = source
+
+    def _check_usable(self, write: bool) -> None:
+        if self.closed:
+            raise SaveError(
+                "This tick belongs to a replay that has ended. Read each tick inside the loop, "
+                "or fork it there to keep it."
+            )
+        super()._check_usable(write)
+
+
 class Replay:
     """The ticks from `start` to `stop`, both included. None is the first recorded; the present."""
 
@@ -66,7 +84,7 @@ class Replay:
 
     def run(self, wrap: Callable[[Stepper], Any]) -> Iterator[tuple[int, Stepper]]:
         """Yield each tick when the scratch world has reached it. `wrap` makes that a `World`."""
-        with closing(Store(self.source.db.scratch_copy(), writable=True)) as scratch:
+        with closing(Scratch(self.source)) as scratch:
             stepper = self._copy(scratch)
             world, compared = wrap(stepper), self.base
             for tick in range(self.base, self.stop + 1):
@@ -140,6 +158,7 @@ def _compare(recorded: Moment, scratch: Store, since: int) -> None:
 def _apply_inputs(moment: Moment, scratch: Store) -> None:
     """Copy the rows as they were written. What triggers did then is among them, so skip those."""
     source, written = moment.store, moment.written()
+    state = Moment.now(scratch).state()  # first: with no triggers, a despawn would free its id
     scratch.ensure(table for table in source.catalog if table.name not in scratch.catalog.tables)
     if written:
         with scratch.db.suspended(scratch.triggers(written)):
@@ -149,8 +168,9 @@ def _apply_inputs(moment: Moment, scratch: Store) -> None:
         sent = moment.rows(table, first_key(moment.number) - 1)
         load_rows(scratch, table.name, all_columns(table), sent)
     made, now = Moment(source, moment.tick, inputs=False).state(), moment.state()
-    if changed := {name: value for name, value in now.items() if value != made[name]}:
-        set_state(scratch, moment.tick, Moment.now(scratch).state() | changed)
+    changed = {name: value for name, value in now.items() if value != made[name]}
+    if changed or written:
+        set_state(scratch, moment.tick, state | changed)
 
 
 def _replace_rows(moment: Moment, scratch: Store, table: Table) -> None:

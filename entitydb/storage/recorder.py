@@ -11,6 +11,7 @@ from entitydb.storage.past import version_join
 from entitydb.storage.store import STATE_COLUMNS, Store, next_id_sql
 
 _WHOLE_TABLE = -1  # a pending id that stands for changes made with the triggers suspended
+_SHORT_EPOCH = 64  # rows; inputs alone do not end an epoch that is shorter
 _PENDING = "SELECT type, count(*), min(id) FROM entitydb_pending WHERE stepping = :s GROUP BY type"
 _CLEAR = "DELETE FROM entitydb_pending WHERE stepping = :s"
 
@@ -48,7 +49,11 @@ def seal_inputs(store: Store) -> None:
     db, moment = store.db, 2 * store.clock.tick + 1
     touched = db.rows(_PENDING, {"s": 0})
     for number, _, _ in touched:
-        _append(store, store.catalog.by_number[number], moment, whole=False)
+        table = store.catalog.by_number[number]
+        _append(store, table, moment, whole=False)
+        if _epoch(store, table).rows >= _SHORT_EPOCH and _due_for_keyframe(store, table, 0, 0):
+            # Only a tick starts an epoch, so have the next look at this table. No entity is 0.
+            db.run(f"INSERT INTO entitydb_pending VALUES (1, {number}, 0) ON CONFLICT DO NOTHING")
     if touched:
         db.run(_CLEAR, {"s": 0})
     store.save_clock()
@@ -136,7 +141,7 @@ def _insert(store: Store, table: Table) -> str:
 
 
 def _keyframe(store: Store, table: Table, moment: int) -> bool:
-    """Start an epoch, unless the table is empty: an epoch with no rows could not be found."""
+    """Start an epoch, unless the table is empty and the old epoch is short."""
     fields = "".join(f", _live.{quote(name)}" for name in table.names)
     rows = store.db.run(
         f"{_insert(store, table)} SELECT :moment, {row_id(table, '_live')}, 0, 0, 0"
@@ -145,6 +150,11 @@ def _keyframe(store: Store, table: Table, moment: int) -> bool:
     )
     if rows:
         store.cache["epoch", table.name] = _Epoch(moment, rows, rows)
+    elif _epoch(store, table).rows >= _SHORT_EPOCH:
+        # An epoch with no rows could not be found, so it gets one that says "0 is gone".
+        log = f"{store.catalog.log(table)} ({', '.join(LOG_COLUMNS)})"
+        rows = store.db.run(f"INSERT INTO {log} VALUES (:moment, 0, 0, 0, 1)", {"moment": moment})
+        store.cache["epoch", table.name] = _Epoch(moment, 1, 0)
     return rows > 0
 
 

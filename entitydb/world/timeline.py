@@ -6,6 +6,7 @@ from typing import Any
 from entitydb.declare.values import whole_number
 from entitydb.dialects import Target, connect
 from entitydb.errors import InvalidValue
+from entitydb.runtime.replay import Scratch
 from entitydb.storage.comparing import Change, batched, changes, mismatches
 from entitydb.storage.copying import Progress, copy_world, forking
 from entitydb.storage.moments import Moment
@@ -45,7 +46,8 @@ def fork(
     with reader.reading():
         between_ticks(source, "fork")
         moment = moment_of(reader, at)
-        every = source.record_every if record_every is KEEP else record_every
+        recording = source.source if isinstance(source, Scratch) else source
+        every = recording.record_every if record_every is KEEP else record_every
         store = Store(connect(target, "create"), writable=True)
         with forking(moment, store, every):
             copy_world(moment, store, every, progress=progress)
