@@ -254,6 +254,12 @@ class Store:
             return True
         saved = self.catalog.tables.get(table.name)
         if saved is None:
+            newer = [other.name for other in self.catalog if table.name in other.renamed_from]
+            if newer and self.clock.generation != self.generation:
+                raise SchemaError(
+                    f"Another handle has migrated {self.db.label}, where {table.name} is now "
+                    f"{newer[0]}. Open it again with the newer code."
+                )
             return False
         if found := differences(saved, table):
             raise SchemaError(
