@@ -5,7 +5,7 @@ import sqlite3
 
 import click
 
-from benchmarks import movement, scaling
+from benchmarks import movement, past, scaling
 from benchmarks.databases import Database, PostgreSQL, SQLite
 from benchmarks.harness import measure, table
 
@@ -14,6 +14,7 @@ ENTRIES = {
     "movement": movement.contenders,
     "neighbours": scaling.neighbours,
     "states": scaling.states,
+    "past": past.contenders,
 }
 
 

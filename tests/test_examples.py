@@ -3,12 +3,15 @@
 import functools
 import re
 import runpy
+import subprocess
+import sys
 import textwrap
 from pathlib import Path
 
 import pytest
 
-EXAMPLES = {path.stem: path for path in (Path(__file__).parent.parent / "examples").glob("*.py")}
+FOLDER = Path(__file__).parent.parent / "examples"
+EXAMPLES = {path.stem: path for path in FOLDER.glob("*.py") if path.stem != "what_if"}  # a script
 
 SKIRMISH = {"width": 360, "income": 50, "war_chest": 25, "alarm": 150, "wave": 20}
 
@@ -100,3 +103,13 @@ def test_only_systems_with_no_entity_run_as_python(name):
 def test_the_docstring_says_how_to_run_it_and_what_to_ask(name):
     assert f"    entitydb run {name} " in module(name)["__doc__"]
     assert queries(name)  # whose queries are in docs/cli.md
+
+
+def test_what_if_shows_two_worlds_that_agree_until_the_fork(tmp_path):
+    script = [sys.executable, FOLDER / "what_if.py"]
+    done = subprocess.run(script, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    table = [[int(cell) for cell in line.split()] for line in done.stdout.splitlines()[1:]]
+    assert [tick for tick, *counts in table if counts[::2] == counts[1::2]][:3] == [0, 10, 20]
+    *_, wolves, wolves_if = table[-1]
+    assert wolves_if < wolves

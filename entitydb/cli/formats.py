@@ -31,6 +31,13 @@ def counted(number: int, one: str, many: str = "") -> str:
     return f"{number:,} {one if number == 1 else many or one + 's'}"
 
 
+def byte_size(size: int) -> str:
+    for unit, scale in (("GB", 10**9), ("MB", 10**6)):
+        if size >= scale:
+            return f"{size / scale:,.1f} {unit}"
+    return f"{size / 1000:.0f} kB"
+
+
 def table_lines(columns: Sequence[str], rows: Rows) -> Iterator[str]:
     """Align columns, numbers to the right. A wider value further down is shown whole, unaligned."""
     from rich.cells import cell_len

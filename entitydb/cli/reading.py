@@ -9,9 +9,10 @@ from typing import Any
 import click
 
 from entitydb import NotFound, ReadOnlyError, World
-from entitydb.cli.formats import FORMATS, counted, literal, printable, table_lines
+from entitydb.cli.formats import FORMATS, byte_size, counted, literal, printable, table_lines
 from entitydb.declare.tables import Column, Table
 from entitydb.dialects.text import quote
+from entitydb.storage.moments import recorded_ticks
 from entitydb.storage.opening import saved_format
 
 _AT = click.option("--at", type=int, metavar="TICK", help="Read a past tick.")
@@ -98,9 +99,12 @@ def _history(world: World) -> str:
     every = world._store.record_every
     if every is None:
         return "off"
-    [(kept, first)] = world.sql("SELECT count(*), min(tick) FROM tick_history")
+    store = world._store
+    first, kept = recorded_ticks(store)
+    size = store.db.size([*map(store.catalog.log, store.catalog.recorded), "entitydb_moment"])
+    space = "" if size is None else f"; {byte_size(size)}"
     pace = "every tick" if every == 1 else f"every {every} ticks"
-    return f"{pace}; {counted(kept, 'tick')} kept, from tick {first}"
+    return f"{pace}; {counted(kept, 'tick')} kept, from tick {first} to {world.tick}{space}"
 
 
 def _fields(world: World, table: Table) -> str:

@@ -1,19 +1,19 @@
 """Step a world from a terminal: paced, with a progress bar, and stopping only between ticks."""
 
 import signal
-import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 from entitydb import World
+from entitydb.cli.progress import tick_bar
 
 _POLL_SECONDS = 0.1
 
 
 def play(world: World, ticks: int, rate: float | None) -> int | None:
     """Run `ticks` ticks, at most `rate` a second. Return the signal that cut this short, if any."""
-    with _deferred_signals() as received, _progress(world.tick, ticks) as advance:
+    with _deferred_signals() as received, tick_bar(world.tick, world.tick + ticks) as advance:
         due = time.monotonic()
         try:
             for _ in range(ticks):
@@ -46,36 +46,3 @@ def _deferred_signals() -> Iterator[list[int]]:
     finally:
         for number, handler in before.items():
             signal.signal(number, handler)
-
-
-@contextmanager
-def _progress(start: int, ticks: int) -> Iterator[Callable[[], None]]:
-    """Show a bar if standard error is a terminal. Yield the function that counts a tick."""
-    if not sys.stderr.isatty():
-        yield lambda: None
-        return
-    from rich import progress
-    from rich.console import Console
-
-    bar = progress.Progress(
-        progress.TextColumn("tick"),
-        progress.MofNCompleteColumn(),
-        progress.BarColumn(),
-        progress.TimeRemainingColumn(),
-        console=Console(stderr=True),
-        transient=True,
-        auto_refresh=False,  # a drawing thread would write over a debugger's prompt
-        redirect_stdout=sys.stdout.isatty(),  # else a game's print() would leave its pipe
-    )
-    task = bar.add_task("", completed=start, total=start + ticks)
-    drawn = 0.0
-
-    def advance() -> None:
-        nonlocal drawn
-        bar.advance(task)
-        if time.monotonic() - drawn > _POLL_SECONDS:
-            bar.refresh()
-            drawn = time.monotonic()
-
-    with bar:
-        yield advance
