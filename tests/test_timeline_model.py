@@ -242,12 +242,16 @@ class Timeline(RuleBasedStateMachine):
 
     def teardown(self):
         if self.world is not None:
-            with self.world:
+            try:
+                if len(self.new_targets) > 1:
+                    self.fork(place=-1, new_seed=None, every=0)
                 self.step([1.0, 1.0])  # so that whatever is pending shows
                 self.check_present()
                 self.check_history()
                 if self.every:
                     self.check_replay()
+            finally:
+                self.world.close()
 
 
 def run(examples, new_targets, client, record_every):
@@ -263,7 +267,7 @@ def test_a_sqlite_timeline_follows_the_model(sqlite_target, client, record_every
     run(EXAMPLES, [sqlite_target], client, record_every)
 
 
-@pytest.mark.parametrize("record_every", [1, 3])
+@pytest.mark.parametrize("record_every", [1, 3, None] if EXAMPLES > 3 else [3])
 def test_a_timeline_that_forks_between_databases_follows_the_model(
     postgres_target, sqlite_target, client, record_every
 ):
