@@ -1,4 +1,4 @@
-"""Find the `App` that a GAME argument names: a file, `module:app`, or a bundled example."""
+"""Find the `App` that a GAME names (a file, `module:app` or an example), and read saves by it."""
 
 import hashlib
 import importlib
@@ -8,9 +8,16 @@ import sys
 from pathlib import Path
 from types import ModuleType
 
-from entitydb import App
+from entitydb import App, World
 from entitydb.bundled import bundled
-from entitydb.errors import InvalidValue, NotFound
+from entitydb.declare.tables import Table
+from entitydb.declare.values import encode
+from entitydb.errors import InvalidValue, NotFound, SchemaError
+from entitydb.runtime.stepper import Stepper
+from entitydb.storage.differences import differences
+from entitydb.storage.opening import closing_on_error, open_existing
+from entitydb.storage.reader import Reader
+from entitydb.storage.store import Store
 
 _ORDER = "The arguments go in the order GAME SAVE."
 
@@ -39,6 +46,30 @@ def load_game(game: str) -> App:
             f"or a bundled example: {', '.join(examples())}."
         )
     return _app_in(module, place, name)
+
+
+def open_unchanged(app: App, save: str, python: bool = False) -> World:
+    """Open a save read-only with an app's rules. `app.open` would create what the save lacks."""
+    starting = {table: encode(table, value) for table, value in app._starting_resources().items()}
+    rules, tables = app._schedule(), list(app._tables.values())
+    with closing_on_error(open_existing(save)) as store, store.transaction(write=False):
+        _check_types(store, tables)
+    return World(Reader(store), Stepper(store, rules, tables, starting, app._dt, python))
+
+
+def _check_types(store: Store, tables: list[Table]) -> None:
+    saved, found = store.catalog.tables, list[str]()
+    for table in tables:
+        if table.public and table.name in saved:
+            found += differences(saved[table.name], table)
+        elif table.public:
+            found += [f"{old} is now {table.name}" for old in table.renamed_from if old in saved]
+    if found:
+        listed = "".join(f"\n  - {difference}" for difference in found)
+        raise SchemaError(
+            f"The save {store.db.label} does not match the code:{listed}\nUse the code "
+            "that wrote it, or upgrade a fork with entitydb run GAME FORK --ticks 0."
+        )
 
 
 def _run_file(path: Path) -> ModuleType:

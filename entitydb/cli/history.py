@@ -8,19 +8,17 @@ from typing import Any
 
 import click
 
-from entitydb import App, InvalidValue, ReplayError, SaveError, SchemaError, World
+from entitydb import InvalidValue, ReplayError, SaveError, World
 from entitydb.cli.formats import FORMATS, literal, printable
 from entitydb.cli.progress import row_counter, tick_bar
 from entitydb.declare.tables import Table
-from entitydb.declare.values import encode, whole_number
-from entitydb.games import load_game
+from entitydb.declare.values import whole_number
+from entitydb.games import load_game, open_unchanged
 from entitydb.runtime.replay import Difference
-from entitydb.runtime.stepper import Stepper
 from entitydb.storage import discarding
-from entitydb.storage.differences import differences
 from entitydb.storage.moments import recorded_ticks
-from entitydb.storage.opening import closing_on_error, open_existing
-from entitydb.storage.reader import Reader, require_recorded
+from entitydb.storage.opening import open_existing
+from entitydb.storage.reader import require_recorded
 from entitydb.storage.store import Store
 from entitydb.world import timeline
 
@@ -33,7 +31,7 @@ _YES = click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
 @click.option("--python", is_flag=True, help="Call systems as Python, for a debugger.")
 def verify(game: str, save: str, python: bool) -> None:
     """Replay SAVE with GAME, and report the first difference."""
-    with _open_unchanged(load_game(game), save, python) as world:
+    with open_unchanged(load_game(game), save, python) as world:
         with world.transaction():
             (first, _), last = recorded_ticks(world._store), world.tick
         try:
@@ -47,30 +45,6 @@ def verify(game: str, save: str, python: bool) -> None:
         click.echo(f"Nothing to replay: only tick {last} is recorded.")
     else:
         click.echo(f"Replayed {_span(first + 1, last)}: no difference from the recording.")
-
-
-def _open_unchanged(app: App, save: str, python: bool) -> World:
-    """Open a save read-only with an app's rules. `app.open` would create what the save lacks."""
-    starting = {table: encode(table, value) for table, value in app._starting_resources().items()}
-    rules, tables = app._schedule(), list(app._tables.values())
-    with closing_on_error(open_existing(save)) as store, store.transaction(write=False):
-        _check_types(store, tables)
-    return World(Reader(store), Stepper(store, rules, tables, starting, app._dt, python))
-
-
-def _check_types(store: Store, tables: list[Table]) -> None:
-    saved, found = store.catalog.tables, list[str]()
-    for table in tables:
-        if table.public and table.name in saved:
-            found += differences(saved[table.name], table)
-        elif table.public:
-            found += [f"{old} is now {table.name}" for old in table.renamed_from if old in saved]
-    if found:
-        listed = "".join(f"\n  - {difference}" for difference in found)
-        raise SchemaError(
-            f"The save {store.db.label} does not match the code:{listed}\nVerify it with the code "
-            "that wrote it, or upgrade a fork with entitydb run GAME FORK --ticks 0."
-        )
 
 
 def _print_difference(store: Store, found: Difference) -> None:
