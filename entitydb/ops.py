@@ -29,7 +29,7 @@ def expect(description: Mapping[str, Any]) -> None:
     editor, table = current_editor(), Table.from_description(dict(description))
     (comparison,) = compare_all(editor.store, [table])
     if comparison.saved is None:
-        editor.store.ensure([table])
+        editor.add_types([table])
         editor.report.steps.append(f"add {table.name}")
     else:
         apply_safe(editor, comparison)
@@ -40,7 +40,7 @@ def drop_field(table: str, field: str) -> None:
     editor = current_editor()
     with editor.altering(table) as (draft,):
         held = f"{quote(draft.column(field).name)} IS NOT NULL"
-        editor.note_loss(f"{table}.{field}", "values", count_rows(editor.store, draft.table, held))
+        editor.note_loss(f"{table}.{field}", "value", count_rows(editor.store, draft.table, held))
         draft.drop(field)
     editor.report.steps.append(f"drop {table}.{field}")
 
@@ -58,7 +58,7 @@ def convert_field(table: str, field: str, to: Any, *, using: str | EllipsisType)
     with editor.altering(table) as (draft,):
         old = draft.column(field)
         counts = count_rows(editor.store, draft.table, f"{quote(field)} IS NOT NULL")
-        editor.note_loss(f"{table}.{field} before converting", "values", counts)
+        editor.note_loss(f"{table}.{field} before converting", "value", counts)
         draft.convert(replace(new, renamed_from=old.renamed_from), expression)
     editor.report.steps.append(f"convert {table}.{field} to {new.type_name}: {expression}")
 
@@ -88,10 +88,16 @@ def move_fields(
     listed = [fields] if isinstance(fields, str) else list(fields)
     moved = dict(fields) if isinstance(fields, Mapping) else dict(zip(listed, listed, strict=True))
     saved = editor.table(source)
+    if strays := sorted(set(defaults or ()) - set(moved)) or sorted(set(moved) - set(saved.names)):
+        raise SchemaError(
+            f"{strays[0]!r} is not a field that moves from {source}, which has: "
+            f"{', '.join(saved.names)}. Name fields and defaults as they are there."
+        )
+    if not moved:
+        raise SchemaError(f"No field is named to move from {source}. List one or more.")
     stored = {c.name: c.default for c in saved.columns} | {
         name: to_stored(saved.column(name), value, source)
         for name, value in (defaults or {}).items()
-        if name in saved.names
     }
     moving.move_fields(editor, source, target, moved, stored)
 

@@ -7,7 +7,7 @@ from typing import Literal
 from entitydb import ${"Entity, " if " Entity" in calls else ""}ops${"" if calls else "  # noqa: F401"}
 
 revision = "${up_revision}"
-down_revision = ${'"%s"' % down_revision if down_revision else None}
+down_revision = ${repr(down_revision).replace("'", '"')}
 
 
 def upgrade() -> None:

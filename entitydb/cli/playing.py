@@ -9,6 +9,7 @@ import click
 
 from entitydb import App, World
 from entitydb.cli.formats import counted, literal
+from entitydb.cli.migrating import announcing
 from entitydb.cli.stepping import play
 from entitydb.errors import NoSave
 from entitydb.games import load_game
@@ -94,7 +95,8 @@ def _open(app: App, save: str, settings: Settings, options: dict[str, Any]) -> W
         world = app.open(save, resources=starting_values(app, settings), **options)
         click.echo(f"Created {_label(world)} with seed {world.seed}.")
         return world
-    world = app.open(save, **options)
+    with announcing():
+        world = app.open(save, **options)
     try:
         changes = apply_settings(world, settings)
     except BaseException:

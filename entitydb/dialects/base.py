@@ -15,6 +15,7 @@ from sqlalchemy.types import TypeEngine
 from entitydb.declare.tables import ID, Column
 from entitydb.declare.values import Row
 from entitydb.dialects.text import quote, quoted, string
+from entitydb.errors import EntityDBError, SchemaError
 
 Access = Literal["create", "write", "read"]
 Params = Mapping[str, Any]
@@ -192,6 +193,15 @@ class Dialect(ABC):
         """Write the FROM clause that brings in a trigger's rows, beside other tables."""
 
 
+@dataclass(frozen=True)
+class Dependent:
+    """A user's own view, index or trigger, with the statements that make it."""
+
+    kind: str
+    name: str  # as SQL
+    statements: Sequence[str]
+
+
 class Database(ABC):
     """One connection. No driver error gets past it."""
 
@@ -307,6 +317,34 @@ class Database(ABC):
     @abstractmethod
     def altering(self, views: Sequence[str]) -> AbstractContextManager[None]:
         """Drop our triggers and these views for a block that alters tables and installs anew."""
+
+    @abstractmethod
+    def dependents(self, table: str, column: str) -> list[Dependent]:
+        """List what is in the way of replacing a column, inside `altering`."""
+
+    @contextmanager
+    def setting_aside(self, dependents: Sequence[Dependent]) -> Iterator[None]:
+        """Drop these for a block, and make them again."""
+        for item in reversed(dependents):
+            self.run_verbatim(f"DROP {item.kind} IF EXISTS {item.name}")
+        yield
+        self.restore(dependents)
+
+    def restore(self, dependents: Sequence[Dependent]) -> None:
+        for item in dependents:
+            try:
+                for sql in item.statements:
+                    self.run_verbatim(sql)
+            except EntityDBError as error:
+                raise SchemaError(
+                    f"The change would break your {item.kind} {item.name} in {self.label}: {error} "
+                    "Drop that, migrate, and create it again."
+                ) from None
+
+    def run_verbatim(self, sql: str) -> None:
+        """Run a statement once, taking nothing in it for a parameter."""
+        with self.translating():
+            self.raw.execute(sql)
 
     @abstractmethod
     def redefinition(self, table: sa.Table) -> list[str]:

@@ -4,7 +4,7 @@ import itertools
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import lru_cache
 from typing import Any, Self
 
@@ -20,6 +20,7 @@ from entitydb.dialects.base import (
     NO_PARAMS,
     Access,
     Database,
+    Dependent,
     Dialect,
     Params,
     Stream,
@@ -29,6 +30,7 @@ from entitydb.dialects.base import (
     member_check,
     upsert_clause,
 )
+from entitydb.dialects.postgresql_dependents import dependents, rights
 from entitydb.dialects.postgresql_functions import FUNCTIONS, Function
 from entitydb.dialects.text import parameter_names, quote, quoted, replace_parameters, string
 from entitydb.errors import (
@@ -531,8 +533,21 @@ class PostgreSQL(Database):
     @contextmanager
     def altering(self, views: Sequence[str]) -> Iterator[None]:
         self.install([], {})
-        self.run(f"DROP VIEW IF EXISTS {quoted(views)}")
-        yield
+        with ExitStack() as stack:
+            for view in views:
+                stack.enter_context(self.setting_aside(dependents(self, quote(view))))
+            granted = {view: rights(self, quote(view)) for view in views}
+            self.run(f"DROP VIEW IF EXISTS {quoted(views)}")
+            yield
+            for view in granted.keys() & self.relations():
+                self._script(granted[view])
+
+    def dependents(self, table: str, column: str) -> list[Dependent]:
+        return dependents(self, quote(table), column)
+
+    def run_verbatim(self, sql: str) -> None:
+        with self.translating():
+            self.raw.execute(sql, prepare=False)
 
     def redefinition(self, table: sa.Table) -> list[str]:
         def text(clause: Any) -> str:

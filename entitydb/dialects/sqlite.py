@@ -21,6 +21,7 @@ from entitydb.dialects.base import (
     NO_PARAMS,
     Access,
     Database,
+    Dependent,
     Dialect,
     Params,
     Stream,
@@ -32,7 +33,7 @@ from entitydb.dialects.base import (
     upsert_clause,
 )
 from entitydb.dialects.text import quote, quoted, string
-from entitydb.errors import InvalidValue, NoSave, ReadOnlyError, SaveError, SQLError
+from entitydb.errors import InvalidValue, NoSave, ReadOnlyError, SaveError, SchemaError, SQLError
 
 OLDEST = (3, 37)  # STRICT tables
 _MATH: dict[str, Callable[..., float]] = {
@@ -352,9 +353,10 @@ class SQLite(Database):
     def between_ticks(self) -> None:
         """Step aside now and then. Other clients poll for the lock, at worst every 100 ms."""
         now = time.monotonic()
-        self._held += now - self._taken_at
-        window = now - self._paused_at
-        if window < (0.2 if now - self._others_wrote_at < 10 else 3.0):
+        took, window = now - self._taken_at, now - self._paused_at
+        self._held += took
+        # A plain client gives up after 5 s, so count the next tick too.
+        if window < (0.2 if now - self._others_wrote_at < 10 else 3.0 - took):
             return
         if self._held > 0.7 * window and self.label not in (":memory:", _SCRATCH):
             time.sleep(0.105)
@@ -456,16 +458,36 @@ class SQLite(Database):
         # ALTER checks every view and trigger in the file, so other people's must wait aside too.
         listed = "SELECT name, type, sql FROM sqlite_master WHERE type IN ('trigger', 'view')"
         present = self.rows(f"{listed} ORDER BY type DESC, rowid")
+        theirs = [row for row in present if not (row[0] in views or row[0].startswith("entitydb_"))]
+        working = [name for name, kind, _ in theirs if kind == "view" and self._reads(name)]
         for name, kind, _ in reversed(present):
             self.run(f"DROP {kind} IF EXISTS {quote(name)}")
         yield
         renewed = self.relations()
-        for name, _, sql in present:
-            if not (name in views or name in renewed or name.startswith("entitydb_")):
-                self.run(sql)
+        self.restore([Dependent(k, quote(n), [sql]) for n, k, sql in theirs if n not in renewed])
+        # SQLite creates a view on columns that are gone, and objects only when it is read.
+        self.restore([Dependent("view", quote(n), [_TRIAL.format(quote(n))]) for n in working])
+
+    def _reads(self, view: str) -> bool:
+        try:
+            self.run_verbatim(_TRIAL.format(quote(view)))
+        except SQLError:
+            return False
+        return True
+
+    def dependents(self, table: str, column: str) -> list[Dependent]:
+        indexes = "SELECT name, sql FROM sqlite_master WHERE type = 'index' AND tbl_name = :name"
+        found = self.rows(f"{indexes} AND sql IS NOT NULL", {"name": table})
+        return [Dependent("index", quote(name), [sql]) for name, sql in found]
 
     def redefinition(self, table: sa.Table) -> list[str]:
         name, columns = quote(table.name), quoted(column.name for column in table.columns)
+        present = self.rows("SELECT name FROM pragma_table_xinfo(:name)", {"name": table.name})
+        if strays := [column for (column,) in present if column not in table.columns]:
+            raise SchemaError(
+                f"{table.name} has the column {strays[0]!r}, which is not a field and would be "
+                "lost. Move it to a table of your own, then migrate."
+            )
         indexes = "SELECT sql FROM sqlite_master WHERE type = 'index' AND tbl_name = :name"
         return [
             f"CREATE TEMP TABLE entitydb_kept AS SELECT {columns} FROM {name}",
@@ -508,6 +530,7 @@ class SQLite(Database):
         return SQLiteDialect_pysqlite(dbapi=SQLiteDialect_pysqlite.import_dbapi())
 
 
+_TRIAL = "SELECT * FROM {} LIMIT 0"
 _SCRATCH = "<scratch world>"
 _TROUBLES = {
     "SQLITE_BUSY": f"stayed locked by another writer for {LOCK_WAIT_SECONDS} s. Try again later.",

@@ -37,9 +37,12 @@ class Comparison:
 
     @property
     def alters(self) -> bool:
+        return bool(self.renames or self.updates or self.additions or self.respaced)
+
+    @property
+    def respaced(self) -> bool:
         assert self.saved
-        moved = self.saved.space != self.declared.space and not self.problems
-        return bool(self.renames or self.updates or self.additions or moved)
+        return self.saved.space != self.declared.space and not self.problems
 
     @property
     def outcome(self) -> Table:
@@ -154,18 +157,18 @@ def apply_safe(editor: Editor, comparison: Comparison) -> None:
     assert saved
     if saved.name != name:
         editor.rename_type(saved, name)
-    if not comparison.alters:
+    elif not comparison.alters:  # a renamed type goes on, as its constraints bear its name
         return
     steps = editor.report.steps
-    with editor.altering(name) as (draft,):
-        for old, new in comparison.renames.items():
-            draft.rename(old, new)
-            steps.append(f"rename {name}.{old} to {new}")
+    with editor.altering(name, renames=comparison.renames) as (draft,):
+        steps += [f"rename {name}.{old} to {new}" for old, new in comparison.renames.items()]
         for was, now in comparison.updates:
             steps.append(f"{name}.{now.name}: {_update(draft, was, now)}")
         for column, value in comparison.additions:
             draft.add(column, value)
             steps.append(f"add {name}.{column.name} ({column.type_name})")
+        if comparison.respaced and not comparison.renames:
+            steps.append(f"{name}: change its space")
         if not comparison.problems:
             order = tuple(draft.table.column(column) for column in comparison.declared.names)
             draft.table = replace(draft.table, columns=order, space=comparison.declared.space)
@@ -180,4 +183,4 @@ def _update(draft: Draft, was: Column, now: Column) -> str:
     notes = [f"{was.type_name} becomes {now.type_name}"] * (was.type_name != now.type_name)
     notes += ["add an index" if now.index else "drop its index"] * (was.index != now.index)
     notes += [f"on_despawn becomes {now.on_despawn!r}"] * (was.on_despawn != now.on_despawn)
-    return "; ".join(notes) or "its default has changed"
+    return "; ".join(notes) or f"its default is now {now.default!r}"

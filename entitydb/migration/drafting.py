@@ -6,7 +6,9 @@ import secrets
 import textwrap
 from collections.abc import Sequence
 from dataclasses import replace
+from importlib.util import cache_from_source
 from pathlib import Path
+from typing import Any
 
 from entitydb.declare.tables import Column, Table
 from entitydb.dialects import Target
@@ -34,15 +36,19 @@ def write_revision(
     shapes = [_expect(table) for table in _shapes(comparisons, moves)]
     folder.mkdir(parents=True, exist_ok=True)
     known = revisions.scripts(folder)
-    script = revisions.directory(folder).generate_revision(
+    directory = revisions.directory(folder)
+    heads: Any = tuple(sorted(directory.get_heads()))  # several, after a merge of branches
+    script = directory.generate_revision(
         f"{len(known) + 1:03}_{secrets.token_hex(2)}",
         " ".join(message.replace("\\", "/").replace('"', "'").split()),
-        head="head",
+        head=heads or "base",
         version_path=str(folder),
         calls=textwrap.indent("\n".join(calls), "    "),
         shapes=textwrap.indent("\n".join(shapes), "    "),
     )
     assert script
+    # Python would trust this cache over an edit made within the second that kept the file's size.
+    Path(cache_from_source(script.path)).unlink(missing_ok=True)
     return Path(script.path), calls
 
 
@@ -78,9 +84,20 @@ def _shapes(comparisons: Sequence[Comparison], moves: Moves) -> list[Table]:
     for c in comparisons:
         arriving = _moved(moves, c.declared.name, 1)
         if c.problems or arriving:
-            columns = tuple(column for column in c.outcome.columns if column.name not in arriving)
+            later = arriving | _undescribed(c)
+            columns = tuple(column for column in c.outcome.columns if column.name not in later)
             shapes.append(replace(c.outcome, columns=columns, space=()))
     return shapes
+
+
+def _undescribed(comparison: Comparison) -> set[str]:
+    """Name the optional fields whose default only the code knows, and would be None in a shape."""
+    troubled = {p.saved.name for p in comparison.problems if p.saved}
+    return {
+        c.name
+        for c in comparison.declared.columns
+        if c.optional and c.default is None and c.make_default and c.make_default() is not None
+    } - troubled
 
 
 def _expect(table: Table) -> str:

@@ -1,8 +1,8 @@
 """Alter a type's table, its history and its log of removals alike, inside the open transaction."""
 
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -105,15 +105,28 @@ class Editor:
             self.store.catalog_changed()
 
     @contextmanager
-    def altering(self, *names: str) -> Iterator[list["Draft"]]:
-        """Lift the constraints of types while a block changes their fields."""
+    def altering(
+        self, *names: str, renames: Mapping[str, str] | None = None
+    ) -> Iterator[list["Draft"]]:
+        """Lift the constraints of types while a block changes their fields.
+
+        `renames`, of the first type's fields, come while users' views are there to follow them.
+        """
         drafts = [Draft(self, self.table(name)) for name in names]
+        for old, new in (renames or {}).items():
+            with self.db.translating():
+                drafts[0].rename(old, new)
         with self.unguarded(*(draft.table for draft in drafts)):
             for draft in drafts:
                 draft.loosen()
             yield drafts
             for draft in drafts:
                 draft.tighten()
+
+    def add_types(self, tables: list[Table]) -> None:
+        for table in self.store.ensure(tables):
+            made = ddl.live_table(self.store.dialect, table)
+            self.report.sql.append(ddl.create_sql(self.store.dialect, made))
 
     def rename_type(self, old: Table, name: str) -> None:
         new = replace(old, name=name, renamed_from=tuple({*old.renamed_from, old.name} - {name}))
@@ -123,10 +136,12 @@ class Editor:
             (f, watch_table(f.system, name, f.on) if f.system and f.on else removed_table(new))
             for f in self.store.catalog.followers(old)
         ]
+        with self.db.translating():  # first, while users' views are there to follow
+            for before, after in pairs:
+                self.op.rename_table(before.name, after.name)
         with self.unguarded(old):
             self.store.save_clock()
             for before, after in pairs:
-                self.op.rename_table(before.name, after.name)
                 self.describe(before, after)
                 self._rename_in_cursors(before, after)
             self.store.refresh(lock=False)
@@ -142,7 +157,7 @@ class Editor:
                 self.db.run(update, texts)
 
     def drop_type(self, table: Table) -> None:
-        self.note_loss(table.name, "rows", count_rows(self.store, table, "1 = 1"))
+        self.note_loss(table.name, "row", count_rows(self.store, table, "1 = 1"))
         catalog = self.store.catalog
         with self.unguarded(table):
             for doomed in (table, *catalog.followers(table)):
@@ -155,7 +170,9 @@ class Editor:
         self.report.steps.append(f"drop {table.name}")
 
     def note_loss(self, what: str, unit: str, counts: tuple[int, int]) -> None:
-        self.report.losses.append(f"{what}: {counts[0]:,} {unit} now, and {counts[1]:,} in history")
+        now, past = counts
+        unit += "s" * (now != 1)
+        self.report.losses.append(f"{what}: {now:,} {unit} now, and {past:,} in history")
 
 
 class Draft:
@@ -173,7 +190,7 @@ class Draft:
 
     def loosen(self) -> None:
         dialect, number = self.store.dialect, self.store.catalog.numbers[self.table.name]
-        for index in ddl.indexes(dialect, self.table, number):
+        for index in ddl.indexes(dialect, self.original, number):
             self.editor.run(f"DROP INDEX IF EXISTS {index.name}")
         for table in self._constrained(self.table):
             for sql in self.store.db.redefinition(ddl.live_table(dialect, table, loose=True)):
@@ -207,8 +224,9 @@ class Draft:
         for rule, (now, past) in counts:
             if now or past:
                 raise SchemaError(
-                    f"{what} {rule}, but that would not hold for {now:,} rows now and {past:,} in "
-                    "history. Give those a value in the revision's SQL, or the field a default."
+                    f"{what} {rule}, but that would not hold for {now:,} of its rows now and "
+                    f"{past:,} in history. Give those a value in the revision's SQL, or the "
+                    "field a default."
                 )
 
     def column(self, name: str) -> Column:
@@ -238,7 +256,10 @@ class Draft:
     def add(self, column: Column, value: Any = None) -> None:
         """Add a field with one stored value in every row."""
         if column.name in self.table.names:
-            raise SchemaError(f"{self.table.name} already has the field {column.name!r}.")
+            raise SchemaError(
+                f"{self.table.name} already has the field {column.name!r}. If code that had these "
+                "changes made the save, skip the revision with `entitydb migrate --stamp`."
+            )
         self._add_column(column.name, column.kind, value)
         self.table = replace(self.table, columns=(*self.table.columns, column))
         if column.kind == "entity" or value is None:
@@ -266,9 +287,14 @@ class Draft:
     def convert(self, column: Column, expression: str) -> None:
         self._add_column(_SPARE, column.kind)
         self.fill(column, expression, _SPARE)
-        self._drop_column(column.name)
-        self._rename_column(_SPARE, column.name)
+        with self._replacing(column.name):
+            self._drop_column(column.name)
+            self._rename_column(_SPARE, column.name)
         self.redeclare(column.name, column)
+
+    def _replacing(self, name: str) -> AbstractContextManager[None]:
+        db = self.store.db
+        return db.setting_aside(db.dependents(self.table.name, name))
 
     def _drop_column(self, name: str) -> None:
         for place in self.places:
@@ -280,7 +306,8 @@ class Draft:
             self.editor.op.alter_column(table, column, new_column_name=sa.quoted_name(new, True))
 
     def drop(self, name: str) -> None:
-        self._drop_column(self.column(name).name)
+        with self._replacing(self.column(name).name):
+            self._drop_column(name)
         self.redeclare(name, None)
         if name in self.table.space:
             self.table = replace(self.table, space=())

@@ -26,9 +26,10 @@ def move_fields(
 ) -> None:
     """`moved` gives each field's new name, and `defaults` its stored value where it was missing."""
     if target not in editor.store.catalog.tables:
-        editor.store.ensure([Table(target, "component")])
+        editor.add_types([Table(target, "component")])
     if source == target or any(editor.table(n).role != "component" for n in (source, target)):
         raise SchemaError(f"Fields move between two components, and {source} and {target} are not.")
+    _mark_newcomers(editor, source, target)
     with editor.altering(source, target) as (giver, taker):
         for old, new in moved.items():
             taker.add(replace(giver.column(old), name=new, renamed_from=()), defaults.get(old))
@@ -40,6 +41,17 @@ def move_fields(
         for old in moved:
             giver.drop(old)
     editor.report.steps.append(f"move {', '.join(moved)} from {source} to {target}")
+
+
+def _mark_newcomers(editor: Editor, source: str, target: str) -> None:
+    """Do the triggers' job for `added=` and `changed=`, as the move itself runs without them."""
+    for watch in editor.store.catalog.followers(editor.table(target)):
+        if watch.on in ("added", "changed"):
+            editor.run(
+                f"INSERT INTO {watch.name} SELECT {ID} FROM {quote(source)} AS _source WHERE NOT "
+                f"EXISTS (SELECT 1 FROM {quote(target)} WHERE {ID} = _source.{ID}) "
+                "ON CONFLICT DO NOTHING"
+            )
 
 
 class _Merge:
@@ -72,7 +84,7 @@ class _Merge:
         epochs = [start for (start,) in db.rows(f"{starts} ORDER BY 1")]
         self.editor.run(f"CREATE TEMP TABLE {_MERGED} AS SELECT {columns} FROM {logs[1]} LIMIT 0")
         statement = f"INSERT INTO {_MERGED} {self._epoch(logs)}"
-        self.editor.report.sql.append(f"{statement} -- once for each epoch")
+        self.editor.report.sql.append(f"-- once for each epoch\n{statement}")
         for start, end in zip(epochs, [*epochs[1:], _END], strict=False):
             db.run(statement, {"start": start, "end": end})
         self.editor.run(f"DELETE FROM {logs[1]}")

@@ -25,7 +25,9 @@ def current_editor() -> Editor:
 def directory(folder: Path) -> "ScriptDirectory":
     from alembic.script import ScriptDirectory  # slow to import
 
-    return ScriptDirectory(str(bundled("migrations")), version_locations=[str(folder)])
+    return ScriptDirectory(
+        str(bundled("migrations")), version_locations=[str(folder)], messaging_opts={"quiet": True}
+    )
 
 
 def scripts(folder: Path | None) -> list["Script"]:

@@ -22,7 +22,8 @@ def revision_ids(folder: Path | None) -> list[str]:
     return [script.revision for script in revisions.scripts(folder)]
 
 
-def run_revisions(editor: Editor, folder: Path | None) -> None:
+def run_revisions(editor: Editor, folder: Path | None, stamp: bool = False) -> None:
+    """Run the revisions that a save lacks, or with `stamp` only note that it has had them."""
     db = editor.db
     origin = json.loads(db.scalar("SELECT starting_values FROM entitydb_world"))
     applied, known = origin.get("revisions", []), revisions.scripts(folder)
@@ -33,16 +34,21 @@ def run_revisions(editor: Editor, folder: Path | None) -> None:
         )
     pending = [script for script in known if script.revision not in applied]
     for script in pending:
-        revisions.run(editor, script)
+        if stamp:
+            editor.report.steps.append(f"count revision {Path(script.path).name} as done")
+        else:
+            revisions.run(editor, script)
     if pending:
         origin["revisions"] = applied + [script.revision for script in pending]
         db.run("UPDATE entitydb_world SET starting_values = :text", {"text": json.dumps(origin)})
 
 
-def upgrade(store: Store, tables: Sequence[Table], folder: Path | None) -> Report:
+def upgrade(
+    store: Store, tables: Sequence[Table], folder: Path | None, stamp: bool = False
+) -> Report:
     """Bring a save into line with the code, or raise. Runs inside the transaction that opens it."""
     editor = Editor(store)
-    run_revisions(editor, folder)
+    run_revisions(editor, folder, stamp)
     comparisons = compare_all(store, tables)
     _refuse_problems(store, comparisons)
     for comparison in sorted(comparisons, key=lambda c: c.saved is None):
@@ -52,7 +58,7 @@ def upgrade(store: Store, tables: Sequence[Table], folder: Path | None) -> Repor
             editor.report.steps.append(
                 f"add {comparison.declared.name}{_hint(store, comparison, comparisons)}"
             )
-    store.ensure(comparison.declared for comparison in comparisons)
+    editor.add_types([comparison.declared for comparison in comparisons])
     return editor.report
 
 
@@ -106,7 +112,9 @@ def migrating(target: Target, keep: bool) -> Iterator[Store]:
             raise _Undo
 
 
-def migrate(target: Target, tables: Sequence[Table], folder: Path | None, dry_run: bool) -> Report:
+def migrate(
+    target: Target, tables: Sequence[Table], folder: Path | None, dry_run: bool, stamp: bool = False
+) -> Report:
     """Upgrade a save that exists, without running anything."""
     with migrating(target, keep=not dry_run) as store:
-        return upgrade(store, tables, folder)
+        return upgrade(store, tables, folder, stamp)
