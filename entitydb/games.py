@@ -24,7 +24,8 @@ _ORDER = "The arguments go in the order GAME SAVE."
 
 def examples() -> dict[str, Path]:
     """Give the file of each bundled example, by name."""
-    return {path.stem: path for path in sorted(bundled("examples").glob("[!_]*.py"))}
+    files = sorted(bundled("examples").glob("*.py"))
+    return {path.stem: path for path in files if "\napp = App(" in path.read_text("utf-8")}
 
 
 def load_game(game: str) -> App:

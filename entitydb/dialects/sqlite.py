@@ -355,8 +355,8 @@ class SQLite(Database):
         now = time.monotonic()
         took, window = now - self._taken_at, now - self._paused_at
         self._held += took
-        # A plain client gives up after 5 s, so count the next tick too.
-        if window < (0.2 if now - self._others_wrote_at < 10 else 3.0 - took):
+        # A plain client gives up after 5 s, so count the next tick too, and give it two chances.
+        if window < (0.2 if now - self._others_wrote_at < 10 else 2.0 - took):
             return
         if self._held > 0.7 * window and self.label not in (":memory:", _SCRATCH):
             time.sleep(0.105)

@@ -10,7 +10,8 @@ from entitydb.dialects.base import NO_PARAMS, Params
 from entitydb.dialects.text import quote, quoted, tokens
 from entitydb.errors import InvalidValue, NotFound
 from entitydb.storage import past
-from entitydb.storage.store import Store, interruptible
+from entitydb.storage.interrupts import interruptible
+from entitydb.storage.store import Store
 
 
 def require_recorded(store: Store, tick: int) -> None:

@@ -16,8 +16,9 @@ from entitydb.declare.values import real_number, shown, storable_text, whole_num
 from entitydb.dialects.base import Dialect, Params, Stream
 from entitydb.dialects.text import parameter_names, tokens
 from entitydb.errors import InvalidValue, ReadOnlyError, SQLError
+from entitydb.storage.interrupts import interruptible
 from entitydb.storage.reader import Reader
-from entitydb.storage.store import Store, interruptible
+from entitydb.storage.store import Store
 
 _READS = {"SELECT", "VALUES", "TABLE", "SHOW"}
 _WRITES = {"INSERT", "UPDATE", "DELETE", "REPLACE", "MERGE"}

@@ -17,9 +17,9 @@ from entitydb.errors import InvalidValue, NotFound
 from entitydb.runtime.context import no_resource
 from entitydb.runtime.queries import DatabaseSource
 from entitydb.storage import statements
+from entitydb.storage.interrupts import interruptible
 from entitydb.storage.reader import Reader
 from entitydb.storage.results import Result
-from entitydb.storage.store import interruptible
 from entitydb.storage.writes import no_entity
 
 T = TypeVar("T")

@@ -29,10 +29,11 @@ from entitydb.runtime.replay import Difference, Replay
 from entitydb.runtime.stepper import Rule, Stepper
 from entitydb.storage import ddl, discarding, statements, writes
 from entitydb.storage.comparing import Change, checksum
+from entitydb.storage.interrupts import interruptible
 from entitydb.storage.opening import closing_on_error, open_existing
 from entitydb.storage.reader import Reader
 from entitydb.storage.results import Result
-from entitydb.storage.store import BULK_ROWS, interruptible
+from entitydb.storage.store import BULK_ROWS
 from entitydb.world import timeline
 from entitydb.world.batches import Batch
 from entitydb.world.facade import GameObject
