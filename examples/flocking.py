@@ -16,9 +16,10 @@ Watch the flock line up, from about 0 (every way) towards 1 (one way):
     FROM velocity_history GROUP BY tick ORDER BY tick
 """
 
+import colorsys
 import math
 
-from entitydb import App, Query, World, component, resource, system
+from entitydb import App, Canvas, Query, World, component, resource, system
 
 
 @resource
@@ -71,6 +72,23 @@ def fly(pos: Position, vel: Velocity, sky: Sky) -> None:
     pos.y = (pos.y + vel.dy * sky.speed) % sky.size
 
 
+@system
+def draw_sky(sky: Sky, canvas: Canvas) -> None:
+    canvas.extent(0, 0, sky.size, sky.size, color="#111a30")
+
+
+@system
+def draw_bird(pos: Position, vel: Velocity, canvas: Canvas) -> None:
+    """Colour by heading, so that each flock takes on a hue of its own."""
+    heading = math.atan2(vel.dy, vel.dx)
+    rgb = colorsys.hsv_to_rgb(heading / math.tau % 1, 0.55, 255)
+    color = "#" + bytes(map(int, rgb)).hex()
+    wake = [(0, -0.25), (0, 0.25), (-4, 0)]
+    canvas.polygon(pos.x, pos.y, wake, color=color + "40", rotation=heading)
+    bird = [(1.2, 0), (-0.8, 0.75), (-0.35, 0), (-0.8, -0.75)]
+    canvas.polygon(pos.x, pos.y, bird, color=color, rotation=heading)
+
+
 def setup(world: World) -> None:
     sky, draw = world.resource(Sky), world.rng.uniform
     world.spawn_many(
@@ -79,4 +97,4 @@ def setup(world: World) -> None:
     )
 
 
-app = App(systems=[steer, fly], setup=setup)
+app = App(systems=[steer, fly, draw_sky, draw_bird], setup=setup)

@@ -20,6 +20,7 @@ from enum import Enum, auto
 
 from entitydb import (
     App,
+    Canvas,
     Commands,
     Entity,
     Query,
@@ -60,6 +61,28 @@ def burn(me: Entity, cell: Cell, cells: Query[Entity], forest: Forest, cmd: Comm
     cmd.add(me, Ground.BURNT)
 
 
+@system
+def draw_soil(forest: Forest, canvas: Canvas) -> None:
+    canvas.extent(-1, -1, forest.size + 1, forest.size + 1, color="#191c16")
+
+
+@system(having=[Ground.GREEN])
+def draw_tree(cell: Cell, canvas: Canvas) -> None:
+    shade = ("#2f7d3f", "#3c9149", "#4da354")[hash((cell.x, cell.y)) % 3]
+    canvas.circle(cell.x, cell.y, 0.56, color=shade)
+
+
+@system(having=[Ground.BURNT])
+def draw_ash(cell: Cell, canvas: Canvas) -> None:
+    canvas.circle(cell.x, cell.y, 0.4, color="#4d413b")
+
+
+@system(having=[Ground.BURNING])
+def draw_flame(cell: Cell, canvas: Canvas) -> None:
+    for radius, color in ((1.7, "#ff5a1f38"), (0.75, "#ff6b1f"), (0.38, "#ffe17a")):
+        canvas.circle(cell.x, cell.y, radius, color=color)
+
+
 def setup(world: World) -> None:
     forest, rng = world.resource(Forest), world.rng
 
@@ -72,4 +95,4 @@ def setup(world: World) -> None:
     world.spawn_many((Cell(x, y), ground(x)) for y in span for x in span)
 
 
-app = App(systems=[burn], setup=setup)
+app = App(systems=[burn, draw_soil, draw_tree, draw_ash, draw_flame], setup=setup)

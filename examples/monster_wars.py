@@ -21,6 +21,7 @@ from enum import Enum, auto
 from entitydb import (
     App,
     Archetype,
+    Canvas,
     Commands,
     Entity,
     Query,
@@ -57,6 +58,7 @@ class Outcome:
     winner: int | None = None  # stays None if both castles fall at once
 
 
+@enum_component
 class Kind(Enum):
     CASTLE = auto()
     LASER = auto()
@@ -85,7 +87,6 @@ class Steering:
 
 @component
 class Body:
-    kind: Kind
     size: float  # the side of a square
 
 
@@ -178,10 +179,10 @@ class Hit:
     damage: float
 
 
-CASTLE = Archetype(Body(Kind.CASTLE, 100), Gun(5, 2.0, range=200), Target(), Player(), Report())
-QUIRK = Archetype(Body(Kind.QUIRK, 20), Health(5, 5), Steering(100), Melee(1.25, 0.5))
-ZAP = Archetype(Body(Kind.ZAP, 25), Health(10, 10), Steering(50), Gun(5, 1.5, range=100))
-MUNCH = Archetype(Body(Kind.MUNCH, 50), Health(50, 50), Steering(25), Melee(10, 2.0, victims=999))
+CASTLE = Archetype(Kind.CASTLE, Body(100), Gun(5, 2.0, range=200), Target(), Player(), Report())
+QUIRK = Archetype(Kind.QUIRK, Body(20), Health(5, 5), Steering(100), Melee(1.25, 0.5))
+ZAP = Archetype(Kind.ZAP, Body(25), Health(10, 10), Steering(50), Gun(5, 1.5, range=100))
+MUNCH = Archetype(Kind.MUNCH, Body(50), Health(50, 50), Steering(25), Melee(10, 2.0, victims=999))
 
 
 def price(kind: Kind) -> int:
@@ -243,11 +244,11 @@ def steer(
 
 
 @system
-def move(pos: Position, vel: Velocity, body: Body, rules: Rules, tick: Tick) -> None:
+def move(pos: Position, vel: Velocity, kind: Kind, rules: Rules, tick: Tick) -> None:
     pos.x += vel.dx * tick.dt
     pos.y += vel.dy * tick.dt
     pos.heading = math.atan2(vel.dy, vel.dx)
-    if body.kind is not Kind.LASER:
+    if kind is not Kind.LASER:
         pos.x, pos.y = min(max(pos.x, 0.0), rules.width), min(max(pos.y, 0.0), rules.height)
 
 
@@ -255,6 +256,7 @@ def move(pos: Position, vel: Velocity, body: Body, rules: Rules, tick: Tick) -> 
 def strike(
     me: Entity,
     pos: Position,
+    kind: Kind,
     body: Body,
     team: Team,
     melee: Melee,
@@ -275,7 +277,7 @@ def strike(
         hits += 1
     if hits > 0:
         melee.ready_at = tick.time + melee.cooldown
-        if body.kind is Kind.LASER:
+        if kind is Kind.LASER:
             cmd.despawn(me)
 
 
@@ -286,16 +288,16 @@ def shoot(
     if tick.time > gun.ready_at and target.distance <= gun.range + 5:
         gun.ready_at = tick.time + gun.cooldown
         dx, dy = scaled(target.x - pos.x, target.y - pos.y, rules.laser_speed)
-        laser = Archetype(Body(Kind.LASER, 20), Melee(gun.damage, 1.0), Expiry(tick.time + 10))
+        laser = Archetype(Kind.LASER, Body(20), Melee(gun.damage, 1.0), Expiry(tick.time + 10))
         cmd.spawn(laser, team, Position(pos.x, pos.y, math.atan2(dy, dx)), Velocity(dx, dy))
 
 
 @system
-def suffer(me: Entity, hit: Hit, health: Health, body: Body, tick: Tick, cmd: Commands) -> None:
+def suffer(me: Entity, hit: Hit, health: Health, kind: Kind, tick: Tick, cmd: Commands) -> None:
     health.cur_hp = max(health.cur_hp - hit.damage, 0.0)
     if health.alive and health.cur_hp == 0:
         health.alive = False
-        if body.kind is not Kind.CASTLE:  # which stays, as a ruin
+        if kind is not Kind.CASTLE:  # which stays, as a ruin
             cmd.add(me, Expiry(tick.time + 0.5))  # a monster fights on while it fades
 
 
@@ -314,12 +316,10 @@ def earn(player: Player, rules: Rules, tick: Tick) -> None:
 
 @system
 def scout(
-    team: Team, target: Target, report: Report, units: Query[Body, Team], rules: Rules
+    team: Team, target: Target, report: Report, units: Query[Kind, Team], rules: Rules
 ) -> None:
     def worth(kind: Kind, ours: bool) -> int:
-        return price(kind) * sum(
-            body.kind is kind and (side.number == team.number) == ours for body, side in units
-        )
+        return price(kind) * sum(k is kind and (t.number == team.number) == ours for k, t in units)
 
     quirks, zaps, munches = worth(Kind.QUIRK, True), worth(Kind.ZAP, True), worth(Kind.MUNCH, True)
     theirs = worth(Kind.QUIRK, False), worth(Kind.ZAP, False), worth(Kind.MUNCH, False)
@@ -430,6 +430,77 @@ def referee(outcome: Outcome, world: World) -> None:
             world.remove(entity, Player, Report, Target, Velocity, Melee)
 
 
+def paint(team: Team, health: Health | None = None) -> str:
+    """Give a team's colour, or the grey of the fallen."""
+    return "#6b7280" if health and not health.alive else ("#4cb5f5", "#ff7a59")[team.number - 1]
+
+
+@system
+def draw_field(rules: Rules, canvas: Canvas) -> None:
+    canvas.extent(0, 0, rules.width, rules.height, color="#1d2b2a")
+    canvas.rectangle(rules.width / 2, rules.height / 2, rules.width - 100, 70, color="#263633")
+
+
+@system(having=[Kind.CASTLE])
+def draw_castle(pos: Position, team: Team, health: Health, canvas: Canvas) -> None:
+    canvas.rectangle(pos.x, pos.y + 18, 70, 54, color="#8b95a3")
+    for dx, top in ((-30, -14), (0, -26), (30, -14)):
+        x, y = pos.x + dx, pos.y + top
+        canvas.rectangle(x, (y + pos.y + 45) / 2, 20, 45 - top, color="#b3bcc8")
+        canvas.polygon(x, y, [(-14, 0), (0, -22), (14, 0)], color=paint(team, health))
+        canvas.rectangle(x, y + 13, 4, 10, color="#1d2b2a")
+    canvas.polygon(pos.x, pos.y, [(-7, 45), (-7, 28), (0, 21), (7, 28), (7, 45)], color="#1d2b2a")
+
+
+@system(having=[Kind.MUNCH])
+def draw_munch(pos: Position, team: Team, health: Health, tick: Tick, canvas: Canvas) -> None:
+    jaw = 0.5 + 0.25 * math.sin(4 * tick.time)
+    arc = [jaw + (math.tau - 2 * jaw) * i / 24 for i in range(25)]
+    body = [(-4.0, 0.0), *((21 * math.cos(a), 21 * math.sin(a)) for a in arc)]
+    canvas.polygon(pos.x, pos.y, body, color=paint(team, health), rotation=pos.heading)
+    canvas.circle(pos.x, pos.y - 11, 3, color="#1d2b2a")
+
+
+@system(having=[Kind.ZAP])
+def draw_zap(pos: Position, team: Team, health: Health, canvas: Canvas) -> None:
+    star = [(13, 0), (5, 5), (0, 13), (-5, 5), (-13, 0), (-5, -5), (0, -13), (5, -5)]
+    canvas.polygon(pos.x, pos.y, star, color=paint(team, health), rotation=pos.heading)
+    canvas.circle(pos.x, pos.y, 3.5, color="#fff6c9")
+
+
+@system(having=[Kind.QUIRK])
+def draw_quirk(pos: Position, team: Team, health: Health, canvas: Canvas) -> None:
+    dart = [(10, 0), (-8, 8), (-4, 0), (-8, -8)]
+    canvas.polygon(pos.x, pos.y, dart, color=paint(team, health), rotation=pos.heading)
+
+
+@system(having=[Kind.LASER])
+def draw_laser(pos: Position, team: Team, canvas: Canvas) -> None:
+    canvas.rectangle(pos.x, pos.y, 20, 6, color=paint(team) + "90", rotation=pos.heading)
+    canvas.rectangle(pos.x, pos.y, 16, 2, color="white", rotation=pos.heading)
+
+
+@system
+def draw_health(pos: Position, body: Body, health: Health, canvas: Canvas) -> None:
+    x, y, width = pos.x - 0.4 * body.size, pos.y - body.size / 2 - 4, 0.8 * body.size
+    canvas.line(x, y, x + width, y, color="#00000090", width=3)
+    canvas.line(x, y, x + width * health.cur_hp / health.max_hp, y, color="#8fe388", width=3)
+
+
+@system
+def draw_purse(pos: Position, player: Player, state: AIState | None, canvas: Canvas) -> None:
+    plan = state.name if state else "ATTACK" if player.attacking else "HOLD"
+    canvas.text(pos.x, 18, f"{player.coins} coins", color="#ffd966", size=15)
+    canvas.text(pos.x, 36, plan, color="#a9b8b4", size=11)
+
+
+@system
+def draw_outcome(outcome: Outcome, rules: Rules, canvas: Canvas) -> None:
+    if outcome.over:
+        news = f"Castle {outcome.winner} wins" if outcome.winner else "Both castles fall"
+        canvas.text(rules.width / 2, 40, news, color="white", size=28)
+
+
 def setup(world: World) -> None:
     rules = world.resource(Rules)
     castle = Archetype(CASTLE, Health(rules.castle_hp, rules.castle_hp))
@@ -439,4 +510,6 @@ def setup(world: World) -> None:
 
 BATTLE = [aim, steer, move, strike, shoot, suffer, expire]
 PLAYERS = [earn, scout, script, mass, counter, defend, rush, change_state, obey, recruit]
-app = App(systems=[*BATTLE, *PLAYERS, referee], setup=setup, dt=0.25)
+UNITS = [draw_castle, draw_munch, draw_zap, draw_quirk, draw_laser]
+PICTURE = [draw_field, *UNITS, draw_health, draw_purse, draw_outcome]
+app = App(systems=[*BATTLE, *PLAYERS, referee, *PICTURE], setup=setup, dt=0.25)

@@ -21,6 +21,7 @@ from enum import Enum, auto
 
 from entitydb import (
     App,
+    Canvas,
     Commands,
     Entity,
     InvalidValue,
@@ -80,6 +81,26 @@ def move(me: Entity, home: Cell, cells: Query[Entity, Cell], cmd: Commands) -> N
         cmd.add(vacancy, home)
 
 
+@system
+def draw_town(town: Town, canvas: Canvas) -> None:
+    canvas.extent(-1, -1, town.size + 1, town.size + 1, color="#f6f2e9")
+
+
+@system
+def draw_person(cell: Cell, person: Person, canvas: Canvas) -> None:
+    canvas.rectangle(cell.x, cell.y, 0.88, 0.88, color=("#2b7a9e", "#eda03b")[person.team % 2])
+
+
+@system(having=[Mood.UNHAPPY])
+def draw_unhappiness(cell: Cell, canvas: Canvas) -> None:
+    canvas.circle(cell.x, cell.y, 0.24, color="#f6f2e9")
+
+
+@system(having=[Vacant])
+def draw_vacancy(cell: Cell, canvas: Canvas) -> None:
+    canvas.circle(cell.x, cell.y, 0.1, color="#d9d2c2")
+
+
 def setup(world: World) -> None:
     town = world.resource(Town)
     cells = [Cell(x, y) for x in range(town.size) for y in range(town.size)]
@@ -90,4 +111,5 @@ def setup(world: World) -> None:
     world.spawn_many((cell, Vacant()) for cell in cells[town.people :])
 
 
-app = App(systems=[judge, move], setup=setup)
+PICTURE = [draw_town, draw_person, draw_unhappiness, draw_vacancy]
+app = App(systems=[judge, move, *PICTURE], setup=setup)

@@ -13,7 +13,7 @@ See where each tank's bullet has got to:
 import math
 from collections.abc import Iterator
 
-from entitydb import App, Commands, Entity, World, component, field, resource, system
+from entitydb import App, Canvas, Commands, Entity, Query, World, component, field, resource, system
 
 
 @resource
@@ -86,6 +86,44 @@ def shoot(pos: Transform, motion: Motion, turret: Turret, cmd: Commands) -> None
         cmd.add(turret.bullet, Transform(pos.x, pos.y), Motion(dx, dy))  # one bullet, reused
 
 
+def paint(tank: int) -> str:
+    return ("#d8453b", "#3f9b4b", "#3468d1", "#1db2c4")[(tank - 1) % 4]
+
+
+@system
+def draw_field(arena: Arena, tanks: Query[Transform], canvas: Canvas) -> None:
+    """Nothing stops a tank at the edge, so pull back to keep the leader in view."""
+    side = max([arena.width, *(pos.y + 80 for (pos,) in tanks.having(Hull))])
+    canvas.extent((arena.width - side) / 2, -40, side, side, color="#ece2c6")
+
+
+@system(having=[Hull])
+def draw_hull(me: Entity, pos: Transform, canvas: Canvas) -> None:
+    canvas.line(pos.x, 0, pos.x, pos.y, color=paint(me))
+    for track in (-15, 15):
+        canvas.rectangle(pos.x + track, pos.y, 7, 40, color="#3a362f")
+    canvas.rectangle(pos.x, pos.y, 28, 34, color=paint(me))
+    canvas.rectangle(pos.x, pos.y, 28, 34, color="#00000050")
+
+
+@system
+def draw_turret(me: Entity, pos: Transform, turret: Turret, canvas: Canvas) -> None:
+    barrel = [(-3.5, 13), (3.5, 13), (3.5, 28), (-3.5, 28)]
+    canvas.polygon(pos.x, pos.y, barrel, color=paint(me), rotation=turret.angle)
+    canvas.circle(pos.x, pos.y, 14, color=paint(me))
+    canvas.circle(pos.x, pos.y, 6, color="#ffffff50")
+
+
+@system(having=[Payload])
+def draw_bullet(
+    me: Entity, pos: Transform, motion: Motion, tanks: Query[Entity, Turret], canvas: Canvas
+) -> None:
+    for tank, _ in tanks.where(lambda _, turret: turret.bullet == me):
+        tail = pos.x - motion.dx, pos.y - motion.dy
+        canvas.line(*tail, pos.x, pos.y, color=paint(tank) + "50", width=3)
+        canvas.circle(pos.x, pos.y, 3, color=paint(tank))
+
+
 def draws(seed: int) -> Iterator[float]:
     """Yield numbers in [0, 1) from a generator so simple that JavaScript gives the same ones.
 
@@ -107,4 +145,5 @@ def setup(world: World) -> None:
         world.add(tank, LeftTrack(int(1 + 4 * next(u))), RightTrack(int(1 + 4 * next(u))))
 
 
-app = App(systems=[drive, move, shoot], resources=[Arena()], setup=setup)
+PICTURE = [draw_field, draw_hull, draw_turret, draw_bullet]
+app = App(systems=[drive, move, shoot, *PICTURE], resources=[Arena()], setup=setup)

@@ -20,7 +20,19 @@ Follow both populations:
     ORDER BY tick
 """
 
-from entitydb import App, Commands, Entity, Query, Random, Tick, World, component, resource, system
+from entitydb import (
+    App,
+    Canvas,
+    Commands,
+    Entity,
+    Query,
+    Random,
+    Tick,
+    World,
+    component,
+    resource,
+    system,
+)
 
 
 @resource
@@ -117,6 +129,35 @@ def wolf_life(
     life_cycle(me, cell, energy, Wolf(), rng.random() < meadow.wolf_births, cmd)
 
 
+@system
+def draw_soil(meadow: Meadow, canvas: Canvas) -> None:
+    canvas.extent(-0.5, -0.5, meadow.size, meadow.size, color="#b59b6d")
+
+
+@system
+def draw_grass(cell: Cell, grass: Grass, meadow: Meadow, tick: Tick, canvas: Canvas) -> None:
+    """Ripe grass is solid. Eaten grass fades back in as it grows."""
+    wait = grass.ripe_at - tick.number - 1
+    opacity = 255 if wait <= 0 else 150 * max(meadow.regrowth - wait, 0) // max(meadow.regrowth, 1)
+    canvas.rectangle(cell.x, cell.y, 0.96, 0.96, color=f"#69a84f{opacity:02x}")
+
+
+@system(having=[Sheep])
+def draw_sheep(cell: Cell, canvas: Canvas) -> None:
+    for dx, dy in ((-0.17, 0.07), (-0.04, -0.08), (0.07, 0.1)):
+        canvas.circle(cell.x + dx, cell.y + dy, 0.24, color="#fffdf5")
+    canvas.circle(cell.x + 0.27, cell.y - 0.08, 0.15, color="#4a403a")
+
+
+@system(having=[Wolf])
+def draw_wolf(cell: Cell, canvas: Canvas) -> None:
+    half = [(0.12, -0.2), (0.34, -0.45), (0.4, 0.05), (0.07, 0.44)]
+    head = half + [(-x, y) for x, y in reversed(half)]
+    canvas.polygon(cell.x, cell.y, head, color="#2c303b")
+    for side in (-0.15, 0.15):
+        canvas.circle(cell.x + side, cell.y + 0.02, 0.06, color="#ffd23f")
+
+
 def setup(world: World) -> None:
     meadow, rng = world.resource(Meadow), world.rng
     cells = [Cell(x, y) for x in range(meadow.size) for y in range(meadow.size)]
@@ -133,4 +174,5 @@ def setup(world: World) -> None:
         )
 
 
-app = App(systems=[wander, graze, sheep_life, hunt, wolf_life], setup=setup)
+PICTURE = [draw_soil, draw_grass, draw_sheep, draw_wolf]
+app = App(systems=[wander, graze, sheep_life, hunt, wolf_life, *PICTURE], setup=setup)

@@ -44,7 +44,7 @@ def test_the_default_game_is_a_fight_through_all_four_states_that_ends_with_a_wi
         assert 0 < hp(world, outcome.winner)[0] <= 200
         assert world.get(3 - outcome.winner, game.Health) == game.Health(0, 200, alive=False)
         assert set(column(world, "SELECT state FROM ai_state_history")) == {s.name for s in State}
-        assert set(column(world, "SELECT kind FROM body_history")) == {k.name for k in Kind}
+        assert set(column(world, "SELECT state FROM kind_history")) == {k.name for k in Kind}
         assert column(world, "SELECT DISTINCT game_object_id FROM buy ORDER BY 1") == [1, 2]
         assert world.sql("SELECT count(DISTINCT game_object_id) FROM hit").scalar() > 20
 
@@ -69,8 +69,8 @@ def test_purchases_are_served_in_order_while_the_coins_last():
         for kind in (Kind.CASTLE, Kind.MUNCH, Kind.MUNCH, Kind.QUIRK, Kind.ZAP, Kind.QUIRK):
             world.emit(game.Buy(kind), to=HUMAN)
         world.step()
-        bought = list(world.query(game.Body, game.Position).having(game.Steering))
-        assert [body.kind.name for body, _ in bought] == ["MUNCH", "QUIRK", "QUIRK", "ZAP"]
+        bought = list(world.query(Kind, game.Position).having(game.Steering))
+        assert [kind.name for kind, _ in bought] == ["MUNCH", "QUIRK", "QUIRK", "ZAP"]
         assert all(pos.x == 120 and 80 <= pos.y <= 240 for _, pos in bought)
         assert len({pos.y for _, pos in bought}) == 4
         assert world.get(HUMAN, game.Player).coins == 0
