@@ -6,7 +6,7 @@ import random
 import pytest
 
 from entitydb import App, Entity, SchemaError, World, field, ops, resource, system
-from migrating import declare, refusal, revise, rows, save
+from migrating import contents, declare, refusal, revise, rows, save
 
 every_recording = pytest.mark.parametrize("every", [1, 3, None])
 
@@ -179,11 +179,13 @@ BAD = {
 
 def test_a_bad_operation_is_named_and_undoes_those_before_it(target, tmp_path):
     save(target, declare("Unit", x=float, junk=int)(x=2.5, junk=1), declare("Body")())
+    before = contents(target)
     for number, (call, cause) in enumerate(BAD.items()):
         folder = revise(tmp_path / str(number), 'ops.drop_field("unit", "junk")', f"ops.{call}")
-        message = refusal(App(migrations=folder), target)
-        assert "Revision r1.py failed" in message
-        assert cause in message
+        with pytest.raises(SchemaError, match="Revision r1.py failed") as caught:
+            App(migrations=folder).open(target)
+        assert cause in str(caught.value)
+    assert contents(target) == before
 
 
 def test_a_missing_revision_is_refused(sqlite_target, tmp_path):

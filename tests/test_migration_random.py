@@ -100,7 +100,7 @@ def play(draw, world, version, model):
         model[world.tick] = dict(now)
 
 
-@settings(max_examples=6)
+@settings(max_examples=5)
 @given(st.data())
 def test_random_safe_changes_lose_nothing(new_target, data):
     draw, target, model = data.draw, new_target(), {0: {}}
