@@ -16,6 +16,7 @@ An event's table is its log. When did the computer change its mind, and how was 
 """
 
 import math
+from collections.abc import Sequence
 from enum import Enum, auto
 
 from entitydb import (
@@ -435,18 +436,28 @@ def paint(team: Team, health: Health | None = None) -> str:
     return "#6b7280" if health and not health.alive else ("#4cb5f5", "#ff7a59")[team.number - 1]
 
 
+def figure(canvas: Canvas, pos: Position, shape: Sequence[tuple[float, float]], color: str) -> None:
+    """Draw a monster with a dark rim, so that it stands out in a crowd."""
+    rim = [scaled(x, y, length(x, y) + 2) for x, y in shape]
+    canvas.polygon(pos.x, pos.y, rim, color="#101817", rotation=pos.heading)
+    canvas.polygon(pos.x, pos.y, shape, color=color, rotation=pos.heading)
+
+
 @system
 def draw_field(rules: Rules, canvas: Canvas) -> None:
     canvas.extent(0, 0, rules.width, rules.height, color="#1d2b2a")
-    canvas.rectangle(rules.width / 2, rules.height / 2, rules.width - 100, 70, color="#263633")
+    canvas.rectangle(rules.width / 2, rules.height / 2, rules.width, 130, color="#243532")
+    for i in range(60):  # tufts of grass, spread evenly by two irrational steps
+        x, y = rules.width * (i * 0.7549 % 1), rules.height * (i * 0.5698 % 1)
+        canvas.polygon(x, y, [(-2, 0), (-4, -5), (0, -1), (3, -7), (2, 0)], color="#314a41")
 
 
 @system(having=[Kind.CASTLE])
 def draw_castle(pos: Position, team: Team, health: Health, canvas: Canvas) -> None:
-    canvas.rectangle(pos.x, pos.y + 18, 70, 54, color="#8b95a3")
+    canvas.rectangle(pos.x, pos.y + 18, 70, 54, color="#4a5565")
     for dx, top in ((-30, -14), (0, -26), (30, -14)):
         x, y = pos.x + dx, pos.y + top
-        canvas.rectangle(x, (y + pos.y + 45) / 2, 20, 45 - top, color="#b3bcc8")
+        canvas.rectangle(x, (y + pos.y + 45) / 2, 20, 45 - top, color="#647184")
         canvas.polygon(x, y, [(-14, 0), (0, -22), (14, 0)], color=paint(team, health))
         canvas.rectangle(x, y + 13, 4, 10, color="#1d2b2a")
     canvas.polygon(pos.x, pos.y, [(-7, 45), (-7, 28), (0, 21), (7, 28), (7, 45)], color="#1d2b2a")
@@ -457,21 +468,20 @@ def draw_munch(pos: Position, team: Team, health: Health, tick: Tick, canvas: Ca
     jaw = 0.5 + 0.25 * math.sin(4 * tick.time)
     arc = [jaw + (math.tau - 2 * jaw) * i / 24 for i in range(25)]
     body = [(-4.0, 0.0), *((21 * math.cos(a), 21 * math.sin(a)) for a in arc)]
-    canvas.polygon(pos.x, pos.y, body, color=paint(team, health), rotation=pos.heading)
+    figure(canvas, pos, body, paint(team, health))
     canvas.circle(pos.x, pos.y - 11, 3, color="#1d2b2a")
 
 
 @system(having=[Kind.ZAP])
 def draw_zap(pos: Position, team: Team, health: Health, canvas: Canvas) -> None:
     star = [(13, 0), (5, 5), (0, 13), (-5, 5), (-13, 0), (-5, -5), (0, -13), (5, -5)]
-    canvas.polygon(pos.x, pos.y, star, color=paint(team, health), rotation=pos.heading)
+    figure(canvas, pos, star, paint(team, health))
     canvas.circle(pos.x, pos.y, 3.5, color="#fff6c9")
 
 
 @system(having=[Kind.QUIRK])
 def draw_quirk(pos: Position, team: Team, health: Health, canvas: Canvas) -> None:
-    dart = [(10, 0), (-8, 8), (-4, 0), (-8, -8)]
-    canvas.polygon(pos.x, pos.y, dart, color=paint(team, health), rotation=pos.heading)
+    figure(canvas, pos, [(10, 0), (-8, 8), (-4, 0), (-8, -8)], paint(team, health))
 
 
 @system(having=[Kind.LASER])
@@ -483,8 +493,9 @@ def draw_laser(pos: Position, team: Team, canvas: Canvas) -> None:
 @system
 def draw_health(pos: Position, body: Body, health: Health, canvas: Canvas) -> None:
     x, y, width = pos.x - 0.4 * body.size, pos.y - body.size / 2 - 4, 0.8 * body.size
-    canvas.line(x, y, x + width, y, color="#00000090", width=3)
-    canvas.line(x, y, x + width * health.cur_hp / health.max_hp, y, color="#8fe388", width=3)
+    if health.cur_hp < health.max_hp:
+        canvas.line(x, y, x + width, y, color="#101817", width=3)
+        canvas.line(x, y, x + width * health.cur_hp / health.max_hp, y, color="#8fe388", width=3)
 
 
 @system
