@@ -1,10 +1,7 @@
-"""Runs revisions on the connection that entitydb hands over, inside its transaction."""
+"""Runs revisions inside entitydb's transaction, or for a new world, writes out their SQL."""
 
 from alembic import context
 
-context.configure(
-    connection=context.config.attributes["connection"],
-    # Never `alembic_version`: that belongs to any application that shares the database.
-    version_table="entitydb_version",
-)
+# Never `alembic_version`: that belongs to any application that shares the database.
+context.configure(version_table="entitydb_version", **context.config.attributes["options"])
 context.run_migrations()

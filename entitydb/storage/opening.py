@@ -1,13 +1,16 @@
 """Open a save: check its format, and create or upgrade entitydb's own tables with Alembic."""
 
+import io
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
+from typing import Any
 
 from entitydb.bundled import bundled
 from entitydb.declare.tables import ENTITIES
 from entitydb.dialects import Target, connect
-from entitydb.dialects.base import Database
+from entitydb.dialects.base import Database, Dialect
 from entitydb.errors import NoSave, SaveError
 from entitydb.storage.recorder import record_moment
 from entitydb.storage.store import Store
@@ -60,23 +63,37 @@ def opening(store: Store) -> Iterator[bool]:
         if found != FORMAT:
             store.db.prepare_place()
             found = saved_format(store.db)  # a rival may have come first
-        if found != FORMAT:
-            _upgrade(store.db)
+        if found is None:
+            for statement in _creation(store.dialect):
+                store.db.run(statement)
+        elif found != FORMAT:
+            with store.db.translating():
+                _run_revisions({"connection": store.db.connection})
         if found is not None:
             store.refresh(lock=True)
             store.generation = store.clock.generation
         yield found is None
 
 
-def _upgrade(db: Database) -> None:
+def _run_revisions(options: dict[str, Any]) -> None:
+    """Bring our own tables to the newest format; `options` configure Alembic's context."""
     from alembic import command  # slow to import, and most opens need no upgrade
     from alembic.config import Config
 
-    config = Config()
+    config = Config(attributes={"options": options})
     config.set_main_option("script_location", str(bundled("migrations")).replace("%", "%%"))
-    with ALEMBIC_LOCK, db.translating():
-        config.attributes["connection"] = db.connection
-        command.upgrade(config, "head")
+    with ALEMBIC_LOCK:
+        command.upgrade(config, "head", sql="connection" not in options)
+
+
+@cache
+def _creation(dialect: Dialect) -> list[str]:
+    """Give the SQL of all revisions from nothing. Every new world, fork and replay needs it."""
+    script = io.StringIO()
+    options = {"dialect_name": dialect.name, "literal_binds": True, "transactional_ddl": False}
+    _run_revisions(options | {"output_buffer": script})
+    lines = (line for line in script.getvalue().splitlines() if not line.startswith("--"))
+    return [sql.strip() for sql in "\n".join(lines).split(";\n") if sql.strip()]
 
 
 def start_world(store: Store, seed: int, dt: float, record_every: int | None, start: str) -> None:
