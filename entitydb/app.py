@@ -4,11 +4,15 @@ import inspect
 import json
 import os
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from entitydb.declare.annotations import caller_names
 from entitydb.declare.components import declared, table_of, table_of_value
+from entitydb.declare.display import clipped, counted, html_table
+from entitydb.declare.notebook import latest, namespace
+from entitydb.declare.redefinition import current_system, current_table
 from entitydb.declare.systems import System
 from entitydb.declare.tables import Table
 from entitydb.declare.values import Row, encode, real_number, shown, whole_number
@@ -79,8 +83,10 @@ class App:
         if not isinstance(system, System):
             name = getattr(system, "__name__", shown(system))
             raise DeclarationError(f"{name} is not a system. Decorate it with @system.")
-        known = self._rules.get(system.name)
-        if known and not _redefines(system.function, known.system.function):
+        system, known = current_system(system), self._rules.get(system.name)
+        self._follow_types()
+        rerun = known and namespace() and current_system(known.system).function is system.function
+        if known and not (rerun or _redefines(system.function, known.system.function)):
             raise DeclarationError(
                 f"The app has two systems named {system.name!r}. Drop one, or pass name=."
             )
@@ -131,7 +137,39 @@ class App:
                 )
         self._tables[table.name] = table
 
+    def _follow_types(self) -> None:
+        """In a notebook, take up the newest definition of each type."""
+        if not namespace():
+            return
+        for table in self._resources:
+            if differences(table, current_table(table)):
+                raise DeclarationError(
+                    f"{table.label} has changed since the App was given its value. Run the cell "
+                    "that builds the App again."
+                )
+        tables = [current_table(table) for table in self._tables.values() if table.public]
+        private = [table for rule in self._rules.values() for table in rule.tables if table.source]
+        self._tables = {table.name: table for table in (*tables, *private)}
+        self._resources = {current_table(t): value for t, value in self._resources.items()}
+
+    def _follow_notebook(self) -> None:
+        """Take up the newest definition of each system and type."""
+        for name, rule in self._rules.items():
+            if (system := current_system(rule.system)) is not rule.system:
+                self._rules[name] = rule = Rule(system)
+                self._tables = {table.name: table for table in rule.tables} | self._tables
+        self._follow_types()
+
+    def _renewed(self, stepper: Stepper) -> Stepper:
+        """Give an open world the rules as they now stand."""
+        rules = self._schedule()
+        if rules == stepper.rules:
+            return stepper
+        rows = {table: encode(table, value) for table, value in self._starting_resources().items()}
+        return replace(stepper, rules=rules, tables=list(self._tables.values()), resources=rows)
+
     def _schedule(self) -> list[Rule]:
+        self._follow_notebook()
         systems = [rule.system for rule in self._rules.values()]
         return [self._rules[system.name] for system in ordered(systems, self._phases)]
 
@@ -143,6 +181,17 @@ class App:
             if table.role == "resource" and table.cls and all(c.make_default for c in table.columns)
         }
         return defaults | self._resources
+
+    def __repr__(self) -> str:
+        names = clipped(", ".join(self._rules), 500)
+        return f"<App with {counted(len(self._rules), 'system')}{names and ': '}{names}>"
+
+    def _repr_html_(self) -> str:
+        rules = self._schedule()
+        title = f"App with {counted(len(rules), 'system')}"
+        return html_table(
+            title, ("system", "runs as", "uses"), map(_summary, rules), len(rules), most=60
+        )
 
     def explain(self, system: System | str | None = None, *, database: str = "sqlite") -> str:
         """Give the SQL of one system, or of all in order, with no save."""
@@ -172,11 +221,12 @@ class App:
         values = {
             table_of_value(value, "resource"): value for value in _many(resources, "resources")
         }
+        rules = self._schedule()
         given = {table: encode(table, value) for table, value in values.items()}
         rows = {t: encode(t, value) for t, value in self._starting_resources().items()} | given
-        rules = self._schedule()
         store = Store(connect(target, "create"), writable=True)
-        stepper = Stepper(store, rules, list(self._tables.values()), rows, self._dt, python)
+        renew = self._renewed if namespace() else None
+        stepper = Stepper(store, rules, list(self._tables.values()), rows, self._dt, python, renew)
         world = World(Reader(store), stepper)
         report = Report()
         with closing_on_error(store), opening(store) as new:
@@ -190,9 +240,15 @@ class App:
                 _check_start(store, start, given)
             stepper.adopt()
             if new and self._setup:
-                self._setup(world)
+                latest(self._setup)(world)
         announce(store, report)
         return world
+
+
+def _summary(rule: Rule) -> Row:
+    system = rule.system
+    how = "SQL" if rule.compiled or not system.function else "drawing" if system.draws else "Python"
+    return system.name, how, ", ".join(dict.fromkeys(t.label for t in rule.tables if t.cls))
 
 
 def _redefines(new: Any, old: Any) -> bool:

@@ -106,7 +106,7 @@ def _column(table: str, name: str, annotation: Any) -> Column:
     base, optional = split_optional(annotation)
     if typing.get_origin(base) is Literal:
         return Column(name, "enum", optional, tuple(map(str, typing.get_args(base))))
-    return replace(typed_column(table, name, annotation), enum=None)
+    return replace(typed_column(table, name, annotation), declared_enum=None)
 
 
 def _expression(table: str, field: str, using: str | EllipsisType) -> str:

@@ -164,7 +164,7 @@ def typed_column(owner: str, name: str, annotation: Any) -> Column:
         members = tuple(member.name for member in base)
         if not members:
             raise DeclarationError(f"{owner}.{name}: {base.__name__} has no members. Add one.")
-        return Column(name, "enum", optional, members, enum=base)
+        return Column(name, "enum", optional, members, declared_enum=base)
     kind = _KINDS.get(typing.get_origin(base) or base)
     if kind is None:
         raise DeclarationError(
@@ -224,25 +224,30 @@ def declared(cls: Any) -> Table | None:
     return table
 
 
+def _a(role: str) -> str:
+    return "an event" if role == "event" else f"a {role}"
+
+
 def table_of(cls: Any, role: str = "component") -> Table:
     """Give the table of a class that must have been declared in the given role."""
     table = declared(cls)
     if table is not None and table.role == role:
         return table
     if table is not None:
-        raise InvalidValue(f"{table.label} is declared with @{table.role}, but a {role} is needed.")
+        raise InvalidValue(f"{table.label} is declared with @{table.role}, but {_a(role)} is needed.")
     if isinstance(cls, type):
-        raise InvalidValue(f"{cls.__name__} is not a {role}. Decorate its class with @{role}.")
-    raise InvalidValue(f"Expected a {role} type, not the value {shown(cls)}. Pass its class.")
+        raise InvalidValue(f"{cls.__name__} is not {_a(role)}. Decorate its class with @{role}.")
+    raise InvalidValue(f"Expected {_a(role)} type, not the value {shown(cls)}. Pass its class.")
 
 
 def table_of_value(value: Any, role: str = "component") -> Table:
     if isinstance(value, type):
-        raise InvalidValue(
-            f"Expected a {role} value, not the class {value.__name__}. Write {value.__name__}(...)."
-        )
+        name = value.__name__
+        raise InvalidValue(f"Expected {_a(role)} value, not the class {name}. Write {name}(...).")
     if declared(value.__class__) is None:
-        raise InvalidValue(f"{shown(value)} is not a {role}. Its class needs @{role}.")
+        several = role == "component" and isinstance(value, list | tuple)
+        remedy = "Pass several with *." if several else f"Its class needs @{role}."
+        raise InvalidValue(f"{shown(value)} is not {_a(role)}. {remedy}")
     return table_of(value.__class__, role)
 
 

@@ -4,12 +4,13 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Generic, Literal, Protocol, Self, TypeVarTuple
 
+from entitydb.declare.display import MAX_ROWS, counted, html_table
 from entitydb.declare.frames import Tabular
 from entitydb.declare.selection import Filter, Selection, parse_filters
 from entitydb.declare.space import Around, parse_around
 from entitydb.declare.tables import ID, Table
 from entitydb.declare.values import Row, shown, whole_number
-from entitydb.errors import InvalidValue
+from entitydb.errors import EntityDBError, InvalidValue
 
 Ts = TypeVarTuple("Ts")
 Metric = Literal["euclidean", "manhattan", "chebyshev"]
@@ -159,7 +160,30 @@ class Query(Tabular, Generic[*Ts]):
     def __repr__(self) -> str:
         items = self._request.selection.items
         names = [i.table.label + " | None" * i.optional if i.table else "Entity" for i in items]
-        return f"Query[{', '.join(names)}]"
+        return f"Query[{', '.join(names)}]{''.join(_steps(self._request))}"
+
+    def _repr_html_(self) -> str:
+        """Run the query, but load only the rows that are shown."""
+        limit = self._request.limit
+        first = replace(self._request, limit=MAX_ROWS if limit is None else min(limit, MAX_ROWS))
+        try:
+            count, (columns, rows) = self.count(), type(self)(self._source, first)._table()
+        except EntityDBError as error:  # IPython would bury it in a traceback of its own
+            return html_table(repr(self), ["error"], [[error]], 1)
+        title = f"{self!r}: {counted(count, 'row')}"
+        return html_table(title, [name for name, _ in columns], rows, count)
+
+
+def _steps(request: Request) -> Iterator[str]:
+    """Spell a request as the calls that make it."""
+    selection = request.selection
+    groups = [("having", selection.having), ("without", selection.without)]
+    for method, filters in [*groups, *(("any_of", group) for group in selection.any_of)]:
+        if names := [f.table.label + (f".{f.state}" if f.state else "") for f in filters]:
+            yield f".{method}({', '.join(names)})"
+    yield ".within(...)" * bool(request.within)
+    yield ".where(...)" * len(request.where) + ".order_by(...)" * len(request.order)
+    yield "" if request.limit is None else f".limit({request.limit})"
 
 
 def _function(value: Any, method: str) -> Callable[..., Any]:

@@ -10,6 +10,7 @@ from enum import Enum
 from functools import cached_property
 from typing import Any, Literal
 
+from entitydb.declare.notebook import latest
 from entitydb.errors import DeclarationError
 
 Kind = Literal["int", "float", "bool", "str", "bytes", "enum", "entity", "list", "dict"]
@@ -33,9 +34,17 @@ class Column:
     index: bool = False
     on_despawn: str | None = None
     default: int | float | str | None = None  # as stored; the column's default for SQL clients
-    enum: type[Enum] | None = field(default=None, compare=False)
+    declared_enum: type[Enum] | None = field(default=None, compare=False)
     renamed_from: tuple[str, ...] = field(default=(), compare=False)
     make_default: Callable[[], Any] | None = field(default=None, compare=False)
+
+    @property
+    def enum(self) -> type[Enum] | None:
+        """The field's enum, or what replaced it in a notebook if that has the same members."""
+        newer = latest(self.declared_enum)
+        if newer is self.declared_enum or {m.name for m in newer or ()} != {*self.members}:
+            return self.declared_enum
+        return newer
 
     @property
     def is_json(self) -> bool:

@@ -10,6 +10,7 @@ from functools import partial
 from typing import Any
 
 from entitydb.declare.frozen import FrozenDict, freeze, guard_writes
+from entitydb.declare.notebook import latest, successor
 from entitydb.declare.tables import Column, Table
 from entitydb.errors import InvalidValue
 
@@ -28,7 +29,8 @@ def shown(value: object) -> str:
 def whole_number(value: Any, what: str, least: int = INT_MIN) -> int:
     """Check an argument that must be an integer."""
     if isinstance(value, bool) or not isinstance(value, numbers.Integral):
-        raise InvalidValue(f"{what} must be an int, not {shown(value)}.")
+        hint = " Pass its .id." if hasattr(value, "id") else ""
+        raise InvalidValue(f"{what} must be an int, not {shown(value)}.{hint}")
     if not least <= int(value) <= INT_MAX:
         too_long = least == INT_MIN or int(value) > INT_MAX
         limit = "fit in 64 bits" if too_long else f"be at least {least}"
@@ -101,7 +103,7 @@ def to_stored(column: Column, value: Any, owner: str, in_system: bool = False) -
         return storable_text(value, what)
     if kind == "bytes" and isinstance(value, bytes | bytearray | memoryview):
         return bytes(value)
-    if kind == "enum" and isinstance(value, column.enum or str):
+    if kind == "enum" and (isinstance(value, column.enum or str) or _outdated(value, column)):
         name = getattr(value, "name", value)
         if name in column.members:
             return name
@@ -110,6 +112,11 @@ def to_stored(column: Column, value: Any, owner: str, in_system: bool = False) -
         return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
     expected = f"a member of {column.enum.__name__}" if column.enum else column.type_name
     raise InvalidValue(f"{what} must be {expected}, not {shown(value)}.")
+
+
+def _outdated(value: Any, column: Column) -> bool:
+    """Tell whether a value is from an earlier run of the notebook cell that defines its enum."""
+    return latest(type(value)) is column.enum
 
 
 def stored_column(column: Column, values: Sequence[Any], owner: str, in_system: bool) -> list[Any]:
@@ -123,11 +130,18 @@ def stored_column(column: Column, values: Sequence[Any], owner: str, in_system: 
     return [to_stored(column, value, owner, in_system) for value in values]
 
 
+def _member(column: Column, name: str) -> Any:
+    assert column.enum
+    return column.enum[name]
+
+
 def loader(column: Column, frozen: bool = True) -> Callable[[Any], Any] | None:
     """Give the function that rebuilds a stored value, or None where it needs none."""
     load: Callable[[Any], Any]
     if column.kind == "bool":
         load = bool
+    elif successor(column.enum):  # its cell may run again, so look it up each time
+        load = partial(_member, column)
     elif column.enum:
         load = dict(column.enum.__members__).__getitem__
     elif column.is_json:
@@ -155,8 +169,8 @@ def decoder(table: Table, frozen: bool = True) -> Callable[[Sequence[Any]], Any]
 
 
 def _decoder(table: Table, frozen: bool) -> Callable[[Sequence[Any]], Any]:
-    if table.machine and (enum := table.columns[0].enum):
-        return lambda row: enum[row[0]]
+    if table.machine and (member := loader(table.columns[0])):
+        return lambda row: member(row[0])
     names, container = table.names, FrozenDict if frozen else dict
     loaders = [(i, load) for i, c in enumerate(table.columns) if (load := loader(c, frozen))]
     new, attach = partial(object.__new__, class_of(table)), object.__setattr__

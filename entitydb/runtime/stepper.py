@@ -3,7 +3,7 @@
 import json
 import math
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -82,6 +82,7 @@ class Stepper:
     resources: Mapping[Table, Row]  # starting values
     dt: float
     python: bool
+    renew: Callable[["Stepper"], "Stepper"] | None = None  # in a notebook, where rules change
 
     def for_store(self, store: Store) -> "Stepper":
         return replace(self, store=store)

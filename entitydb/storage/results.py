@@ -7,6 +7,7 @@ from collections import namedtuple
 from collections.abc import Iterable, Iterator, Sequence
 from typing import IO, Any
 
+from entitydb.declare.display import counted, html_table, text_table
 from entitydb.declare.frames import Tabular
 from entitydb.declare.values import Row
 from entitydb.dialects.base import BATCH, Stream
@@ -79,4 +80,15 @@ class Result(Tabular):
         return list(zip(names, self._kinds, strict=True)), self._typed()
 
     def __repr__(self) -> str:
-        return f"<Result of {self._rows.count} rows: {', '.join(self.columns)}>"
+        if not self.columns:
+            return f"<Result: {counted(self.rowcount, 'row')} written>"
+        count = self._rows.count
+        return (
+            f"<Result: {counted(count, 'row')}>\n{text_table(self.columns, self._typed(), count)}"
+        )
+
+    def _repr_html_(self) -> str | None:
+        if not self.columns:
+            return None
+        count = self._rows.count
+        return html_table(counted(count, "row"), self.columns, self._typed(), count)

@@ -2,12 +2,13 @@
 
 import dataclasses
 from enum import Enum
-from typing import TYPE_CHECKING, Any, TypeVar, overload
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar, overload
 
 from entitydb.declare.components import Entity
+from entitydb.declare.display import clipped, html_table
 from entitydb.declare.frozen import no_such_field
 from entitydb.declare.tables import Table
-from entitydb.declare.values import class_of
+from entitydb.declare.values import class_of, shown
 from entitydb.errors import InvalidValue
 
 if TYPE_CHECKING:
@@ -34,6 +35,9 @@ class GameObject:
         object.__setattr__(live, "entitydb_owner", self)
         return live
 
+    def __setitem__(self, kind: object, value: object) -> NoReturn:
+        raise InvalidValue("Write world[id].add(component), which inserts or replaces it.")
+
     def __contains__(self, kind: type | Enum | str) -> bool:
         return self.world.has(self.id, kind)
 
@@ -51,9 +55,29 @@ class GameObject:
         return list(self.world._components(self.id).values())
 
     def __repr__(self) -> str:
-        if self.world._store.closed or self.id not in self.world:
+        if self.world._store.closed:
+            return f"<Entity {self.id} of a closed world>"
+        if self.id not in self.world:
             return f"<Entity {self.id}, gone>"
-        return f"<Entity {self.id}: {', '.join(map(repr, self.components())) or 'no components'}>"
+        parts = (str(c) if isinstance(c, Enum) else repr(c) for c in self.components())
+        listed = clipped(", ".join(clipped(part, 200) for part in parts), 2000)
+        return f"<Entity {self.id}: {listed or 'no components'}>"
+
+    def _repr_html_(self) -> str | None:
+        if self.world._store.closed or self.id not in self.world:
+            return None
+        found = self.world._components(self.id)
+        rows = [(table.label, field_values(table, value)) for table, value in found.items()]
+        title = f"Entity {self.id} at tick {self.world.tick}"
+        return html_table(title, ("component", "fields"), rows, len(rows), most=60)
+
+
+def field_values(table: Table, value: Any) -> str:
+    """List a component's or resource's fields, each cut short so that none hides the rest."""
+    if isinstance(value, Enum):
+        return value.name
+    fields = ((name, getattr(value, name)) for name in table.names)
+    return ", ".join(f"{n}={v.name if isinstance(v, Enum) else shown(v)}" for n, v in fields)
 
 
 def _live_class(table: Table) -> type[Any]:

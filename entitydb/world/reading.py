@@ -18,6 +18,7 @@ from entitydb.runtime.context import no_resource
 from entitydb.runtime.queries import DatabaseSource
 from entitydb.storage import statements
 from entitydb.storage.interrupts import interruptible
+from entitydb.storage.provenance import column_kinds
 from entitydb.storage.reader import Reader
 from entitydb.storage.results import Result
 from entitydb.storage.writes import no_entity
@@ -168,7 +169,10 @@ class Reading(WorldMarker):
         """Run a read-only query: text with `:name` parameters, or SQLAlchemy Core."""
         prepared = statements.prepare(self._store.dialect, statement, params)
         with statements.read(self._reader, prepared) as stream:
-            return Result(stream, prepared.kinds)
+            tables = self._store.catalog.tables
+            return Result(
+                stream, prepared.kinds or column_kinds(tables, prepared.text, stream.names)
+            )
 
     @interruptible
     def _stream(self, statement: str) -> Iterator[Stream]:

@@ -9,6 +9,7 @@ import sqlalchemy as sa
 
 from entitydb.declare.canvas import Canvas
 from entitydb.declare.components import Entity, by_table, declared, table_of_value
+from entitydb.declare.display import counted, html_table
 from entitydb.declare.random import WorldRandom, world_draw
 from entitydb.declare.systems import System
 from entitydb.declare.tables import ID, Table
@@ -36,7 +37,7 @@ from entitydb.storage.results import Result
 from entitydb.storage.store import BULK_ROWS
 from entitydb.world import timeline
 from entitydb.world.batches import Batch
-from entitydb.world.facade import GameObject
+from entitydb.world.facade import GameObject, field_values
 from entitydb.world.reading import Reading, entity_id
 
 _SPAWN_BATCH = 50_000
@@ -66,8 +67,25 @@ class World(Reading):
         self.close()
 
     def __repr__(self) -> str:
-        state = "closed" if self._store.closed else f"tick {self.tick}, {len(self)} entities"
-        return f"<World {self._store.db.label}: {state}>"
+        if self._store.closed:
+            return f"<World {self._store.db.label}: closed>"
+        size = counted(len(self), "entity", "entities")
+        return f"<World {self._store.db.label}: tick {self.tick}, {size}>"
+
+    def _repr_html_(self) -> str | None:
+        if self._store.closed:
+            return None
+        with self._reader.reading():
+            tables = [*self._tables("component"), *self._tables("resource"), *self._tables("event")]
+            columns, rows = ("table", "kind", "rows", "fields"), map(self._summary, tables)
+            return html_table(repr(self)[1:-1], columns, rows, len(tables), most=60)
+
+    def _summary(self, table: Table) -> Row:
+        ((count,),) = self._reader.rows(f"SELECT count(*) FROM {quote(table.name)}", [table])
+        fields = ", ".join(f"{column.name}: {column.type_name}" for column in table.columns)
+        if table.role == "resource" and count:
+            fields = field_values(table, self.resource(table.name))
+        return table.name, table.role, count, fields
 
     def __getitem__(self, entity: int) -> GameObject:
         return GameObject(Entity(self._require(entity)), self)
@@ -210,7 +228,14 @@ class World(Reading):
             raise ReadOnlyError(
                 "This world has no rules. Use app.open, not World.open, to run them."
             )
-        return self._stepper
+        stepper, store = self._stepper, self._store
+        if stepper.renew and not store.clock.stepping:
+            stepper = stepper.renew(stepper)
+            if stepper is not self._stepper and store.writable and self._reader.tick is None:
+                stepper.adopt()
+                if not store.depth:  # else the adoption may yet be rolled back
+                    self._stepper = stepper
+        return stepper
 
     def step(self, n: int = 1, dt: float | None = None) -> None:
         """Make `n` ticks, each a transaction. `dt` overrides the app's for these ticks."""
