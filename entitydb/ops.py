@@ -113,6 +113,7 @@ def _expression(table: str, field: str, using: str | EllipsisType) -> str:
     if not isinstance(using, str) or parameter_names(using):
         raise SchemaError(
             f"{table}.{field} needs its values. Replace `using=...` with a SQL expression over "
-            'the row\'s fields, such as using="0".'
+            "the row's fields, such as a constant or, to rename a member of an enum, "
+            f"CASE {field} WHEN 'OLD' THEN 'NEW' ELSE {field} END."
         )
     return using

@@ -128,6 +128,18 @@ def test_execute_cannot_end_the_transaction_it_runs_in(world):
     assert speeds(world) == [1, 2]
 
 
+@pytest.mark.parametrize(
+    "statement",
+    ["DROP TABLE unit", "DROP VIEW IF EXISTS unit_history", 'ALTER TABLE "unit" ADD COLUMN z int'],
+)
+def test_execute_alters_only_the_users_own_tables(world, statement):
+    with pytest.raises(SQLError, match="would break the save"):
+        world.execute(statement)
+    for own in ("CREATE TABLE notes (a int)", "ALTER TABLE notes ADD unit int", "DROP TABLE notes"):
+        world.execute(own)
+    assert speeds(world) == [1, 2]
+
+
 def test_the_past_has_the_same_table_names(world):
     world.step(2)
     world.despawn(1)

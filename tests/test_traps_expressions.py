@@ -235,6 +235,14 @@ SET_BASED_WRITES = [
 ]
 
 CONVENIENCES = [
+    case("gcd and lcm", "s.i, s.j = math.gcd(s.i * 6, s.j), math.lcm(s.i, s.j)", SIGNS),
+    case(
+        "isqrt",
+        "s.j = math.isqrt(s.i)",
+        grid(i=[0, 8, 9, 2**62 - 1, 3037000499**2 - 1, 3037000499**2, INT_MAX]),
+        grid(i=[-1]),
+    ),
+    case("a list to sum", "s.j = sum([n * s.i for n in list((1, 2))])", SIGNS),
     case("walrus", "if (n := s.i // 2) > 0:\n    s.j = n", SIGNS),
     case(
         "continue",

@@ -159,6 +159,8 @@ def _no_sql_form(target: Any) -> str:
         return (
             "Numbers turn into text differently on each database. Format them when you read them."
         )
+    if target is print:
+        return "print has no SQL form. To debug, open the world with python=True."
     return f"{name} has no SQL form. Use arithmetic, math functions or a helper written in Python."
 
 
@@ -185,7 +187,7 @@ def _builtin(t: Tracer, target: Any) -> Callable[..., Value] | None:
         dataclasses.replace: partial(_replace, t),
         bool: t.truth,
     }
-    if not isinstance(target, Callable) or target.__hash__ is None:  # type: ignore[arg-type]
+    if not isinstance(target, Callable) or type(target).__hash__ is None:  # type: ignore[arg-type]
         return None
     if target in t.handlers:
         return partial(t.handlers[target], t)

@@ -8,7 +8,7 @@ from entitydb.compiler import calls, fields
 from entitydb.compiler.arithmetic import present
 from entitydb.compiler.nodes import INT, Node, Refusal
 from entitydb.compiler.tracer import Tracer
-from entitydb.compiler.values import Namespace, Native, Outer, Record, Value, describe
+from entitydb.compiler.values import Namespace, Native, Outer, Poison, Record, Value, describe
 from entitydb.declare.components import Archetype, declared, table_of
 from entitydb.declare.tables import Table
 
@@ -53,7 +53,7 @@ def commands(t: Tracer) -> Namespace:
         elif entity is not None:
             raise Refusal(f"It needs an entity's id, and this is {describe(entity)}.")
 
-    def spawn(*components: Value) -> None:
+    def spawn(*components: Value) -> Poison:
         parts: dict[Table, tuple[Node, ...]] = {}
         entry = g.path
 
@@ -67,6 +67,10 @@ def commands(t: Tracer) -> Namespace:
         t.tables += parts
         g.scope.commands.append(
             Command("spawn", g.path, (*g.scope.order, t.next_site()), parts=parts)
+        )
+        return Poison(
+            "cmd.spawn gives no id, as the entity is made when the system ends. To give it "
+            "children, spawn them in a system with added=[...]."
         )
 
     def despawn(entity: Value, /) -> None:

@@ -194,10 +194,31 @@ def _collection(t: Tracer, node: ast.List | ast.Set | ast.Dict) -> Items:
     return made
 
 
+def _by_member(t: Tracer, table: Outer, member: Node) -> Value:
+    """Look an enum member up in a module-level dict, by trying each in turn."""
+    if not isinstance(table.value, dict):
+        raise Refusal("Only a dict can be indexed by an enum member. Use `if` or `match`.")
+    keys, get = list(table.value), table.get
+    t.outside.assumptions.append(lambda env: list(get(env)) == keys)
+
+    def among(members: list[Any]) -> Value:
+        if not members:
+            raise t.graph.fail("the dict has no such key")
+        key = members[0]
+        return t.branch(
+            arithmetic.compare(t.graph, "==", member, t.graph.const(key)),
+            lambda: t.outside.child(table, repr(key), lambda found: found[key]),
+            lambda: among(members[1:]),
+        )
+
+    return among([key for key in member.type.enum or () if key in keys])
+
+
 def _subscript(t: Tracer, node: ast.Subscript) -> Value:
     remedy = "An index must be a constant. Choose with `if` or `match`, or with rng.choice."
     container = t.visit(node.value)
     key: Any
+    index = None
     if isinstance(node.slice, ast.Slice):
         ends = (node.slice.lower, node.slice.upper, node.slice.step)
         key = slice(*(end and t.constant(t.visit(end), remedy) for end in ends))
@@ -212,6 +233,8 @@ def _subscript(t: Tracer, node: ast.Subscript) -> Value:
             raise Refusal(
                 arithmetic.OPAQUE if json else f"{value.type} cannot be indexed. Compare it whole."
             )
+        if isinstance(value, Outer) and isinstance(index, Node) and index.type.enum:
+            return _by_member(t, value, arithmetic.present(t.graph, index))
         place = key if isinstance(node.slice, ast.Slice) else t.constant(index, remedy)
         if isinstance(value, Outer):
             return t.outside.child(value, repr(place), lambda found: found[place])
@@ -225,7 +248,14 @@ def _subscript(t: Tracer, node: ast.Subscript) -> Value:
 
 def _call(t: Tracer, node: ast.Call) -> Value:
     function = t.visit(node.func)
-    args = spread(t, node.args)
+    given = node.args
+    reduces = isinstance(function, Outer) and function.value in (sum, min, max)
+    if reduces and given and isinstance(listed := given[0], ast.ListComp):
+        given = [
+            ast.copy_location(ast.GeneratorExp(listed.elt, listed.generators), listed),
+            *given[1:],
+        ]
+    args = spread(t, given)
     if any(keyword.arg is None for keyword in node.keywords):
         raise Refusal("A dict cannot be unpacked. Name each argument.")
     named = {str(keyword.arg): t.visit(keyword.value) for keyword in node.keywords}

@@ -16,6 +16,7 @@ _ACCEPTS = {"int": ("bool", "int"), "float": ("bool", "int", "float")}
 def accepted(t: Tracer, table: Table, column: Column, value: Value) -> Value:
     """Check at compile time that a value suits a field. A number keeps its type till stored."""
     wanted, what = Type.of(column), f"{table.label}.{column.name}"
+    shown = column.type_name if column.kind == "entity" else str(wanted)
 
     def check(value: Value) -> Value:
         if value is None:
@@ -28,10 +29,12 @@ def accepted(t: Tracer, table: Table, column: Column, value: Value) -> Value:
             if value.type.kind in kinds and value.type.enum is wanted.enum:
                 return value
         hints = {"int": " Use int() or round().", "bool": " Use bool()."}
-        raise Refusal(f"{what} holds {wanted}, not {describe(value)}.{hints.get(wanted.kind, '')}")
+        hint = hints.get(column.kind, "") if isinstance(value, Node) else ""
+        hint = " A query's row is a tuple: take row[0]." if isinstance(value, tuple) else hint
+        raise Refusal(f"{what} holds {shown}, not {describe(value)}.{hint}")
 
     if value is None and not column.optional:
-        raise Refusal(f"{what} cannot be None. Declare it as {wanted} | None.")
+        raise Refusal(f"{what} cannot be None. Declare it as {shown} | None.")
     return t.cases(value, check)
 
 

@@ -140,6 +140,7 @@ def _extreme(
 
 HANDLERS: dict[Any, Callable[..., Value]] = {
     range: _range,
+    **dict.fromkeys((list, tuple), lambda t, source: tuple(items_of(t, source))),
     sum: _sum,
     any: _any,
     all: _all,

@@ -188,6 +188,27 @@ def _cbrt(g: Graph, a: Node) -> Node:
     return _copysign(g, float_power(g, absolute(g, real(g, a)), g.const(1 / 3)), a)
 
 
+def _whole(g: Graph, a: Node) -> Node:
+    if (a := number(g, a)).type != INT:
+        raise Refusal("It needs integers. Use int() or round().")
+    return a
+
+
+def _gcd(g: Graph, a: Node, b: Node) -> Node:
+    return g.node("gcd", INT, absolute(g, _whole(g, a)), absolute(g, _whole(g, b)))
+
+
+def _lcm(g: Graph, a: Node, b: Node) -> Node:
+    divisor = extreme(g, "max", [_gcd(g, a, b), g.const(1)])
+    return absolute(g, binary(g, "*", binary(g, "//", a, divisor), b))
+
+
+def _isqrt(g: Graph, a: Node) -> Node:
+    """The float root of a 64-bit integer is never too small, and too large by one at most."""
+    near = to_int(g, square_root(g, _whole(g, a)))
+    return binary(g, "-", near, compare(g, ">", binary(g, "*", near, near), a))
+
+
 def _length(g: Graph, a: Any) -> Node:
     if isinstance(a, tuple):
         return g.const(len(a))
@@ -219,6 +240,9 @@ FUNCTIONS: dict[Any, Callable[..., Node]] = {
     math.fabs: lambda g, a: absolute(g, real(g, a)),
     math.sqrt: square_root,
     math.cbrt: _cbrt,
+    math.isqrt: _isqrt,
+    math.gcd: _gcd,
+    math.lcm: _lcm,
     math.hypot: hypot,
     math.dist: _dist,
     math.pow: lambda g, a, b: float_power(g, real(g, a), real(g, b)),

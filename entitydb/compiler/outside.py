@@ -14,6 +14,7 @@ from typing import Any
 from entitydb.compiler.nodes import Graph, Node, Refusal, Type, type_of
 from entitydb.compiler.values import Items, Outer, Record, Value
 from entitydb.declare.components import declared
+from entitydb.declare.parameters import WorldMarker
 from entitydb.declare.values import storable_text, whole_number
 from entitydb.errors import InvalidValue
 
@@ -49,6 +50,8 @@ class Outside:
             value = reach(owner.value)
         except (AttributeError, LookupError, ValueError, TypeError) as error:
             raise Refusal(f"Reading {key!r} fails: {error}.") from None
+        if isinstance(owner.value, WorldMarker) and not isinstance(value, int | float):
+            raise Refusal("It cannot call on the world. Read what it needs into a variable first.")
         if isinstance(owner.value, ModuleType) and owner.value.__name__ == "math":
             plain = isinstance(value, float)
             if plain and value != value:

@@ -1,6 +1,7 @@
 """The decorators that turn classes into tables."""
 
 import dataclasses
+import inspect
 import typing
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import MISSING, dataclass, replace
@@ -149,6 +150,14 @@ def _make_dataclass(cls: Any, role: str) -> None:
     options = vars(cls).get("__dataclass_params__")
     if "__slots__" in vars(cls) or issubclass(cls, tuple) or (options and options.frozen):
         raise DeclarationError(f"{cls.__name__}: @{role} needs a plain class, not frozen or slots.")
+    annotated = {name for base in cls.__mro__ for name in inspect.get_annotations(base)}
+    for name, value in vars(cls).items():
+        plain = isinstance(value, int | float | str | bytes | Enum)
+        if plain and name.islower() and not name.startswith("_") and name not in annotated:
+            raise DeclarationError(
+                f"{cls.__name__}.{name} has no type, so it would not be a field. Write "
+                f"`{name}: {type(value).__name__} = ...`, or mark a constant with ClassVar."
+            )
     if options is None:
         try:
             dataclass(cls)
@@ -234,7 +243,9 @@ def table_of(cls: Any, role: str = "component") -> Table:
     if table is not None and table.role == role:
         return table
     if table is not None:
-        raise InvalidValue(f"{table.label} is declared with @{table.role}, but {_a(role)} is needed.")
+        raise InvalidValue(
+            f"{table.label} is declared with @{table.role}, but {_a(role)} is needed."
+        )
     if isinstance(cls, type):
         raise InvalidValue(f"{cls.__name__} is not {_a(role)}. Decorate its class with @{role}.")
     raise InvalidValue(f"Expected {_a(role)} type, not the value {shown(cls)}. Pass its class.")

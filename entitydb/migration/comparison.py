@@ -24,6 +24,7 @@ class Problem:
     text: str
     saved: Column | None = None
     declared: Column | None = None
+    maybe_now: str | None = None  # the new field that a dropped one looks like
 
 
 @dataclass
@@ -130,6 +131,7 @@ def _dropped(table: str, column: Column, new: list[Column]) -> Problem:
         return Problem("outdated", f"{text}, which still calls it {older[0]}", saved=column)
     for guess in difflib.get_close_matches(column.name, alike, n=1, cutoff=0):
         text += f"; if it is now {guess}, write field(renamed_from={json.dumps(column.name)}) there"
+        return Problem("dropped", text, saved=column, maybe_now=guess)
     return Problem("dropped", text, saved=column)
 
 

@@ -116,9 +116,10 @@ def _calls(comparisons: Sequence[Comparison], moves: Moves) -> list[str]:
             if column is None:
                 late.append(f"ops.drop_type({_text(name)})  # loses its rows")
             elif problem.kind == "dropped" and column.name not in moved:
-                late.append(
-                    f"ops.drop_field({_text(name)}, {_text(column.name)})  # loses its values"
-                )
+                note = "loses its values"
+                if problem.maybe_now:
+                    note += f"; if it is now {problem.maybe_now}, use renamed_from instead"
+                late.append(f"ops.drop_field({_text(name)}, {_text(column.name)})  # {note}")
             elif column.name not in moved:
                 call = "fill_field" if problem.kind == "unfilled" else "convert_field"
                 what = f"{_text(name)}, {_text(column.name)}, {_annotation(column)}"

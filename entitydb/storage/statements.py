@@ -133,11 +133,27 @@ def read(reader: Reader, statement: Statement) -> Iterator[Stream]:
             yield rows
 
 
+def _protect(store: Store, statement: Statement) -> None:
+    """Refuse to drop or alter what the world is made of."""
+    ours = {name for table in store.catalog for name in (table.name, f"{table.name}_history")}
+    words = [token[0].strip('"`').lower() for token in tokens(statement.text)]
+    named = [w for w in words[2:] if w not in ("if", "exists", "only")]
+    # ALTER names one table, maybe after a schema, and then columns, which may be called anything.
+    for name in named if words[0] == "drop" else named[: 3 if named[1:2] == ["."] else 1]:
+        if name in ours or name == "tick_history" or name.startswith("entitydb_"):
+            raise SQLError(
+                f"{statement.verb} on {name} would break the save. Change the class, and if need "
+                "be write a revision with `entitydb revision`."
+            )
+
+
 def write(store: Store, statement: Statement) -> tuple[Stream, int]:
     if statement.verb in _CONTROL | _SESSION:
         raise SQLError(
             f"{statement.verb} would upset the world's connection. To group writes, use "
             "`with world.transaction():`."
         )
+    if statement.verb in ("DROP", "ALTER"):
+        _protect(store, statement)
     store.save_clock()
     return store.db.run_user(statement.text, statement.params)
