@@ -1,0 +1,128 @@
+"""The commands that move data through files: `export` and `import`."""
+
+import copy
+from contextlib import closing
+
+import click
+
+from entitydb import App, InvalidValue, World
+from entitydb.cli.formats import counted, printable
+from entitydb.cli.progress import row_counter
+from entitydb.errors import NoSave
+from entitydb.exchange import exporting
+from entitydb.exchange.importing import import_snapshot
+from entitydb.exchange.numerals import MARKS
+from entitydb.exchange.spawning import Options, Spawned, spawn_rows
+from entitydb.exchange.textfile import TextFile
+from entitydb.games import load_game
+from entitydb.migration.upgrading import announce, migrating, upgrade
+from entitydb.storage.opening import open_existing
+from entitydb.world.timeline import moment_of
+
+
+@click.command()
+@click.argument("save")
+@click.argument("file", metavar="FILE.jsonl")
+@click.option("--at", type=int, metavar="TICK", help="Export a past tick.")
+def export(save: str, file: str, at: int | None) -> None:
+    """Write one tick of SAVE as a text snapshot."""
+    with World.open(save) as world, world.transaction(), row_counter("Exporting") as progress:
+        moment = moment_of(world._reader, at)
+        entities = exporting.export(moment, file, progress)
+    click.echo(f"Exported tick {moment.tick}, with {_entities(entities)}, to {printable(file)}.")
+
+
+@click.command("import")
+@click.argument("save")
+@click.argument("file")
+@click.option("--game", metavar="GAME", help="CSV: use its types, and create a missing SAVE.")
+@click.option("--decimal", type=click.Choice(MARKS), help="CSV: the decimal mark, if in doubt.")
+@click.option("--ignore", multiple=True, metavar="HEADING", help="CSV: skip a column; repeatable.")
+@click.option("--encoding", metavar="NAME", help="The file's encoding, if it is not detected.")
+def import_(
+    save: str,
+    file: str,
+    game: str | None,
+    decimal: str | None,
+    ignore: tuple[str, ...],
+    encoding: str | None,
+) -> None:
+    """Make SAVE from a snapshot, or add a CSV file's rows to it."""
+    if save == ":memory:":
+        raise InvalidValue("A world in :memory: would end with this command. Give a path or a URL.")
+    if "://" in file:  # not echoed: it may hold a password
+        raise InvalidValue("FILE is a URL. The arguments go in the order SAVE FILE.")
+    text = TextFile(file, encoding)
+    if _is_snapshot(text):
+        if game or decimal or ignore:
+            raise InvalidValue("--game, --decimal and --ignore are for CSV. A snapshot needs none.")
+        with row_counter("Importing") as progress:
+            label, tick, entities = import_snapshot(text, save, progress)
+        click.echo(f"Created {label} at tick {tick}, with {_entities(entities)}.")
+    else:
+        app = load_game(game) if game else None
+        with row_counter("Importing") as progress:
+            options = Options(MARKS.get(decimal or ""), ignore, progress)
+            spawned, created = _import_rows(save, app, text, options)
+        _report(spawned, created)
+    if text.assumed:
+        click.echo("The file is not UTF-8, and was read as Windows-1252.", err=True)
+
+
+def _entities(count: int) -> str:
+    return counted(count, "entity", "entities")
+
+
+def _is_snapshot(file: TextFile) -> bool:
+    if file.name.lower().endswith((".jsonl", ".ndjson", ".json")):
+        return True
+    with closing(file.lines()) as lines:
+        return next(lines, "").lstrip().startswith('{"')
+
+
+def _import_rows(
+    save: str, app: App | None, file: TextFile, options: Options
+) -> tuple[Spawned, bool]:
+    """Create or migrate the save in the rows' own transaction, so that a bad file undoes that."""
+    try:
+        open_existing(save).close()
+    except NoSave as error:
+        if app is None:
+            raise NoSave(f"{error} To create a save from a CSV file, pass --game.") from None
+        return _create(save, app, file, options), True
+    with migrating(save, keep=True) as store:
+        tables = list(app._tables.values()) if app else []
+        report = upgrade(store, tables, app._migrations) if app else None
+        spawned = spawn_rows(store, tables, file, options)
+    if report:
+        announce(store, report)
+    return spawned, False
+
+
+def _create(save: str, app: App, file: TextFile, options: Options) -> Spawned:
+    done: list[Spawned] = []
+
+    def setup(world: World) -> None:
+        if app._setup:
+            app._setup(world)
+        declared = [*world._store.types.values(), *app._tables.values()]
+        done.append(spawn_rows(world._store, declared, file, options))
+
+    extended = copy.copy(app)
+    extended._setup = setup
+    extended.open(save).close()
+    return done[0] if done else _import_rows(save, app, file, options)[0]  # a rival came first
+
+
+def _report(spawned: Spawned, created: bool) -> None:
+    if created:
+        click.echo(f"Created {spawned.label}.")
+    if titles := spawned.titles:
+        rows = f"row{'s' * (len(titles) > 1)} {', '.join(map(str, titles))}"
+        click.echo(f"Skipped {rows}, above the header.", err=True)
+    ids = spawned.ids
+    span = f"id {ids[0]}" if len(ids) == 1 else f"ids {ids[0]} to {ids[-1]}"
+    click.echo(f"Spawned {_entities(len(ids))} at tick {spawned.tick}, with {span}.")
+    width = max(map(len, spawned.counts), default=0)
+    for name, count in spawned.counts.items():
+        click.echo(f"  {name:<{width}}  {count:>{len(f'{len(ids):,}')},}")

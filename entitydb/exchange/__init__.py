@@ -1,0 +1,1 @@
+"""Getting data in and out: JSONL snapshots of a whole world, and CSV files of entities."""

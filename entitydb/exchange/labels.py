@@ -1,0 +1,57 @@
+"""Find the entity that a cell refers to: a row of the same file, or one that is in the save."""
+
+import re
+import sqlite3
+from functools import lru_cache
+
+from entitydb.declare.tables import ID
+from entitydb.declare.values import shown
+from entitydb.errors import InvalidValue
+from entitydb.storage import writes
+from entitydb.storage.store import Store
+
+
+def _plain(label: str) -> str:
+    """pandas writes the 7 of a column that has gaps as 7.0."""
+    return found[1] if (found := re.fullmatch(r"(\d+)\.0", label)) else label
+
+
+class Labels:
+    """Maps labels to the ids that their rows will get, on disk, so that memory stays bounded."""
+
+    def __init__(self, store: Store, labelled: bool) -> None:
+        self.first = writes.next_id(store)
+        self._labelled = labelled
+        self._alive = lru_cache(10_000)(lambda entity: bool(writes.living(store, [entity])))
+        self._map = sqlite3.connect("")
+        self._map.execute("CREATE TABLE label (name TEXT PRIMARY KEY, id INTEGER) WITHOUT ROWID")
+
+    def add(self, label: str, place: int) -> None:
+        """Name the row that has so many before it."""
+        if label.startswith("#"):
+            raise InvalidValue("A label cannot start with #, which means an entity of the save.")
+        try:
+            self._map.execute(
+                "INSERT INTO label VALUES (?, ?)", (_plain(label), self.first + place)
+            )
+        except sqlite3.IntegrityError:
+            raise InvalidValue(f"An earlier row is labelled {shown(label)} too.") from None
+
+    def entity(self, text: str) -> int:
+        text = _plain(text)
+        if self._labelled and not text.startswith("#"):
+            for (found,) in self._map.execute("SELECT id FROM label WHERE name = ?", (text,)):
+                return int(found)
+            raise InvalidValue(
+                f"No row has the {ID} {shown(text)}. For an entity of the save, write # and its id."
+            )
+        number = re.fullmatch(r"#?([0-9]{1,18})", text)
+        if not (number and (entity := int(number[1])) < self.first and self._alive(entity)):
+            raise InvalidValue(
+                f"The save has no entity {shown(text)}. To refer to a row of this file, label the "
+                f"rows in a column {ID}."
+            )
+        return entity
+
+    def close(self) -> None:
+        self._map.close()

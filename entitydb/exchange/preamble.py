@@ -1,0 +1,176 @@
+"""The lines of a snapshot that come before its rows: the clock, then a description of each type.
+
+People edit snapshots, and names go into SQL, so everything is checked on the way in.
+"""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, get_args
+
+from entitydb.declare.components import _check_reference, _check_shape
+from entitydb.declare.tables import Column, Kind, Table, check_names, removed_table, watch_table
+from entitydb.declare.values import real_number, shown, storable_text, to_stored, whole_number
+from entitydb.errors import InvalidValue
+from entitydb.exchange.jsontext import parse_json
+from entitydb.storage.moments import Moment, first_key
+
+FORMAT = 1
+START, TYPE, END = "entitydb_snapshot", "entitydb_type", "entitydb_end"
+_LAST_TICK = 2**30 - 2  # the keys of later ticks' events would pass 64 bits
+
+Shape = Mapping[str, type]  # the JSON type of each key; `object` where it is checked later
+_CLOCK: Shape = {
+    **dict.fromkeys(("format", "tick", "seed", "next_id", "draws"), int),
+    **dict.fromkeys(("time", "dt", "record_every"), object),
+    **dict.fromkeys(("cursors", "starting_values"), dict),
+}
+_STARTING: Shape = {"seed": int, "resources": dict, "revisions": list}
+_TABLE: Shape = {
+    **dict.fromkeys(("name", "role", "source", "system", "on"), str),
+    **dict.fromkeys(("columns", "space", "renamed_from"), list),
+    "machine": bool,
+}
+_COLUMN: Shape = {
+    **dict.fromkeys(("name", "kind", "on_despawn"), str),
+    **dict.fromkeys(("members", "renamed_from"), list),
+    **dict.fromkeys(("optional", "index"), bool),
+    "default": object,
+}
+_JSON_NAMES = {int: "an integer", str: "text", bool: "true or false", list: "a list"}
+
+
+@dataclass(frozen=True)
+class Header:
+    tick: int
+    state: dict[str, Any]  # as `Moment.state` gives it
+    record_every: int | None
+    starting_values: str
+
+    @property
+    def keys(self) -> range:
+        """The keys that events can have been given so far."""
+        return range(first_key(2 * self.tick + 2))
+
+
+def header_of(moment: Moment) -> dict[str, Any]:
+    state = moment.state()
+    starting = moment.store.db.scalar("SELECT starting_values FROM entitydb_world")
+    return {
+        "format": FORMAT,
+        "tick": moment.tick,
+        **state,
+        "cursors": json.loads(state["cursors"]),
+        "record_every": moment.store.record_every,
+        "starting_values": json.loads(json.dumps(json.loads(starting), sort_keys=True)),
+    }
+
+
+def read_header(given: dict[str, Any]) -> Header:
+    if type(found := given.get("format")) is int and found != FORMAT:
+        raise InvalidValue(
+            f"This snapshot has format {shown(found)}, and this entitydb reads {FORMAT}. "
+            "Upgrade entitydb."
+        )
+    _check_keys(given, _CLOCK, "the first line", *_CLOCK)
+    if whole_number(given["tick"], "tick", 0) > _LAST_TICK:
+        raise InvalidValue(f"tick must be at most {_LAST_TICK}.")
+    every = given["record_every"]
+    state = {
+        "time": real_number(given["time"], "time"),
+        "dt": real_number(given["dt"], "dt"),
+        "seed": whole_number(given["seed"], "seed"),
+        "next_id": whole_number(given["next_id"], "next_id", 1),
+        "draws": whole_number(given["draws"], "draws", 0),
+        "cursors": json.dumps(given["cursors"], sort_keys=True),
+    }
+    every = None if every is None else whole_number(every, "record_every", 1)
+    header = Header(given["tick"], state, every, _starting_values(given["starting_values"]))
+    for name, cursor in given["cursors"].items():
+        paired = type(cursor) is list and [*map(type, cursor)] == [str, int]
+        if not (paired and cursor[1] in header.keys):
+            raise InvalidValue(
+                f"The cursor {shown(name)} must be a table's name and the key of an event that "
+                f"was sent by tick {header.tick}, not {shown(cursor)}."
+            )
+    return header
+
+
+def _starting_values(given: dict[str, Any]) -> str:
+    _check_keys(given, _STARTING, "starting_values", "seed", "resources")
+    for name, fields in given["resources"].items():
+        if type(fields) is not dict or {list, dict} & {*map(type, fields.values())}:
+            raise InvalidValue(f"The starting value of {shown(name)} must be an object of fields.")
+    return json.dumps(given)
+
+
+def _check_keys(given: Any, shape: Shape, what: str, *required: str) -> None:
+    if type(given) is not dict:
+        raise InvalidValue(f"Expected an object for {what}, not {shown(given)}.")
+    if missing := [key for key in required if key not in given]:
+        raise InvalidValue(f"The key {missing[0]!r} is missing from {what}.")
+    for key, value in given.items():
+        if key not in shape:
+            raise InvalidValue(f"{shown(key)} is no key of {what}. It has: {', '.join(shape)}.")
+        if shape[key] not in (object, type(value)):
+            expected = _JSON_NAMES.get(shape[key], "an object")
+            raise InvalidValue(f"In {what}, {key!r} must be {expected}, not {shown(value)}.")
+        if shape[key] in (str, list) and key != "columns":
+            for text in value if type(value) is list else [value]:
+                if type(text) is not str:
+                    raise InvalidValue(f"In {what}, {key!r} must list names, not {shown(text)}.")
+                storable_text(text, repr(key))
+
+
+def read_type(given: dict[str, Any], known: Mapping[str, Table]) -> Table:
+    """Check a description by the rules of declarations. `known` holds the types above it."""
+    _check_keys(given, _TABLE, "a type", "name", "role", "columns")
+    for column in given["columns"]:
+        _check_keys(column, _COLUMN, "a column", "name", "kind")
+    table = Table.from_description(given)
+    if table.name in known:
+        raise InvalidValue(f"The type {table.name} is described twice. Keep one.")
+    if not table.public:
+        return _follower(table, known)
+    if not table.name.isidentifier():
+        raise InvalidValue(f"The name {shown(table.name)} must be lower-case letters and digits.")
+    check_names(table)
+    if table.role not in ("component", "resource", "event") or table.system or table.on:
+        raise InvalidValue(f"{table.name} must have the role component, resource or event.")
+    for column in table.columns:
+        _check_column(table, column)
+    _check_shape(table.name, table)
+    states = [(c.name, c.kind, c.optional) for c in table.columns] == [("state", "enum", False)]
+    if table.machine and not (states and table.role == "component"):
+        raise InvalidValue(f"The state machine {table.name} must have one enum column, state.")
+    return table
+
+
+def _follower(table: Table, known: Mapping[str, Table]) -> Table:
+    """Marks and logs of removals follow from their component, so only that form is accepted."""
+    source = known.get(table.source or "")
+    if source and source.role == "component":
+        made = removed_table(source)
+        if table.system is not None and table.on in ("added", "changed", "removed"):
+            made = watch_table(table.system, source.name, table.on)
+        if made == table:
+            return table
+    raise InvalidValue(
+        f"The private type {shown(table.name)} does not fit its source, {shown(table.source)}, "
+        "which must be a component described above it, with the same columns."
+    )
+
+
+def _check_column(table: Table, column: Column) -> None:
+    what, members = f"{table.name}.{column.name}", column.members
+    if column.kind not in get_args(Kind):
+        kinds = ", ".join(get_args(Kind))
+        raise InvalidValue(f"{what} has the kind {shown(column.kind)}. Use one of: {kinds}.")
+    if bool(members) != (column.kind == "enum") or len(set(members)) < len(members):
+        raise InvalidValue(f"{what}: an enum, and only an enum, has members, and they all differ.")
+    if column.on_despawn not in (None, "remove", "cascade"):
+        raise InvalidValue(f"{what}: on_despawn must be 'remove' or 'cascade'.")
+    _check_reference(what, table.role, column)
+    if (default := column.default) is not None:
+        value = parse_json(default) if column.is_json and type(default) is str else default
+        to_stored(column, value, f"The default of {table.name}")

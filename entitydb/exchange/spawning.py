@@ -1,0 +1,166 @@
+"""Spawn an entity for each row of a sheet. One pass surveys the file, and a second writes."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+
+from entitydb.declare.components import ChildOf, table_of
+from entitydb.declare.tables import ENTITIES, Table
+from entitydb.declare.values import Row, shown
+from entitydb.errors import InvalidValue
+from entitydb.exchange.cells import cell_reader, default_of, read_truth
+from entitydb.exchange.headers import LABEL, Field, Headings
+from entitydb.exchange.labels import Labels
+from entitydb.exchange.numerals import marks_of
+from entitydb.exchange.sheet import Sheet
+from entitydb.exchange.textfile import TextFile
+from entitydb.storage import writes
+from entitydb.storage.catalog import all_columns
+from entitydb.storage.copying import Progress
+from entitydb.storage.store import BULK_ROWS, Store
+
+_HELD = 1_000_000  # the characters' worth of rows that wait to be written
+
+
+@dataclass(frozen=True)
+class Options:
+    mark: str | None  # the decimal mark, if the user named it
+    ignored: Sequence[str]
+    progress: Progress
+
+
+@dataclass(frozen=True)
+class Spawned:
+    label: str
+    tick: int
+    ids: range
+    counts: Counter[str]  # by component
+    titles: list[int]  # the rows that were skipped above the header
+
+
+def spawn_rows(
+    store: Store, declared: Iterable[Table], file: TextFile, options: Options
+) -> Spawned:
+    """Write inside the caller's transaction. `declared` types bring the game's own defaults."""
+    sheet = Sheet(file, Headings(_components(store, declared), options.ignored))
+    with closing(Labels(store, LABEL in sheet.fields.values())) as labels:
+        count, mark = _survey(sheet, labels, options.mark)
+        ids = range(labels.first, labels.first + count)
+        if not ids:
+            raise sheet.error(sheet.header_row, None, "There are no rows below this header.")
+        tables = dict.fromkeys(field.table for field in sheet.fields.values() if field != LABEL)
+        parts = [_Part(sheet, table, mark, labels) for table in tables]
+        store.ensure(tables)
+        writes.spawn(store, ids, {})  # all at once, so that a row may refer to a later one
+        counts = _write(store, sheet, parts, ids, options.progress)
+    if count >= BULK_ROWS:
+        store.db.loaded([ENTITIES.name, *counts])
+    return Spawned(store.db.label, store.clock.tick, ids, counts, sheet.titles)
+
+
+def _components(store: Store, declared: Iterable[Table]) -> list[Table]:
+    tables = [*store.catalog, *declared]
+    found = list({table.name: table for table in tables if table.role == "component"}.values())
+    built_in = table_of(ChildOf)  # which no game need declare, and which must shadow nothing
+    if any(t.name in (built_in.name, "parent") or "parent" in t.names for t in found):
+        return found
+    return [*found, built_in]
+
+
+def _survey(sheet: Sheet, labels: Labels, mark: str | None) -> tuple[int, str | None]:
+    """Count and label the rows, and give the decimal mark: that of any number which shows it."""
+    numeric = [
+        place
+        for place, (_, column) in sheet.fields.items()
+        if mark is None and column and column.kind in ("int", "float")
+    ]
+    labelled = [place for place, field in sheet.fields.items() if field == LABEL]
+    shown_by: dict[str, str] = {}
+    count = 0
+    for count, (number, cells) in enumerate(sheet.rows(), 1):
+        for place in numeric:
+            text = cells[place]
+            unseen = ("." in text and "." not in shown_by) or ("," in text and "," not in shown_by)
+            if (unseen or text.count(".") > 1 or text.count(",") > 1) and (
+                len(marks := marks_of(text.strip())) == 1
+            ):
+                shown_by.setdefault(marks[0], f"{shown(text)} in {sheet.where(number, place)}")
+        if len(shown_by) > 1:
+            raise InvalidValue(
+                f"{sheet.file.name} mixes decimal points, as in {shown_by['.']}, with decimal "
+                f"commas, as in {shown_by[',']}. Use one of them."
+            )
+        for place in labelled:
+            try:
+                if label := cells[place].strip():
+                    labels.add(label, count - 1)
+            except InvalidValue as error:
+                raise sheet.error(number, place, error) from None
+    return count, mark or next(iter(shown_by), None)
+
+
+class _Part:
+    """One component's columns, and the rows read from them that wait to be written."""
+
+    def __init__(self, sheet: Sheet, table: Table, mark: str | None, labels: Labels) -> None:
+        self.sheet, self.table = sheet, table
+        places = {field: place for place, field in sheet.fields.items() if field.table == table}
+        self.flag = places.pop(Field(table, None), None)
+        self.places = list(places.values())
+        self.readers = [
+            (places.get(Field(table, c)), c, cell_reader(table, c, mark, labels.entity))
+            for c in table.columns
+        ]
+        # Where commas separate cells, 1.234 in a float is plain CSV and needs no other evidence.
+        self.plain = {
+            place: cell_reader(table, column, ".", labels.entity)
+            for place, column, _ in self.readers
+            if mark is None and sheet.delimiter == "," and column.kind == "float"
+        }
+        self.rows: list[Row] = []
+
+    def read(self, entity: int, number: int, cells: list[str]) -> None:
+        filled = any(cells[place].strip() for place in self.places)
+        place = self.flag
+        try:
+            if place is not None and cells[place].strip():
+                if not (wanted := read_truth(cells[place])) and filled:
+                    raise InvalidValue(f"It says no, but fields of {self.table.name} are filled.")
+                filled = wanted
+            if not filled:
+                return
+            row: list[object] = [entity]
+            for place, column, read in self.readers:
+                if place is not None and (text := cells[place]).strip():
+                    row.append((read if "," in text else self.plain.get(place, read))(text))
+                elif place is not None and column.optional:
+                    row.append(None)
+                else:
+                    row.append(default_of(self.table, column))
+        except InvalidValue as error:
+            raise self.sheet.error(number, place, error) from None
+        self.rows.append(tuple(row))
+
+
+def _write(
+    store: Store, sheet: Sheet, parts: list[_Part], ids: range, progress: Progress
+) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    held, done = 0, ids.start - 1
+    width = 4 * sum(1 + len(part.table.columns) for part in parts)  # defaults take room too
+    rows = sheet.rows()
+    for entity, (number, cells) in zip(ids, rows, strict=False):
+        for part in parts:
+            part.read(entity, number, cells)
+        held += width + sum(map(len, cells))
+        if held > _HELD or entity == ids[-1]:
+            for part in parts:
+                store.db.insert_many(part.table.name, all_columns(part.table), part.rows)
+                counts[part.table.name] += len(part.rows)
+                part.rows = []
+            progress(ENTITIES.name, entity - done)
+            held, done = 0, entity
+    if done != ids[-1] or next(rows, None):
+        raise InvalidValue(f"{sheet.file.name} changed while it was being read. Try again.")
+    return counts
