@@ -15,7 +15,7 @@ from sqlalchemy.types import TypeEngine
 from entitydb.declare.tables import ID, Column
 from entitydb.declare.values import Row
 from entitydb.dialects.text import quote, quoted, string
-from entitydb.errors import EntityDBError, SchemaError
+from entitydb.errors import EntityDBError, SchemaError, SQLError
 
 Access = Literal["create", "write", "read"]
 Params = Mapping[str, Any]
@@ -264,6 +264,13 @@ class Database(ABC):
                 yield from batch
 
     @abstractmethod
+    def untrusted(self, sql: str, seconds: float, cell: int) -> AbstractContextManager[Stream]:
+        """Run a query that may only read, and only for so long, in a read-only transaction.
+
+        Values longer than `cell` may arrive cut. Close the connection afterwards.
+        """
+
+    @abstractmethod
     def run_user(self, sql: str, params: Params) -> tuple[Stream, int]:
         """Run a user's statement; gives what it returned and how many rows it changed."""
 
@@ -407,6 +414,13 @@ def upsert_clause(dialect: Dialect, names: Sequence[str]) -> str:
 
 def failure(message: str, entity: int | None) -> str:
     return message if entity is None else f"{message}, on entity {entity}"
+
+
+def too_slow(seconds: float) -> SQLError:
+    return SQLError(
+        f"The query was stopped after {seconds:g} s. Filter it by tick or game_object_id, or run "
+        "it with entitydb sql, which has no limit."
+    )
 
 
 def member_check(column: Column) -> tuple[str, str]:

@@ -32,6 +32,7 @@ from entitydb.dialects.base import (
 )
 from entitydb.dialects.postgresql_dependents import dependents, rights
 from entitydb.dialects.postgresql_functions import FUNCTIONS, Function
+from entitydb.dialects.postgresql_untrusted import untrusted
 from entitydb.dialects.text import parameter_names, quote, quoted, replace_parameters, string
 from entitydb.errors import (
     InvalidValue,
@@ -99,6 +100,7 @@ class PostgreSQLDialect(Dialect):
         ),
         "length": "CAST(length({0}) AS bigint)",
         "count": "CAST(CAST({0} AS integer) AS bigint)",
+        "gcd": "gcd({0}, {1})",
         "min": "least({0}, {1})",
         "max": "greatest({0}, {1})",
         "same": "({0} IS NOT DISTINCT FROM {1})",
@@ -316,6 +318,12 @@ class PostgreSQL(Database):
             finally:
                 with suppress(*self.driver_errors):
                     cursor.close()
+
+    @contextmanager
+    def untrusted(self, sql: str, seconds: float, cell: int) -> Iterator[Stream]:
+        self._plan_for(own=False)
+        with self.translating(), untrusted(self._psycopg, self.raw, sql, seconds, cell) as stream:
+            yield stream
 
     def run_user(self, sql: str, params: Params) -> tuple[Stream, int]:
         text, names = _numbered(sql)

@@ -32,6 +32,7 @@ from entitydb.dialects.base import (
     member_check,
     upsert_clause,
 )
+from entitydb.dialects.sqlite_untrusted import untrusted
 from entitydb.dialects.text import quote, quoted, string
 from entitydb.errors import InvalidValue, NoSave, ReadOnlyError, SaveError, SchemaError, SQLError
 
@@ -93,6 +94,10 @@ class SQLiteDialect(Dialect):
             "THEN CAST({0} AS INTEGER) ELSE {fail} END"
         ),
         "count": "{0}",
+        "gcd": (
+            "(WITH RECURSIVE _euclid(a, b) AS (SELECT {0}, {1} UNION ALL SELECT b, a % b "
+            "FROM _euclid WHERE b <> 0) SELECT a FROM _euclid WHERE b = 0)"
+        ),
         "min": "min({1}, {0})",  # of 0.0 and -0.0 it gives the last, and Python the first
         "max": "max({0}, {1})",
         "same": "({0} IS {1})",
@@ -316,6 +321,11 @@ class SQLite(Database):
             finally:
                 with suppress(sqlite3.Error):
                     cursor.close()
+
+    @contextmanager
+    def untrusted(self, sql: str, seconds: float, cell: int) -> Iterator[Stream]:
+        with self.translating(), untrusted(self.raw, sql, seconds) as stream:
+            yield stream
 
     def run_user(self, sql: str, params: Params) -> tuple[Stream, int]:
         before = self.raw.total_changes

@@ -1,0 +1,77 @@
+"""Numbers over time. A long history is sampled, so the cost does not grow with it."""
+
+import time
+from bisect import bisect_left
+
+from entitydb import NotFound, World
+from entitydb.declare.tables import ENTITIES, Table
+from entitydb.dialects.text import quote
+from entitydb.viewer import ticks
+from entitydb.viewer.details import table_named
+from entitydb.viewer.wire import Json
+
+MOST_POINTS = 400
+MOST_COUNTS = 257
+COUNTING_SECONDS = 1.0
+
+
+def series(world: World, name: str, field: str, entity: int | None) -> Json:
+    """Give a numeric field over an entity's life, or a resource's over all of history."""
+    table = table_named(world, name)
+    numbers = [column.name for column in table.columns if column.kind in ("int", "float")]
+    if table.role != ("resource" if entity is None else "component") or field not in numbers:
+        raise NotFound(f"{name}.{field} is not a number that can be charted here.")
+    life = (ticks.at_or_after(world, 0), world.tick) if entity is None else _life(world, entity)
+    chosen, sampled = ticks.spread(world, *life, MOST_POINTS) if life else ([], False)
+    rows = (world.at(tick)._reader.fields(table, entity) for tick in chosen)
+    values = [row[table.names.index(field)] if row else None for row in rows]
+    return {"ticks": chosen, "values": values, "sampled": sampled}
+
+
+def _life(world: World, entity: int) -> tuple[int, int] | None:
+    """Give an entity's first and last readable tick. Ids are not reused, so it lives once."""
+    sql = "SELECT tick FROM entitydb_moment WHERE next_id > :id ORDER BY tick LIMIT 1"
+    born = world._store.db.scalar(sql, {"id": entity})
+    first = world.tick if born is None else ticks.at_or_after(world, born)
+
+    def gone(tick: int) -> bool:
+        return entity not in world.at(ticks.at_or_before(world, tick))
+
+    length = bisect_left(range(first, world.tick + 1), True, key=gone)
+    return (first, ticks.at_or_before(world, first + length - 1)) if length else None
+
+
+def counts(world: World) -> Json:
+    """Count each component and state, at ever closer ticks until the time is up."""
+    chosen, sampled = ticks.spread(world, ticks.at_or_after(world, 0), world.tick, MOST_COUNTS)
+    deadline = time.monotonic() + COUNTING_SECONDS
+    # Both ends, then the places that the highest power of two divides.
+    inner = sorted(range(1, len(chosen) - 1), key=lambda place: -(place & -place))
+    found: dict[int, dict[str, int]] = {}
+    for place in dict.fromkeys([0, len(chosen) - 1, *inner]):
+        if len(found) > 2 and time.monotonic() > deadline:
+            break
+        found[chosen[place]] = census(world.at(chosen[place]))
+    counted = sorted(found)
+    return {
+        "ticks": counted,
+        "series": {name: [found[tick][name] for tick in counted] for name in found[counted[0]]},
+        "sampled": sampled or len(counted) < len(chosen),
+    }
+
+
+def census(shown: World) -> dict[str, int]:
+    """Count the entities of one tick: all, by component, and by each state of a machine."""
+    found: dict[str, int] = {}
+    for table in [ENTITIES, *sorted(shown._tables("component"), key=lambda table: table.name)]:
+        found |= _count(shown, table)
+    return found
+
+
+def _count(shown: World, table: Table) -> dict[str, int]:
+    name = table.name
+    if not table.machine:
+        return {name: shown._reader.rows(f"SELECT count(*) FROM {quote(name)}", [table])[0][0]}
+    sql = f"SELECT state, count(*) FROM {quote(name)} GROUP BY state"
+    by_state = dict(shown._reader.rows(sql, [table]))
+    return {f"{name}.{state}": by_state.get(state, 0) for state in table.columns[0].members}

@@ -1,0 +1,61 @@
+"""The SQL console. Each query has a connection of its own, so it can leave nothing behind."""
+
+import time
+from itertools import chain
+
+from entitydb import InvalidValue, SQLError, World
+from entitydb.dialects.base import Stream
+from entitydb.dialects.text import parameter_names, replace_parameters
+from entitydb.storage import statements
+from entitydb.viewer.wire import LONGEST_CELL, Json, plain
+
+SECONDS = 5.0
+MOST_ROWS = 5000
+MOST_CHARACTERS = 4_000_000
+LONGEST_QUERY = 20_000
+
+
+def run(target: str, sql: str, tick: int | None, entity: int | None) -> Json:
+    """Answer a query as of a tick. `:tick` and `:entity` stand for what the page shows."""
+    if len(sql) > LONGEST_QUERY:
+        raise InvalidValue(f"A query may have at most {LONGEST_QUERY:,} characters.")
+    with World.open(target) as world, world.transaction():
+        shown = world if tick is None else world.at(tick)
+        answer: Json = {"tick": shown.tick}
+        started = time.monotonic()
+        text = _scoped(shown, _filled(sql, shown.tick, entity))
+        with world._store.db.untrusted(text, SECONDS, LONGEST_CELL) as stream:
+            answer |= _collect(stream)
+        return answer | {"seconds": time.monotonic() - started}
+
+
+def _scoped(shown: World, sql: str) -> str:
+    """Check that the text is one query, and make the tables in it mean the tick shown."""
+    reader = shown._reader
+    statement = statements.prepare(reader.store.dialect, sql, {})
+    if statement.verb not in statements._READS:
+        raise SQLError(
+            "The viewer only reads: a query starts with SELECT, WITH or VALUES, "
+            f"not {statement.verb}."
+        )
+    tables = statements._mentioned(reader.store, statement.text) if reader.in_past else []
+    return reader.scoped(statement.text, tables)
+
+
+def _filled(sql: str, tick: int, entity: int | None) -> str:
+    known = {"tick": str(tick), "entity": "NULL" if entity is None else str(entity)}
+    for name in parameter_names(sql):
+        if name not in known:
+            raise InvalidValue(f"The console has no :{name}. It knows :tick and :entity.")
+    return replace_parameters(sql, known.__getitem__)
+
+
+def _collect(stream: Stream) -> Json:
+    rows: list[list[object]] = []
+    size = 0
+    for row in chain.from_iterable(stream.batches):
+        if len(rows) == MOST_ROWS or size > MOST_CHARACTERS:
+            return {"columns": stream.names, "rows": rows, "more": True}
+        rows.append(list(map(plain, row)))
+        size += sum(len(cell) if isinstance(cell, str) else 8 for cell in rows[-1])
+    return {"columns": stream.names, "rows": rows, "more": False}

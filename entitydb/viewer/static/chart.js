@@ -1,0 +1,90 @@
+// A line chart over ticks. It marks the tick shown, and a click on it goes to that tick.
+
+import { brief, grouped, svg } from "./dom.js";
+import { seek, state, watch } from "./state.js";
+
+const compact = new Intl.NumberFormat("en-US", { notation: "compact", maximumSignificantDigits: 4 });
+
+function label(value) {
+  const size = Math.abs(value);
+  if (size >= 1e15 || (size && size < 1e-4)) return value.toExponential(1);
+  return size >= 1e5 ? compact.format(value) : brief(value);
+}
+
+/** Give a few round values that span a range. */
+function levels(low, high, whole) {
+  if (high - low <= Math.abs(high) * 1e-12) {
+    const room = Math.max(1, Math.abs(high) / 10);
+    [low, high] = [low === 0 ? 0 : low - room, high + room];
+  }
+  const rough = high / 4 - low / 4;
+  const power = 10 ** Math.floor(Math.log10(rough));
+  const step = Math.max(whole ? 1 : 0, power * [1, 2, 5, 10, 20].find((n) => n * power >= rough));
+  const first = Math.floor(low / step);
+  const length = Math.ceil(high / step) - first + 1;
+  return Array.from({ length }, (_, place) => (first + place) * step);
+}
+
+/** Trace a line with gaps where a value is missing. A lone point shows as a dot. */
+function trace(points, x, y) {
+  const parts = points.map(([tick, value], place) => {
+    if (value === null) return "";
+    const at = `${x(tick).toFixed(1)} ${y(value).toFixed(1)}`;
+    return (points[place - 1]?.[1] ?? null) === null ? `M${at}h0` : `L${at}`;
+  });
+  return parts.join("");
+}
+
+export class Chart {
+  lines = [];
+
+  constructor(holder, height) {
+    Object.assign(this, { holder, height });
+    new ResizeObserver(() => {
+      if (holder.clientWidth !== this.width) requestAnimationFrame(() => this.show(this.lines));
+    }).observe(holder);
+    watch(["frame"], () => this.markTick());
+  }
+
+  /** Draw lines, each `{color, points: [[tick, value or null], ...]}`. */
+  show(lines) {
+    this.lines = lines;
+    this.width = this.holder.clientWidth;
+    const points = lines.flatMap((line) => line.points).filter(([, value]) => value !== null);
+    this.holder.replaceChildren(...(points.length && this.width ? [this.build(points)] : []));
+    this.markTick();
+  }
+
+  build(points) {
+    const range = (part) => [Math.min, Math.max].map((best) =>
+      points.reduce((found, point) => best(found, point[part]), points[0][part]));
+    const [first, last] = range(0);
+    const rules = levels(...range(1), points.every(([, value]) => Number.isInteger(value)));
+    const left = 8 + 6.4 * Math.max(...rules.map((value) => label(value).length));
+    const [right, bottom] = [this.width - 4, this.height - 18];
+    const x = (tick) => left + ((tick - first) / (last - first || 1)) * (right - left);
+    const y = (value) => bottom - ((value - rules[0]) / (rules.at(-1) - rules[0])) * (bottom - 8);
+    const text = (x, y, anchor, words) => svg("text", { x, y, "text-anchor": anchor }, words);
+    const onclick = (event) => {
+      const across = event.clientX - event.currentTarget.getBoundingClientRect().left;
+      seek(Math.round(first + ((across - left) / (right - left)) * (last - first)));
+    };
+    this.place = (tick) => (tick >= first && tick <= last ? x(tick) : -10);
+    this.now = svg("line", { class: "now", y1: 4, y2: bottom });
+    return svg(
+      "svg",
+      { class: "chart", height: this.height, role: "img", "aria-label": "Chart", onclick },
+      rules.map((v) => svg("line", { class: "rule", x1: left, x2: right, y1: y(v), y2: y(v) })),
+      rules.map((value) => text(left - 6, y(value) + 3, "end", label(value))),
+      text(left, bottom + 14, "start", `tick ${grouped(first)}`),
+      last > first && text(right, bottom + 14, "end", grouped(last)),
+      this.lines.map((line) => svg("path", { stroke: line.color, d: trace(line.points, x, y) })),
+      this.now,
+    );
+  }
+
+  markTick() {
+    if (!this.now || !state.frame) return;
+    for (const end of ["x1", "x2"]) this.now.setAttribute(end, this.place(state.frame.tick));
+  }
+}

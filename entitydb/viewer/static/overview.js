@@ -1,0 +1,76 @@
+// The world as a whole: entities per component over time, and the tick's resources and events.
+
+import { get, latest } from "./api.js";
+import { eventCard, valueCard } from "./cards.js";
+import { Chart } from "./chart.js";
+import { category } from "./colors.js";
+import { $, counted, el, grouped, swatch } from "./dom.js";
+import { state, watch } from "./state.js";
+
+const ALL = "game_object";
+const chart = new Chart($("counts-chart"), 140);
+const chosen = new Map(); // the lines that the user turned on or off
+let history = { ticks: [], series: {} };
+let counts = {};
+
+/** Choose the lines to start with: up to five that vary, and no two alike. */
+function interesting() {
+  const entries = Object.entries(history.series).filter(([name]) => name !== ALL);
+  const swing = (values) => Math.max(...values) - Math.min(...values);
+  const steps = (values) => String(values.map((value) => value - values[0]));
+  entries.sort(([, a], [, b]) => swing(b) - swing(a) || b[0] - a[0]);
+  const unlike = new Map(entries.map(([name, values]) => [steps(values), swing(values) && name]));
+  const names = [...unlike.values()].filter(Boolean).slice(0, 5);
+  return names.length ? names : [ALL];
+}
+
+let suggested = [];
+const lineNames = () => Object.keys(history.series).filter((n) => chosen.get(n) ?? suggested.includes(n));
+const colorOf = (name) => (lineNames().includes(name) ? category(lineNames().indexOf(name)) : "gray");
+
+function showChart() {
+  const points = (name) => history.ticks.map((tick, place) => [tick, history.series[name][place]]);
+  chart.show(lineNames().map((name) => ({ color: colorOf(name), points: points(name) })));
+  const button = (name) => {
+    const on = lineNames().includes(name);
+    const onclick = () => {
+      chosen.set(name, !on);
+      showChart();
+    };
+    const label = el("span", { class: "name" }, name === ALL ? "all entities" : name);
+    const attributes = { "aria-pressed": on, "data-name": name, title: name, onclick };
+    return el("button", attributes, swatch(colorOf(name)), label, el("span"));
+  };
+  $("counts").replaceChildren(...Object.keys(history.series).map(button));
+  showCounts();
+}
+
+function showCounts() {
+  for (const button of $("counts").children) {
+    button.lastChild.textContent = grouped(counts[button.dataset.name] ?? "");
+  }
+}
+
+// Counting is the costliest thing that the page asks for, so beside a live run it is rare.
+const loadHistory = latest(async () => {
+  history = await get("counts");
+  suggested = interesting();
+  const { sampled, ticks } = history;
+  $("counts-note").textContent = sampled ? `sampled at ${counted(ticks.length, "tick")}` : "";
+  showChart();
+}, (took) => Math.max(1000, 20 * took));
+
+const loadTick = latest(async () => {
+  const { resources, events, ...found } = await get("overview", { tick: state.frame.tick });
+  counts = found.counts;
+  showCounts();
+  const part = (title, cards) => (cards.length ? [el("h2", {}, title), ...cards] : []);
+  $("news").replaceChildren(
+    ...part("Resources", resources.map(valueCard)),
+    ...part("Events", events.map(eventCard)),
+  );
+  $("news").hidden = !$("news").firstChild;
+}, (took) => Math.min(10 * took, 1000));
+
+watch(["revision"], loadHistory);
+watch(["frame", "chart"], () => state.frame && loadTick());

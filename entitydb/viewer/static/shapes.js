@@ -1,0 +1,126 @@
+// Draws and picks the shapes that viewer/canvas.py records: [kind, entity, color, x, y, ...].
+// A view maps the world to the canvas's pixels: pixel = view.x + x * view.scale.
+
+const TURN = 2 * Math.PI;
+
+function turned(pen, view, x, y, rotation, draw) {
+  pen.translate(view.x + x * view.scale, view.y + y * view.scale);
+  pen.rotate(rotation);
+  draw();
+  pen.resetTransform();
+}
+
+function outline(corners, scale) {
+  const path = new Path2D();
+  for (let i = 0; i < corners.length; i += 2) path.lineTo(corners[i] * scale, corners[i + 1] * scale);
+  return path;
+}
+
+const DRAW = {
+  circle(pen, view, [, , , x, y, radius]) {
+    pen.beginPath();
+    pen.arc(view.x + x * view.scale, view.y + y * view.scale, Math.abs(radius) * view.scale, 0, TURN);
+    pen.fill();
+  },
+  rectangle(pen, view, [, , , x, y, width, height, rotation]) {
+    const [w, h] = [width * view.scale, height * view.scale];
+    if (rotation || Math.min(w, h) < 1) {
+      turned(pen, view, x, y, rotation, () => pen.fillRect(-w / 2, -h / 2, w, h));
+      return;
+    }
+    // On whole pixels, so that the cells of a grid meet without seams.
+    const edge = (origin, at) => Math.round(origin + at * view.scale + 1e-6);
+    const [left, top] = [edge(view.x, x - width / 2), edge(view.y, y - height / 2)];
+    pen.fillRect(left, top, edge(view.x, x + width / 2) - left, edge(view.y, y + height / 2) - top);
+  },
+  line(pen, view, [, , color, x1, y1, x2, y2, width]) {
+    if (width <= 0) return;
+    pen.strokeStyle = color;
+    pen.lineWidth = width * view.scale;
+    pen.beginPath();
+    pen.moveTo(view.x + x1 * view.scale, view.y + y1 * view.scale);
+    pen.lineTo(view.x + x2 * view.scale, view.y + y2 * view.scale);
+    pen.stroke();
+  },
+  polygon(pen, view, [, , , x, y, rotation, ...corners]) {
+    turned(pen, view, x, y, rotation, () => pen.fill(outline(corners, view.scale)));
+  },
+  text(pen, view, [, , , x, y, size, rotation, text]) {
+    pen.font = `${size * view.scale * 0.9}px system-ui, sans-serif`;
+    turned(pen, view, x, y, rotation, () => pen.fillText(text, 0, 0));
+  },
+};
+
+export function draw(pen, view, shapes) {
+  let color = null;
+  pen.textAlign = "center";
+  pen.textBaseline = "middle";
+  for (const shape of shapes) {
+    if (shape[2] !== color) pen.fillStyle = color = shape[2];
+    DRAW[shape[0]](pen, view, shape);
+  }
+}
+
+/** Give the circle that holds a shape, as [x, y, radius]. */
+function reach([kind, , , x, y, ...rest]) {
+  if (kind === "circle") return [x, y, Math.abs(rest[0])];
+  if (kind === "rectangle") return [x, y, Math.hypot(rest[0], rest[1]) / 2];
+  if (kind === "text") return [x, y, (rest[0] * rest[2].length) / 4];
+  if (kind === "line") {
+    return [(x + rest[0]) / 2, (y + rest[1]) / 2, Math.hypot(rest[0] - x, rest[1] - y) / 2];
+  }
+  let radius = 0;
+  for (let i = 1; i < rest.length; i += 2) radius = Math.max(radius, Math.hypot(rest[i], rest[i + 1]));
+  return [x, y, radius];
+}
+
+/** Give the box round some shapes, as [left, top, right, bottom], or null if there are none. */
+export function bounds(shapes) {
+  const box = [Infinity, Infinity, -Infinity, -Infinity];
+  for (const shape of shapes) {
+    const [x, y, radius] = reach(shape);
+    const upright = shape[0] === "rectangle" && !shape[7];
+    const [dx, dy] = upright ? [shape[5] / 2, shape[6] / 2] : [radius, radius];
+    [box[0], box[2]] = [Math.min(box[0], x - dx), Math.max(box[2], x + dx)];
+    [box[1], box[3]] = [Math.min(box[1], y - dy), Math.max(box[3], y + dy)];
+  }
+  return shapes.length ? box : null;
+}
+
+function toSegment(px, py, x1, y1, x2, y2) {
+  const [dx, dy] = [x2 - x1, y2 - y1];
+  const along = Math.min(1, Math.max(0, ((px - x1) * dx + (py - y1) * dy) / (dx * dx + dy * dy || 1)));
+  return Math.hypot(px - x1 - along * dx, py - y1 - along * dy);
+}
+
+function toPolygon(u, v, corners) {
+  let [inside, least] = [false, Infinity];
+  for (let i = 0; i < corners.length; i += 2) {
+    const [x1, y1, x2, y2] = [corners.at(i - 2), corners.at(i - 1), corners[i], corners[i + 1]];
+    if (y1 > v !== y2 > v && u < x1 + ((v - y1) / (y2 - y1)) * (x2 - x1)) inside = !inside;
+    least = Math.min(least, toSegment(u, v, x1, y1, x2, y2));
+  }
+  return inside ? 0 : least;
+}
+
+/** Give how far a point is outside a shape; 0 or less if it is inside. */
+function distance([kind, , , x, y, ...rest], px, py) {
+  if (kind === "circle") return Math.hypot(px - x, py - y) - rest[0];
+  if (kind === "line") return toSegment(px, py, x, y, rest[0], rest[1]) - rest[2] / 2;
+  const rotation = rest[{ polygon: 0, text: 1, rectangle: 2 }[kind]];
+  const [cos, sin] = [Math.cos(rotation), Math.sin(rotation)];
+  const [u, v] = [(px - x) * cos + (py - y) * sin, (py - y) * cos - (px - x) * sin];
+  if (kind === "polygon") return toPolygon(u, v, rest.slice(1));
+  const [width, height] = kind === "text" ? [(rest[0] * rest[2].length) / 2, rest[0]] : rest;
+  return Math.max(Math.abs(u) - width / 2, Math.abs(v) - height / 2);
+}
+
+/** Give the entity on top at a point, or else the nearest within a distance, or null. */
+export function pick(shapes, x, y, within) {
+  let best = null;
+  for (const shape of shapes) {
+    const gap = shape[1] === null ? Infinity : Math.max(0, distance(shape, x, y));
+    if (gap <= within) [best, within] = [String(shape[1]), gap];
+  }
+  return best;
+}

@@ -1,0 +1,27 @@
+"""Values as JSON that JavaScript reads without loss."""
+
+import math
+from typing import Any
+
+from entitydb.declare.tables import Column
+
+Json = dict[str, Any]
+LONGEST_CELL = 2000
+_EXACT = 2**53
+
+
+def plain(value: object) -> Any:
+    """Give a value for the page. An integer that a double would round is sent as its digits."""
+    if value is None:
+        return None
+    if isinstance(value, int):
+        return value if -_EXACT < value < _EXACT else str(value)
+    if isinstance(value, float):
+        return value if math.isfinite(value) else str(value)
+    text = "\\x" + value[:LONGEST_CELL].hex() if isinstance(value, bytes) else str(value)
+    return text if len(text) <= LONGEST_CELL else text[:LONGEST_CELL] + "…"
+
+
+def stored(column: Column, value: object) -> Any:
+    """Give a field's value, the same from either database: SQLite has no booleans."""
+    return bool(value) if column.kind == "bool" and value is not None else plain(value)
