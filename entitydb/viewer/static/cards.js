@@ -6,7 +6,7 @@ import { isNumeric, set, state, tableNamed } from "./state.js";
 const line = (...parts) => el("div", { class: "field" }, parts);
 
 export const card = (name, badge, rows, kind = "") =>
-  el("div", { class: `card ${kind}`, "data-name": name }, el("h3", {}, name, badge), rows);
+  el("div", { class: `card ${kind}`, "data-name": name }, el("h3", {}, name, badge), el("div", {}, rows));
 
 function fieldRow(table, field) {
   const value = shown(field.value, field.kind);
@@ -33,7 +33,7 @@ export function eventCard({ name, count, rows }) {
     ]);
     return line(el("span", {}, "to ", to === null ? "all" : shown(to, "entity")), el("span", {}, parts));
   };
-  const more = count > rows.length ? `first ${rows.length} of ${grouped(count)} events` : "event";
+  const more = count > rows.length ? `${rows.length} of ${grouped(count)} events` : "event";
   return card(name, el("span", { class: "badge quiet" }, more), rows.map(describe));
 }
 

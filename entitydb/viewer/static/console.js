@@ -37,11 +37,11 @@ function listSchema() {
 }
 
 function example() {
-  const numbers = (table) => table.columns.filter((column) => column.field && isNumeric(column));
-  const table = state.outline.tables.find((t) => t.role === "component" && numbers(t).length);
-  if (!table) return "SELECT * FROM game_object";
-  return `SELECT tick, avg("${numbers(table)[0].name}") AS mean\nFROM ${table.name}_history\n` +
-    "WHERE tick BETWEEN :tick - 100 AND :tick\nGROUP BY tick ORDER BY tick";
+  const table = state.outline.tables.find(({ axes }) => axes.length);
+  const recent = "WHERE tick BETWEEN :tick - 100 AND :tick\nGROUP BY tick ORDER BY tick";
+  if (!table) return `SELECT tick, count(*) AS entities\nFROM game_object_history\n${recent}`;
+  const means = table.axes.map((axis) => `avg(${axis}) AS mean_${axis}`).join(", ");
+  return `SELECT tick, ${means}\nFROM ${table.name}_history\n${recent}`;
 }
 
 /** Make a line of each column of numbers, and of each entity or text that tells rows apart. */

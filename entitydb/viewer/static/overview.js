@@ -5,7 +5,7 @@ import { eventCard, valueCard } from "./cards.js";
 import { Chart } from "./chart.js";
 import { category } from "./colors.js";
 import { $, counted, el, grouped, swatch } from "./dom.js";
-import { state, watch } from "./state.js";
+import { state, tableNamed, tagNames, watch } from "./state.js";
 
 const ALL = "game_object";
 const chart = new Chart($("counts-chart"), 140);
@@ -25,21 +25,36 @@ function interesting() {
 }
 
 let suggested = [];
-const lineNames = () => Object.keys(history.series).filter((n) => chosen.get(n) ?? suggested.includes(n));
-const colorOf = (name) => (lineNames().includes(name) ? category(lineNames().indexOf(name)) : "gray");
+
+/** Give each line its own colour. A tag or a state gets the one that it has in a plot, if free. */
+function lineColors() {
+  const names = Object.keys(history.series).filter((name) => chosen.get(name) ?? suggested.includes(name));
+  const places = new Map();
+  const free = (place) => ![...places.values()].includes(place);
+  for (const name of names) {
+    const [table, member] = name.split(".");
+    const place = member ? tableNamed(table)?.columns[1].members.indexOf(member) : tagNames().indexOf(name);
+    if (place >= 0 && free(place)) places.set(name, place);
+  }
+  for (const name of names) {
+    if (!places.has(name)) places.set(name, [...names.keys()].find(free));
+  }
+  return new Map(names.map((name) => [name, category(places.get(name))]));
+}
 
 function showChart() {
+  const colors = lineColors();
   const points = (name) => history.ticks.map((tick, place) => [tick, history.series[name][place]]);
-  chart.show(lineNames().map((name) => ({ color: colorOf(name), points: points(name) })));
+  chart.show([...colors].map(([name, color]) => ({ color, points: points(name) })));
   const button = (name) => {
-    const on = lineNames().includes(name);
+    const on = colors.has(name);
     const onclick = () => {
       chosen.set(name, !on);
       showChart();
     };
     const label = el("span", { class: "name" }, name === ALL ? "all entities" : name);
     const attributes = { "aria-pressed": on, "data-name": name, title: name, onclick };
-    return el("button", attributes, swatch(colorOf(name)), label, el("span"));
+    return el("button", attributes, swatch(colors.get(name) ?? "gray"), label, el("span"));
   };
   $("counts").replaceChildren(...Object.keys(history.series).map(button));
   showCounts();

@@ -2,11 +2,10 @@
 
 import { Camera } from "./camera.js";
 import { $, brief, el } from "./dom.js";
-import { dots, sizeDots } from "./plot.js";
+import { TAGS, dots, sizeDots } from "./plot.js";
 import { bounds, draw, pick } from "./shapes.js";
 import { set, state, watch } from "./state.js";
 
-const TAGS = "*";
 const canvas = $("canvas");
 const pen = canvas.getContext("2d");
 let scene = { shapes: [], box: null };
@@ -133,8 +132,8 @@ function paintGrid() {
 function paintSelection() {
   if (state.entity === null) return;
   const own = scene.shapes.filter((shape) => String(shape[1]) === state.entity);
-  // A line often leads far away, to a target.
-  const box = bounds(own.filter(([kind]) => kind !== "line")) ?? bounds(own);
+  // Lines and labels often lie far from the thing itself.
+  const box = bounds(own.filter(([kind]) => kind !== "line" && kind !== "text")) ?? bounds(own);
   if (!box) return;
   pen.beginPath();
   pen.roundRect(...onScreen(box, 5 * devicePixelRatio), 7 * devicePixelRatio);

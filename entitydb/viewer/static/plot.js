@@ -2,8 +2,9 @@
 
 import { MISSING, RAMP, category, shade } from "./colors.js";
 import { brief, el, quiet, swatch } from "./dom.js";
-import { isNumeric, tableNamed } from "./state.js";
+import { isNumeric, tableNamed, tagNames } from "./state.js";
 
+export const TAGS = "*"; // colour by which tags an entity has
 const MOST_IN_LEGEND = 10;
 // What each colouring has met at any tick so far, so that a colour keeps its meaning.
 const scales = new Map();
@@ -12,7 +13,8 @@ function scaleOf(color) {
   if (!scales.has(color)) {
     const [table, field] = color.split(".");
     const column = tableNamed(table)?.columns.find(({ name }) => name === field);
-    const places = new Map((column?.members ?? []).map((member, place) => [member, place]));
+    const known = color === TAGS ? tagNames() : (column?.members ?? []);
+    const places = new Map(known.map((member, place) => [member, place]));
     scales.set(color, { numeric: column && isNumeric(column), low: Infinity, high: -Infinity, places });
   }
   return scales.get(color);

@@ -38,4 +38,8 @@ export function seek(tick, forward = false) {
 }
 
 export const tableNamed = (name) => state.outline.tables.find((table) => table.name === name);
+export const tagNames = () =>
+  state.outline.tables
+    .filter(({ role, columns }) => role === "component" && !columns.some(({ field }) => field))
+    .map(({ name }) => name);
 export const isNumeric = (column) => column.kind === "int" || column.kind === "float";
