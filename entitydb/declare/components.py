@@ -11,7 +11,7 @@ from typing import Any, Generic, Literal, NewType, TypeVar, dataclass_transform,
 from entitydb.declare.annotations import annotation_name, caller_names, hints, split_optional
 from entitydb.declare.frozen import guard_writes
 from entitydb.declare.tables import Column, Kind, Role, Table, check_names, snake_case
-from entitydb.declare.values import shown, to_stored
+from entitydb.declare.values import member, shown, to_stored
 from entitydb.errors import DeclarationError, InvalidValue
 
 T = TypeVar("T")
@@ -125,7 +125,7 @@ def _decorator(
         annotations = hints(cls, caller_names())
         columns = tuple(_column(cls, role, f, annotations[f.name]) for f in dataclasses.fields(cls))
         table = Table("", role, columns, tuple(space))
-        _check_shape(cls.__name__, table)
+        check_shape(cls.__name__, table)
         guard_writes(cls, frozenset(table.names), role)
         return _attach(cls, table, name, renamed_from)
 
@@ -187,7 +187,7 @@ def _column(cls: type, role: Role, spec: dataclasses.Field[Any], annotation: Any
     owner = cls.__name__
     options: Mapping[str, Any] = spec.metadata.get("entitydb", {})
     column = replace(typed_column(owner, spec.name, annotation), **options)
-    _check_reference(f"{owner}.{spec.name}", role, column)
+    check_reference(f"{owner}.{spec.name}", role, column)
     if spec.default_factory is not MISSING:
         empty = {list: "[]", dict: "{}"}.get(spec.default_factory)  # type: ignore[call-overload]
         return replace(column, default=empty, make_default=spec.default_factory)
@@ -197,11 +197,13 @@ def _column(cls: type, role: Role, spec: dataclasses.Field[Any], annotation: Any
         stored = to_stored(column, spec.default, owner)
     except InvalidValue as error:
         raise DeclarationError(f"The default of {error}") from None
+    if column.enum and stored is not None:  # by name, as a notebook may define the enum again
+        return replace(column, default=stored, make_default=lambda: member(column, stored))
     plain = None if isinstance(stored, bytes) else stored
     return replace(column, default=plain, make_default=lambda: spec.default)
 
 
-def _check_reference(what: str, role: Role, column: Column) -> None:
+def check_reference(what: str, role: Role, column: Column) -> None:
     holds = column.kind == "entity" and role == "component"
     if column.on_despawn and not holds:
         raise DeclarationError(f"{what}: on_despawn is for Entity fields of components. Drop it.")
@@ -215,7 +217,7 @@ def _check_reference(what: str, role: Role, column: Column) -> None:
             raise DeclarationError(f"{what} may lose its target. Make it Entity | None.")
 
 
-def _check_shape(label: str, table: Table) -> None:
+def check_shape(label: str, table: Table) -> None:
     if table.role == "resource" and not table.columns:
         raise DeclarationError(f"The resource {label} has no fields. Give it one.")
     numeric = {c.name for c in table.columns if c.kind in ("int", "float") and not c.optional}

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, get_args
 
-from entitydb.declare.components import _check_reference, _check_shape
+from entitydb.declare.components import check_reference, check_shape
 from entitydb.declare.tables import Column, Kind, Table, check_names, removed_table, watch_table
 from entitydb.declare.values import real_number, shown, storable_text, to_stored, whole_number
 from entitydb.errors import InvalidValue
@@ -139,7 +139,7 @@ def read_type(given: dict[str, Any], known: Mapping[str, Table]) -> Table:
         raise InvalidValue(f"{table.name} must have the role component, resource or event.")
     for column in table.columns:
         _check_column(table, column)
-    _check_shape(table.name, table)
+    check_shape(table.name, table)
     states = [(c.name, c.kind, c.optional) for c in table.columns] == [("state", "enum", False)]
     if table.machine and not (states and table.role == "component"):
         raise InvalidValue(f"The state machine {table.name} must have one enum column, state.")
@@ -170,7 +170,7 @@ def _check_column(table: Table, column: Column) -> None:
         raise InvalidValue(f"{what}: an enum, and only an enum, has members, and they all differ.")
     if column.on_despawn not in (None, "remove", "cascade"):
         raise InvalidValue(f"{what}: on_despawn must be 'remove' or 'cascade'.")
-    _check_reference(what, table.role, column)
+    check_reference(what, table.role, column)
     if (default := column.default) is not None:
         value = parse_json(default) if column.is_json and type(default) is str else default
         to_stored(column, value, f"The default of {table.name}")
