@@ -493,7 +493,7 @@ def draw_laser(pos: Position, team: Team, canvas: Canvas) -> None:
 @system
 def draw_health(pos: Position, body: Body, health: Health, canvas: Canvas) -> None:
     x, y, width = pos.x - 0.4 * body.size, pos.y - body.size / 2 - 4, 0.8 * body.size
-    if health.cur_hp < health.max_hp:
+    if 0 < health.cur_hp < health.max_hp:
         canvas.line(x, y, x + width, y, color="#101817", width=3)
         canvas.line(x, y, x + width * health.cur_hp / health.max_hp, y, color="#8fe388", width=3)
 

@@ -1,5 +1,6 @@
 """`entitydb render` writes a whole GIF or PNG, or nothing."""
 
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -25,10 +26,18 @@ def game(*replacements):
     return write_game(Path(), ("app = App(systems=[count]", DRAWING), *replacements)
 
 
+@pytest.fixture(scope="module")
+def six_ticks(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("render")
+    succeeds("run", write_game(folder), folder / "a.db", "--ticks=6")  # before it could draw
+    return folder / "a.db"
+
+
 @pytest.fixture(autouse=True)
-def _save(tmp_path, monkeypatch):
+def _save(six_ticks, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    succeeds("run", game(), "a.db", "--ticks=6")
+    shutil.copy(six_ticks, tmp_path)
+    game()
 
 
 def ticks_shown(path):

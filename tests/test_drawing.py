@@ -19,8 +19,8 @@ from entitydb import (
     component,
     system,
 )
-from entitydb.games import examples, load_game
 from entitydb.pictures import picture
+from test_examples import EXAMPLES, played
 
 WHITE, BLACK, RED = (255, 255, 255), (0, 0, 0), (255, 0, 0)
 
@@ -160,7 +160,8 @@ def test_edges_are_smooth_and_later_shapes_blend_over_earlier_ones():
         canvas.circle(50, 50, 20, color="Red")
         canvas.rectangle(75, 50, 50, 100, color="#00000080")
 
-    row = [painted(draw).getpixel((x, 50)) for x in (10, 40, 60, 90)]
+    image = painted(draw)
+    row = [image.getpixel((x, 50)) for x in (10, 40, 60, 90)]
     assert row == [WHITE, RED, (127, 0, 0), (127, 127, 127)]
 
 
@@ -187,10 +188,9 @@ def test_a_bad_shape_is_named(draw, message):
         painted(draw)
 
 
-@pytest.mark.parametrize("name", sorted(set(examples()) - {"what_if"}))
+@pytest.mark.parametrize("name", sorted(EXAMPLES))
 def test_every_example_draws_a_picture_that_changes(name):
-    with load_game(name).open() as world:
-        world.step(2)
+    with played(name, ":memory:", python=True) as world:
         first, last = picture(world.at(0), 160), picture(world, 160)
     assert len(last.getcolors(160 * 160)) > 10
     assert first.tobytes() != last.tobytes()

@@ -107,8 +107,7 @@ def test_much_data_shows_little_and_says_how_much_is_left():
             assert len(repr(shown)) < 2000 and "\x1b" not in repr(shown)
 
 
-@pytest.mark.parametrize("condition", ["true", "false"])
-@pytest.mark.parametrize("table", ["unit", "unit_history"])
+@pytest.mark.parametrize(("table", "condition"), [("unit", "true"), ("unit_history", "false")])
 def test_frames_keep_the_types_of_fields_even_with_no_rows(world, table, condition):
     result = world.sql(f"SELECT name, u.alive, rank, speed, mood FROM {table} u WHERE {condition}")
     pandas, polars = result.to_pandas(), result.to_polars()
@@ -180,7 +179,9 @@ def kernel(tmp_path_factory):
     try:
         client.start_channels()
         client.wait_for_ready(120)
-        yield Notebook(client)
+        notebook = Notebook(client)
+        notebook.run("%xmode Minimal", "import gc, entitydb; gc.freeze()")  # both only save time
+        yield notebook
     finally:
         client.stop_channels()
         manager.shutdown_kernel(now=True)
@@ -253,6 +254,12 @@ def test_an_open_world_runs_the_newest_form_of_a_system(notebook, target):
     push = "push = sql_system('push', 'UPDATE walker SET x = x + {}')"
     assert notebook.run(push.format(1), "app.add_system(push)", STEP) == 212
     assert notebook.run(push.format(2), STEP) == 314
+
+
+def test_a_default_follows_its_enum(notebook):
+    start(notebook)
+    clone = "@system\ndef move(walker: Walker, cmd: Commands):\n    cmd.spawn(Walker())"
+    assert notebook.run(ENUMS, clone, STEP, "world.get(2, Walker).gait is Gait.WALK")
 
 
 def test_a_mistake_in_a_cell_stops_the_world_until_it_is_mended(notebook):

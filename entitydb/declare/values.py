@@ -130,7 +130,8 @@ def stored_column(column: Column, values: Sequence[Any], owner: str, in_system: 
     return [to_stored(column, value, owner, in_system) for value in values]
 
 
-def _member(column: Column, name: str) -> Any:
+def member(column: Column, name: str) -> Any:
+    """Give the member of a field's enum that is stored under a name."""
     assert column.enum
     return column.enum[name]
 
@@ -141,7 +142,7 @@ def loader(column: Column, frozen: bool = True) -> Callable[[Any], Any] | None:
     if column.kind == "bool":
         load = bool
     elif successor(column.enum):  # its cell may run again, so look it up each time
-        load = partial(_member, column)
+        load = partial(member, column)
     elif column.enum:
         load = dict(column.enum.__members__).__getitem__
     elif column.is_json:
@@ -169,8 +170,8 @@ def decoder(table: Table, frozen: bool = True) -> Callable[[Sequence[Any]], Any]
 
 
 def _decoder(table: Table, frozen: bool) -> Callable[[Sequence[Any]], Any]:
-    if table.machine and (member := loader(table.columns[0])):
-        return lambda row: member(row[0])
+    if table.machine and (load := loader(table.columns[0])):
+        return lambda row: load(row[0])
     names, container = table.names, FrozenDict if frozen else dict
     loaders = [(i, load) for i, c in enumerate(table.columns) if (load := loader(c, frozen))]
     new, attach = partial(object.__new__, class_of(table)), object.__setattr__
