@@ -1,12 +1,15 @@
 """The viewer's server, through HTTP, and the command that starts it."""
 
+import base64
+import random
 import signal
 import subprocess
 import sys
+from array import array
 from pathlib import Path
 
 from commands import refused
-from entitydb import App, Canvas, World, system
+from entitydb import App, Canvas, Entity, World, system
 from entitydb.viewer import charts, console, pictures
 from entitydb.viewer.server import listen
 from viewing import HUGE, MARKUP, Flagship, Position, Sea, Viewer, app, viewing, voyage
@@ -19,6 +22,27 @@ def fields(answer, component):
     return {field["name"]: field for field in found["fields"]}
 
 
+def coordinates(points):
+    x, y = (array("d", base64.b64decode(points[axis])) for axis in "xy")
+    return list(zip(points["ids"], x, y, strict=True))
+
+
+def test_a_plot_agrees_with_the_past_as_entities_come_change_and_go(target):
+    draw = random.Random(1)
+    with app.open(target) as world, viewing(target) as viewer:
+        world.spawn_many(Position(n, n) for n in range(12))
+        for tick in range(30):
+            world.spawn(Position(tick, 0.1))
+            a, b, c = draw.sample(list(world), 3)
+            world.despawn(a)
+            world.remove(b, Position)
+            world.add(c, Position(draw.random(), tick))
+            world.step()
+        for tick in range(31):
+            held = [(n, p.x, p.y) for n, p in world.at(tick).query(Entity, Position)]
+            assert coordinates(viewer.get("frame", tick=tick, plot="position")["points"]) == held
+
+
 def test_a_frame_plots_any_tick_coloured_by_any_field(target):
     with viewing(voyage(target)) as viewer:
         outline = viewer.get("outline")
@@ -26,7 +50,7 @@ def test_a_frame_plots_any_tick_coloured_by_any_field(target):
         assert [t["name"] for t in outline["tables"] if t["axes"]] == ["position"]
         for tick in (0, 7, 20):
             points = viewer.get("frame", tick=tick, plot="position")["points"]
-            assert (points["ids"], points["x"], points["y"]) == ([1, 2], [40 + tick, 10], [50, 20])
+            assert coordinates(points) == [(1, 40 + tick, 50), (2, 10, 20)]
         colorings = {
             "mood.state": ["CALM", "ANGRY"],
             "ship.armed": [True, False],
@@ -62,6 +86,7 @@ def test_a_failing_render_system_is_named_and_earlier_shapes_still_show(sqlite_t
 
 def test_a_large_world_is_sampled_alike_at_every_tick(target, monkeypatch):
     monkeypatch.setattr(pictures, "MOST_ENTITIES", 100)
+    monkeypatch.setattr(pictures, "_MOST_READ", 201)
     with app.open(target) as world:
         world.spawn_many(Position(n, n) for n in range(998))
         world.step(2)

@@ -6,12 +6,15 @@ from typing import Any
 
 from entitydb import EntityDBError, NotFound, SaveError, World
 from entitydb.declare.tables import ID, Table
-from entitydb.declare.values import Row
+from entitydb.declare.values import INT_MAX, Row
 from entitydb.dialects.text import quote, quoted
+from entitydb.storage.ddl import BORN, EPOCH, GONE, LOG_ID, MOMENT
+from entitydb.storage.past import epoch_at
 from entitydb.viewer.canvas import MOST_SHAPES, RecordingCanvas
-from entitydb.viewer.wire import Json, plain, stored
+from entitydb.viewer.wire import EXACT, Json, packed, plain, stored
 
 MOST_ENTITIES = 20_000
+_MOST_READ = 2 * MOST_ENTITIES + 1  # an epoch holds up to twice its table
 TAGS = "*"  # colour by which tags an entity has
 _PRIME, _SCATTER = 1_000_003, 618_035  # near the golden ratio, which spreads neighbours evenly
 
@@ -29,10 +32,9 @@ class Sample:
     def holds(self, entity: int) -> bool:
         return entity * _SCATTER % _PRIME < self.cut
 
-    @property
-    def sql(self) -> str:
-        test = f" WHERE {ID} % {_PRIME} * {_SCATTER} % {_PRIME} < {self.cut}"
-        return test if self.cut < _PRIME else ""
+    def sql(self, column: str) -> str:
+        test = f"{column} % {_PRIME} * {_SCATTER} % {_PRIME} < {self.cut}"
+        return test if self.cut < _PRIME else "1 = 1"
 
 
 def axes(table: Table) -> tuple[str, ...]:
@@ -72,39 +74,67 @@ def plot(shown: World, name: str, color: str) -> Json:
     table = shown._reader.resolve(name)
     if not axes(table):
         raise NotFound(f"{name} cannot be plotted: it has no space and no numbers named x and y.")
-    picture: Json = {}
+    picture: Json = {"plot": name, "color": color}
     sample = Sample()
-    rows = _rows(shown, table, axes(table), f" LIMIT {MOST_ENTITIES + 1}")
-    if len(rows) > MOST_ENTITIES:
+    rows = _rows(shown, table, axes(table), sample, _MOST_READ)
+    if rows is None or len(rows) > MOST_ENTITIES:
         total = shown._reader.rows(f"SELECT count(*) FROM {quote(name)}", [table])[0][0]
         sample = Sample.of(total)
-        rows = _rows(shown, table, axes(table), f"{sample.sql} LIMIT {2 * MOST_ENTITIES}")
-        picture["note"] = f"Showing a sample of {len(rows):,} of {total:,} entities."
-    rows = sorted(row for row in rows if None not in row)
-    ids, xs, ys = zip(*rows, strict=True) if rows else ((), (), ())
+        rows = _rows(shown, table, axes(table), sample) or []
+        if len(rows) < total:
+            picture["note"] = f"Showing a sample of {len(rows):,} of {total:,} entities."
+    if any(table.column(axis).optional for axis in axes(table)):
+        rows = [row for row in rows if None not in row]
+    ids, xs, ys = ([row[place] for row in rows] for place in (0, 2, 3))
     values = _values(shown, color, sample) if color else {}
-    points = {"ids": list(map(plain, ids)), "x": xs, "y": ys, "values": list(map(values.get, ids))}
-    return picture | {"points": points, "plot": name, "color": color}
+    return picture | {
+        "points": {
+            "ids": ids if max(ids, default=0) < EXACT else list(map(plain, ids)),
+            "x": packed(xs),
+            "y": packed(ys),
+            "values": list(map(values.get, ids)),
+        }
+    }
 
 
-def _rows(shown: World, table: Table, fields: tuple[str, ...], rest: str) -> list[Row]:
-    sql = f"SELECT {quoted((ID, *fields))} FROM {quote(table.name)}{rest}"
-    return shown._reader.rows(sql, [table])
+def _rows(
+    shown: World, table: Table, fields: tuple[str, ...], sample: Sample, most: int = INT_MAX
+) -> list[Row] | None:
+    """Give each sampled entity's id, 0 and fields, or None if that means reading too many rows."""
+    store = shown._store
+    if shown._reader.in_past:
+        # One pass over an epoch, in which later rows replace earlier ones. A plain read of the
+        # past looks every entity up again, and takes twice as long.
+        log, moment = store.catalog.log(table), str(2 * shown.tick + 1)
+        sql = (
+            f"SELECT {quoted((LOG_ID, GONE, *fields))} FROM {log} "
+            f"WHERE {EPOCH} = {epoch_at(log, moment)} AND {MOMENT} <= {moment} "
+            f"AND {BORN} <= {moment} AND {sample.sql(LOG_ID)} ORDER BY {LOG_ID}, {MOMENT}"
+        )
+    else:
+        columns = ", ".join([ID, "0", *map(quote, fields)])
+        sql = f"SELECT {columns} FROM {quote(table.name)} WHERE {sample.sql(ID)} ORDER BY {ID}"
+    found = store.db.rows(f"{sql} LIMIT {most}")
+    latest = {row[0]: row for row in found}
+    return [row for row in latest.values() if not row[1]] if len(found) < most else None
 
 
 def _values(shown: World, color: str, sample: Sample) -> dict[int, Any]:
+    def rows(table: Table, *fields: str) -> list[Row]:
+        return _rows(shown, table, fields, sample) or []
+
     if color == TAGS:
         tags: dict[int, str] = {}
         for tag in (table for table in shown._tables("component") if not table.columns):
-            for (entity,) in _rows(shown, tag, (), sample.sql):
+            for entity, _ in rows(tag):
                 tags[entity] = f"{tags[entity]} + {tag.name}" if entity in tags else tag.name
         return tags
     name, _, field = color.partition(".")
     table = shown._reader.resolve(name)
     if not field:
-        return {entity: name for (entity,) in _rows(shown, table, (), sample.sql)}
+        return {entity: name for entity, _ in rows(table)}
     if field not in table.names:
         raise NotFound(f"{name} has no field named {field!r}.")
-    column = table.column(field)
-    rows = _rows(shown, table, (field,), sample.sql)
-    return {entity: stored(column, value) for entity, value in rows}
+    column, found = table.column(field), rows(table, field)
+    sent = {value: stored(column, value) for value in {row[2] for row in found}}
+    return {entity: sent[value] for entity, _, value in found}

@@ -1,13 +1,16 @@
 """Values as JSON that JavaScript reads without loss."""
 
+import base64
 import math
+from array import array
+from collections.abc import Sequence
 from typing import Any
 
 from entitydb.declare.tables import Column
 
 Json = dict[str, Any]
 LONGEST_CELL = 2000
-_EXACT = 2**53
+EXACT = 2**53
 
 
 def plain(value: object) -> Any:
@@ -15,7 +18,7 @@ def plain(value: object) -> Any:
     if value is None:
         return None
     if isinstance(value, int):
-        return value if -_EXACT < value < _EXACT else str(value)
+        return value if -EXACT < value < EXACT else str(value)
     if isinstance(value, float):
         return value if math.isfinite(value) else str(value)
     text = "\\x" + value[:LONGEST_CELL].hex() if isinstance(value, bytes) else str(value)
@@ -25,3 +28,8 @@ def plain(value: object) -> Any:
 def stored(column: Column, value: object) -> Any:
     """Give a field's value, the same from either database: SQLite has no booleans."""
     return bool(value) if column.kind == "bool" and value is not None else plain(value)
+
+
+def packed(numbers: Sequence[float]) -> str:
+    """Give doubles as base64, in this machine's byte order. Writing their digits is far slower."""
+    return base64.b64encode(array("d", numbers)).decode()

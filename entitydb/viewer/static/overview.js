@@ -85,7 +85,7 @@ const loadTick = latest(async () => {
     ...part("Events", events.map(eventCard)),
   );
   $("news").hidden = !$("news").firstChild;
-}, (took) => Math.min(10 * took, 1000));
+}, (took) => Math.min(10 * took, 2000));
 
 watch(["revision"], loadHistory);
 watch(["frame", "chart"], () => state.frame && loadTick());

@@ -4,6 +4,7 @@ import { Camera } from "./camera.js";
 import { $, brief, el } from "./dom.js";
 import { TAGS, dots, sizeDots } from "./plot.js";
 import { bounds, draw, pick } from "./shapes.js";
+import { stamp } from "./stamp.js";
 import { set, state, watch } from "./state.js";
 
 const canvas = $("canvas");
@@ -98,7 +99,7 @@ function paint() {
     pen.fill();
     pen.clip();
   }
-  draw(pen, camera.view, scene.shapes);
+  (scene.plot ? stamp : draw)(pen, camera.view, scene.shapes);
   pen.restore();
   paintSelection();
 }

@@ -46,8 +46,17 @@ function categories({ places }, values) {
   return { paint, legend };
 }
 
+function unpacked(base64) {
+  const text = atob(base64);
+  const bytes = new Uint8Array(text.length);
+  for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
+  return new Float64Array(bytes.buffer);
+}
+
 /** Give a frame's points as circles with no radius yet, and the legend of their colours. */
-export function dots({ points: { ids, x, y, values }, color }) {
+export function dots({ points, color }) {
+  const { ids, values } = points;
+  const [x, y] = [points.x, points.y].map(unpacked);
   const scale = scaleOf(color);
   const { paint, legend } = (scale.numeric ? quantities : categories)(scale, values);
   const [under, over] = [[], []];

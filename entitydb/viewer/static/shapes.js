@@ -61,9 +61,8 @@ export function draw(pen, view, shapes) {
   }
 }
 
-/** Give the circle that holds a shape, as [x, y, radius]. */
+/** Give the circle that holds any other shape, as [x, y, radius]. */
 function reach([kind, , , x, y, ...rest]) {
-  if (kind === "circle") return [x, y, Math.abs(rest[0])];
   if (kind === "rectangle") return [x, y, Math.hypot(rest[0], rest[1]) / 2];
   if (kind === "text") return [x, y, (rest[0] * rest[2].length) / 4];
   if (kind === "line") {
@@ -78,11 +77,13 @@ function reach([kind, , , x, y, ...rest]) {
 export function bounds(shapes) {
   const box = [Infinity, Infinity, -Infinity, -Infinity];
   for (const shape of shapes) {
-    const [x, y, radius] = reach(shape);
+    const circle = shape[0] === "circle" ? shape.slice(3) : reach(shape);
     const upright = shape[0] === "rectangle" && !shape[7];
-    const [dx, dy] = upright ? [shape[5] / 2, shape[6] / 2] : [radius, radius];
-    [box[0], box[2]] = [Math.min(box[0], x - dx), Math.max(box[2], x + dx)];
-    [box[1], box[3]] = [Math.min(box[1], y - dy), Math.max(box[3], y + dy)];
+    for (let axis = 0; axis < 2; axis++) {
+      const half = Math.abs(upright ? shape[5 + axis] / 2 : circle[2]);
+      box[axis] = Math.min(box[axis], circle[axis] - half);
+      box[axis + 2] = Math.max(box[axis + 2], circle[axis] + half);
+    }
   }
   return shapes.length ? box : null;
 }
