@@ -2,14 +2,31 @@
 
 import click
 
-from entitydb.cli import playing, reading
+from entitydb.cli import exchange, history, migrating, playing, reading, rendering, viewing
 from entitydb.cli.failures import ReportingGroup
 
 
 @click.group(
     "entitydb",
     cls=ReportingGroup,
-    commands=[playing.run, playing.explain, reading.sql, reading.info, reading.show],
+    commands=[
+        playing.run,
+        playing.explain,
+        reading.sql,
+        reading.info,
+        reading.show,
+        viewing.view,
+        history.verify,
+        history.fork,
+        history.diff,
+        history.rewind,
+        history.forget,
+        rendering.render,
+        migrating.revision,
+        migrating.migrate,
+        exchange.export,
+        exchange.import_,
+    ],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="entitydb")
