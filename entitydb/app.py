@@ -277,7 +277,8 @@ def _check_start(store: Store, start: dict[str, Any], resources: dict[Table, Row
         if value not in saved[name]:
             raise InvalidValue(
                 f"{store.db.label} was started with {name}={saved[name][0]}, not {value}. Omit "
-                f"{name} to resume, or change it in a copy: world.fork(target, {name}={value})."
+                f"{name} to resume, or change it in a copy: world.fork(target, {name}={value}), "
+                "or `entitydb fork`."
             )
     for name, fields in _fields(resources).items():
         was = noted["resources"].get(name, fields)

@@ -38,6 +38,12 @@ def expect(description: Mapping[str, Any]) -> None:
 def drop_field(table: str, field: str) -> None:
     """Discard a field and all its values."""
     editor = current_editor()
+    owners = [t for t in editor.declared if table in (t.name, *t.renamed_from)]
+    for heir in (c for t in owners for c in t.columns if field in c.renamed_from):
+        raise SchemaError(
+            f"It drops {table}.{field}, but the code says that this is now {heir.name}. Delete "
+            "that drop_field to keep the values, or the renamed_from to lose them."
+        )
     with editor.altering(table) as (draft,):
         held = f"{quote(draft.column(field).name)} IS NOT NULL"
         editor.note_loss(f"{table}.{field}", "value", count_rows(editor.store, draft.table, held))

@@ -143,3 +143,25 @@ def test_bad_arguments_are_refused_and_create_nothing(game, sqlite_target, tmp_p
     assert "--message" in refused("revision", game(ONE), save, "-m", " ")
     assert "migrations=" in refused("revision", "tanks", save, "-m", "Nothing")
     assert [path.name for path in tmp_path.iterdir()] == ["game.py"]
+
+
+def test_a_drafted_drop_never_discards_what_the_code_says_was_renamed(game, target, tmp_path):
+    succeeds("run", game(unit("strength: int = 8")), target, "--ticks", 1)
+    said = succeeds("revision", game(unit("might: int = 3")), target, "-m", "Oops")
+    assert "if it is now might, use renamed_from instead" in said
+    renamed = game(unit("might: int = field(default=3, renamed_from='strength')"))
+    assert "Delete that drop_field" in refused("migrate", renamed, target)
+    (revision,) = (tmp_path / "changes").glob("*.py")
+    revision.write_text(revision.read_text().replace("ops.drop_field", "# ops.drop_field"))
+    succeeds("migrate", renamed, target)
+    assert rows(target, "SELECT might FROM unit_history") == [(8,), (8,)]
+
+
+def test_renamed_from_still_works_after_a_run_without_it(game, target):
+    succeeds("run", game(unit("hp: int = 8")), target, "--ticks", 1)
+    forgetful = unit("hp: int = 1").replace("Unit", "Actor")
+    assert "belongs to another" in refused("run", game(forgetful), target, "--ticks", 1)
+    succeeds("migrate", game(forgetful), target)
+    mended = forgetful.replace("@component", "@component(renamed_from='Unit')")
+    assert "rename unit to actor" in succeeds("run", game(mended), target, "--ticks", 1)
+    assert rows(target, "SELECT hp FROM actor_history") == [(8,)] * 3

@@ -14,6 +14,7 @@ from entitydb import (
     InvalidValue,
     Query,
     TickError,
+    World,
     component,
     resource,
     system,
@@ -36,6 +37,7 @@ class Item:
 @resource
 class Market:
     floor: float = 1.0
+    trades: int = 0
 
 
 def test_a_dict_is_indexed_by_an_enum_field_and_read_each_tick(target, python):
@@ -98,3 +100,22 @@ def test_near_misses_on_the_world_name_the_right_call():
             world.spawn(ChildOf(ore))
         with pytest.raises(InvalidValue, match=r"\.add\(component\)"):
             ore[Item] = Item(Kind.GEM)
+
+
+def test_a_returned_component_is_not_silently_ignored():
+    with pytest.raises(DeclarationError, match="@provider"):
+
+        @system
+        def double(item: Item) -> Item:
+            return Item(item.kind, item.price * 2)
+
+
+def test_a_resource_set_through_the_world_and_the_parameter_keeps_both_writes(target):
+    @system
+    def trade(market: Market, world: World):
+        world.set_resource(Market(floor=5))
+        market.trades += 1
+
+    with App([trade]).open(target) as world:
+        world.step()
+        assert world.resource(Market) == Market(floor=5, trades=1)

@@ -11,7 +11,7 @@ from entitydb import App, World
 from entitydb.cli.formats import counted, literal
 from entitydb.cli.migrating import announcing
 from entitydb.cli.stepping import play
-from entitydb.errors import NoSave
+from entitydb.errors import InvalidValue, NoSave
 from entitydb.games import load_game
 from entitydb.settings import Settings, apply_settings, parse_settings, starting_values
 
@@ -81,17 +81,26 @@ def _label(world: World) -> str:
     return world._reader.store.db.label
 
 
-def _exists(save: str) -> bool:
+def _resumes(app: App, save: str) -> bool:
+    """Tell whether a save exists. One of another game is refused, as a tick would spoil it."""
     try:
-        World.open(save).close()
+        with World.open(save) as world:
+            roles = ("component", "resource", "event")
+            saved = {n for r in roles for t in world._tables(r) for n in (t.name, *t.renamed_from)}
     except NoSave:
         return False
+    ours = {n for t in app._tables.values() if t.public for n in (t.name, *t.renamed_from)}
+    if saved and ours and not saved & ours:
+        raise InvalidValue(
+            f"{_label(world)} has none of this game's types, so it belongs to another. Check both "
+            "names. To add the game to it anyway, first run `entitydb migrate GAME SAVE`."
+        )
     return True
 
 
 def _open(app: App, save: str, settings: Settings, options: dict[str, Any]) -> World:
     """Create a world that starts with the settings, or resume one and change it to them."""
-    if save == ":memory:" or not _exists(save):
+    if save == ":memory:" or not _resumes(app, save):
         world = app.open(save, resources=starting_values(app, settings), **options)
         click.echo(f"Created {_label(world)} with seed {world.seed}.")
         return world

@@ -130,7 +130,17 @@ def system(**options: Unpack[SystemOptions]) -> Callable[[Callable[..., None]], 
 def system(function: Any = None, /, **options: Unpack[SystemOptions]) -> Any:
     """Make a function a system. Its signature is the join that it runs on."""
     _check_options("@system", options, SystemOptions)
-    return (lambda f: _declare(f, options)) if function is None else _declare(function, options)
+
+    def declare(function: Any) -> System:
+        made = _declare(function, options)
+        if result := declared(split_optional(hints(function, caller_names()).get("return"))[0]):
+            raise DeclarationError(
+                f"System {made.name!r} returns a {result.label}, which would be ignored. Assign "
+                "to fields or use cmd.add, or make it a @provider."
+            )
+        return made
+
+    return declare if function is None else declare(function)
 
 
 @overload

@@ -1,4 +1,4 @@
-"""What differs between databases. A new database is one more module and one more entry here."""
+"""What differs between databases. A new database is one more package and one more entry here."""
 
 import os
 import re
@@ -6,8 +6,8 @@ from collections.abc import Iterable
 
 from entitydb.declare.values import shown
 from entitydb.dialects.base import Access, Database, Dialect
-from entitydb.dialects.postgresql import PostgreSQL
-from entitydb.dialects.sqlite import SQLite
+from entitydb.dialects.postgresql.connection import PostgreSQL
+from entitydb.dialects.sqlite.connection import SQLite
 from entitydb.errors import InvalidValue, SaveError
 
 Target = str | os.PathLike[str]

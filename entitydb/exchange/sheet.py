@@ -80,7 +80,10 @@ class Sheet:
                 yield number, cells
                 number, length = number + 1, 0
         except csv.Error:
-            problem = 'A quoted cell must end at its closing quote. Inside it, write " as "".'
+            problem = (
+                "A quoted cell is never closed, or goes on after its closing quote. "
+                'Inside it, write " as "".'
+            )
             raise self.error(number, None, problem) from None
 
     def _find_header(self, headings: Headings) -> _Layout:

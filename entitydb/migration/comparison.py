@@ -2,6 +2,7 @@
 
 import difflib
 import json
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
@@ -35,6 +36,7 @@ class Comparison:
     updates: list[tuple[Column, Column]] = field(default_factory=list)  # saved, and as it will be
     additions: list[tuple[Column, Any]] = field(default_factory=list)  # with the stored default
     problems: list[Problem] = field(default_factory=list)
+    displaces: Table | None = None  # an unused table that has the name to rename to
 
     @property
     def alters(self) -> bool:
@@ -72,19 +74,40 @@ def compare_all(store: Store, tables: Sequence[Table]) -> list[Comparison]:
     saved = {t.name: t for t in store.catalog if t.public and t.role != "entities"}
     declared = [table for table in dict.fromkeys(tables) if table.public]
     matches: dict[str, Table | None] = {}
+    displaced: dict[str, Table] = {}
     for table in declared:  # renames first, as a new type may take over the old name
         former = [name for name in table.renamed_from if name in saved]
+        if former and table.name in saved and _renamed_too_late(store, saved, declared, table):
+            displaced[table.name] = saved.pop(table.name)
         if former and table.name not in saved:
             matches[table.name] = saved.pop(former[0])
     matches |= {t.name: saved.pop(t.name, None) for t in declared if t.name not in matches}
     found = []
     for table in declared:
         found.append(comparison := compare(store, matches[table.name], table))
+        comparison.displaces = displaced.get(table.name)
         newer = [other.name for other in saved.values() if table.name in other.renamed_from]
         if newer and comparison.saved is None:
             text = f"{table.name} has been renamed {newer[0]} in the save, by newer code"
             comparison.problems.append(Problem("outdated", text))
     return found
+
+
+def _renamed_too_late(
+    store: Store, saved: dict[str, Table], declared: Sequence[Table], table: Table
+) -> bool:
+    """Tell whether `renamed_from` came after a run that made the new name an empty table."""
+    made = saved[table.name]
+    left = set(table.renamed_from) & set(saved) - {t.name for t in declared} - {*made.renamed_from}
+    used = bool(left) and any(count_rows(store, made, "1 = 1"))
+    if used:
+        logging.getLogger("entitydb").warning(
+            "%s is not renamed from %s: the save has used both. Copy the rows over with SQL, and "
+            "remove renamed_from.",
+            table.name,
+            min(left),
+        )
+    return bool(left) and not used
 
 
 def compare(store: Store, saved: Table | None, declared: Table) -> Comparison:
@@ -157,6 +180,8 @@ def apply_safe(editor: Editor, comparison: Comparison) -> None:
     """Make the safe changes to a type that is saved."""
     saved, name = comparison.saved, comparison.declared.name
     assert saved
+    if comparison.displaces:
+        editor.drop_type(comparison.displaces)
     if saved.name != name:
         editor.rename_type(saved, name)
     elif not comparison.alters:  # a renamed type goes on, as its constraints bear its name

@@ -27,7 +27,7 @@ def write_revision(
 ) -> tuple[Path, list[str]]:
     """Give the new file, and the operations in it. The save is not changed."""
     with migrating(target, keep=False) as store:
-        run_revisions(Editor(store), folder)
+        run_revisions(Editor(store, tables), folder)
         comparisons = compare_all(store, tables)
     if old := [p.text for c in comparisons for p in c.problems if p.kind == "outdated"]:
         raise SchemaError(f"The code is older than the save: {old[0]}. Use the newer code.")
@@ -84,7 +84,7 @@ def _shapes(comparisons: Sequence[Comparison], moves: Moves) -> list[Table]:
     for c in comparisons:
         arriving = _moved(moves, c.declared.name, 1)
         if c.problems or arriving:
-            later = arriving | _undescribed(c)
+            later = arriving | _undescribed(c) | {p.maybe_now for p in c.problems}
             columns = tuple(column for column in c.outcome.columns if column.name not in later)
             shapes.append(replace(c.outcome, columns=columns, space=()))
     return shapes

@@ -1,7 +1,7 @@
 """Alter a type's table, its history and its log of removals alike, inside the open transaction."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -62,8 +62,9 @@ def count_rows(store: Store, table: Table, condition: str) -> tuple[int, int]:
 
 
 class Editor:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, declared: Sequence[Table]) -> None:
         self.store, self.db = store, store.db
+        self.declared = declared  # the code's types
         self.report = Report()
 
     @cached_property

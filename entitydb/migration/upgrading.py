@@ -47,7 +47,7 @@ def upgrade(
     store: Store, tables: Sequence[Table], folder: Path | None, stamp: bool = False
 ) -> Report:
     """Bring a save into line with the code, or raise. Runs inside the transaction that opens it."""
-    editor = Editor(store)
+    editor = Editor(store, tables)
     run_revisions(editor, folder, stamp)
     comparisons = compare_all(store, tables)
     _refuse_problems(store, comparisons)

@@ -159,7 +159,11 @@ class _Run:
                 self._write_table(table, values, stored)
         for table, (value, before) in self.resources.items():
             if (row := encode(table, value, True)) != before:
-                writes.set_resource(self.store, table, row)
+                # Write only what was assigned: the system may have set the rest through the world.
+                stored = self.context.reader.fields(table) or before
+                fields = zip(row, before, stored, strict=True)
+                merged = tuple(now if new == old else new for new, old, now in fields)
+                writes.set_resource(self.store, table, merged)
 
     def _write_table(self, table: Table, values: list[Any], stored: list[Row]) -> None:
         ids = self.ids

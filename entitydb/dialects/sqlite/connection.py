@@ -1,11 +1,11 @@
-"""SQLite: a world is a file in WAL mode."""
+"""A connection to a SQLite file."""
 
 import json
 import math
 import sqlite3
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from itertools import chain
 from pathlib import Path
 from typing import Any, Self
@@ -14,7 +14,7 @@ import sqlalchemy as sa
 from sqlalchemy.dialects.sqlite.pysqlite import SQLiteDialect_pysqlite
 
 from entitydb.declare.tables import ID, Column
-from entitydb.declare.values import INT_MIN, Row
+from entitydb.declare.values import Row
 from entitydb.dialects.base import (
     BATCH,
     LOCK_WAIT_SECONDS,
@@ -22,18 +22,17 @@ from entitydb.dialects.base import (
     Access,
     Database,
     Dependent,
-    Dialect,
     Params,
     Stream,
     Trigger,
     failure,
-    finite_check,
     first_line,
-    member_check,
     upsert_clause,
 )
-from entitydb.dialects.sqlite_untrusted import untrusted
-from entitydb.dialects.text import quote, quoted, string
+from entitydb.dialects.sqlite.spelling import SQLiteDialect
+from entitydb.dialects.sqlite.triggers import trigger_ddl
+from entitydb.dialects.sqlite.untrusted import untrusted
+from entitydb.dialects.text import quote, quoted
 from entitydb.errors import InvalidValue, NoSave, ReadOnlyError, SaveError, SchemaError, SQLError
 
 OLDEST = (3, 37)  # STRICT tables
@@ -46,155 +45,6 @@ _MATH: dict[str, Callable[..., float]] = {
     "ln": math.log,
     "mod": math.fmod,
 }
-
-
-def _checked(operator: str) -> str:
-    # An integer result that overflows silently turns into a float.
-    result = f"{{0}} {operator} {{1}}"
-    return f"CASE WHEN typeof({result}) = 'integer' THEN {result} ELSE {{fail}} END"
-
-
-class _Boolean(sa.Boolean):
-    """STRICT tables know no BOOLEAN."""
-
-    __visit_name__ = "INTEGER"
-
-
-class SQLiteDialect(Dialect):
-    name = "sqlite"
-    core = SQLiteDialect_pysqlite(paramstyle="named")
-    types = {
-        **dict.fromkeys(("int", "entity"), sa.Integer()),
-        **dict.fromkeys(("str", "enum", "list", "dict"), sa.Text()),
-        "float": sa.REAL(),
-        "bool": _Boolean(),
-        "bytes": sa.LargeBinary(),
-    }
-    table_options = {"sqlite_strict": True}
-    clustered_options = {"sqlite_strict": True, "sqlite_with_rowid": False}
-    declares_foreign_keys = True  # for tools that draw them; triggers do the enforcing
-    sums_sorted_input = True
-    fence = "LIMIT -1 OFFSET 0"
-    differs, same, true, false = "IS NOT", "IS", "1", "0"
-    templates = Dialect.templates | {
-        "checked_add": _checked("+"),
-        "checked_subtract": _checked("-"),
-        "checked_multiply": _checked("*"),
-        "checked_quotient": _checked("/"),
-        "times": "({0} * {1})",
-        "over": "({0} / {1})",
-        "checked_over": "coalesce({0} / {1}, {fail})",
-        "fmod": "coalesce(mod({0}, {1}), {fail})",
-        "pow": "coalesce(nullif(nullif(pow({0}, {1}), 9e999), -9e999), {fail})",
-        **{name: f"coalesce({name}({{0}}), {{fail}})" for name in ("sin", "cos", "tan")},
-        "fabs": "(abs({0}) + 0.0)",
-        "float": "CAST({0} AS REAL)",
-        "int": (
-            "CASE WHEN {0} >= -9223372036854775807 - 1 AND {0} <= 9223372036854775807 "
-            "THEN CAST({0} AS INTEGER) ELSE {fail} END"
-        ),
-        "count": "{0}",
-        "gcd": (
-            "(WITH RECURSIVE _euclid(a, b) AS (SELECT {0}, {1} UNION ALL SELECT b, a % b "
-            "FROM _euclid WHERE b <> 0) SELECT a FROM _euclid WHERE b = 0)"
-        ),
-        "min": "min({1}, {0})",  # of 0.0 and -0.0 it gives the last, and Python the first
-        "max": "max({0}, {1})",
-        "same": "({0} IS {1})",
-        "compare": "(({0} > {1}) - ({0} < {1}))",
-        "unsigned_zero": "{0}",  # a REAL column drops the sign by itself
-        "keep_nan": "coalesce({0}, 9e999)",  # NaN reads as NULL, which an optional column takes
-    }
-
-    def typed(self, sql: str, kind: str) -> str:
-        return sql
-
-    def literal(self, value: Any, kind: str) -> str | None:
-        if value is None:
-            return "NULL"
-        if isinstance(value, str):
-            return string(value)
-        if isinstance(value, bytes):
-            return f"x'{value.hex()}'"
-        if isinstance(value, float) and not _parses_exactly(value):
-            return None
-        text = repr(value if isinstance(value, float) else int(value))
-        if kind != "float" and value == INT_MIN:
-            return "(-9223372036854775807 - 1)"
-        return f"({text})" if text.startswith("-") else text
-
-    def fail(self, message: str, entity: str, kind: str) -> str:
-        return f"entitydb_fail({string(message)}, {entity})"
-
-    def checks(self, column: Column) -> list[tuple[str, str]]:
-        name = quote(column.name)
-        if column.is_json:
-            shape = "array" if column.kind == "list" else "object"
-            valid = f"CASE WHEN json_valid({name}) THEN json_type({name}) = '{shape}'"
-            return [(f"must be a JSON {shape}", f"{valid} ELSE {name} IS NULL END")]
-        if column.kind == "bool":
-            return [("must be 0 or 1", f"{name} IN (0, 1)")]
-        if column.kind == "float":
-            return [(finite_check(column)[0], f"{name} > -9e999 AND {name} < 9e999")]
-        return [member_check(column)] if column.kind == "enum" else []
-
-    def scratch_table(self, name: str, columns: Mapping[str, str], key: Sequence[str]) -> str:
-        # Floats get no affinity, which would drop the sign of a zero in mid-calculation.
-        parts = [f"{n} {'' if k == 'float' else self.type_name(k)}" for n, k in columns.items()]
-        clustered = " WITHOUT ROWID" if len(key) > 1 else ""
-        parts += [f"PRIMARY KEY ({', '.join(key)})"] if key else []
-        return f"CREATE TEMP TABLE IF NOT EXISTS {name} ({', '.join(parts)}){clustered}"
-
-    def member(self, value: str, select: str) -> str:
-        return f"{value} IN ({select})"
-
-    def id_list(self, parameter: str) -> str:
-        return f"SELECT value FROM json_each(:{parameter})"
-
-    def id_range(self) -> str:
-        return (
-            "SELECT n FROM (WITH RECURSIVE _ids(n) AS (SELECT :first UNION ALL "
-            "SELECT n + 1 FROM _ids WHERE n < :last) SELECT n FROM _ids)"
-        )
-
-    def probe(self, table: str, alias: str, condition: str, outer: bool = False) -> str:
-        return f" {'LEFT' if outer else 'CROSS'} JOIN {table} AS {alias} ON {condition}"
-
-    def latest(self, table: str, alias: str, match: str, column: str, outer: bool) -> str:
-        best = (
-            f"SELECT max(_other.{column}) FROM {table} AS _other WHERE {match.format(row='_other')}"
-        )
-        key = match.format(row=alias).rpartition(" AND ")[0]
-        return self.probe(table, alias, f"{key} AND {alias}.{column} = ({best})", outer)
-
-    def closure(self, seed: str, edges: Sequence[tuple[str, str]]) -> str:
-        steps = "".join(
-            f" UNION SELECT _t.{ID} FROM _found JOIN {quote(table)} AS _t "
-            f"ON _t.{quote(column)} = _found.id"
-            for table, column in edges
-        )
-        return (
-            f"SELECT id FROM (WITH RECURSIVE _found(id) AS ({seed}{steps}) SELECT id FROM _found)"
-        )
-
-    def ordered_sum(self, value: str, order: str) -> str:
-        return f"sum({value})"
-
-    def row(self, event: str) -> str:
-        return "OLD" if event == "delete" else "NEW"
-
-    def from_rows(self, event: str, *others: str) -> str:
-        return f" FROM {', '.join(others)}" if others else ""
-
-
-def _parses_exactly(value: float) -> bool:
-    """SQLite misreads a few decimal literals by one bit."""
-    if not math.isfinite(value) or str(value) == "-0.0":
-        return False
-    if abs(value) < 2**31 and (value * 64).is_integer():
-        return True
-    with closing(sqlite3.connect(":memory:")) as probe:
-        return bool(probe.execute(f"SELECT {value!r}").fetchone()[0] == value)
 
 
 class SQLite(Database):
@@ -403,7 +253,11 @@ class SQLite(Database):
         """BEGIN IMMEDIATE has already shut rivals out."""
 
     def install(self, triggers: Sequence[Trigger], views: Mapping[str, str]) -> None:
-        wanted = {name: sql for trigger in triggers for name, sql in self._ddl(trigger).items()}
+        wanted = {
+            name: sql
+            for trigger in triggers
+            for name, sql in trigger_ddl(self.dialect, trigger).items()
+        }
         wanted |= {name: f"CREATE VIEW {quote(name)} AS {sql}" for name, sql in views.items()}
         present = self.rows(
             "SELECT name, type, sql FROM sqlite_master WHERE type IN ('trigger', 'view')"
@@ -416,47 +270,15 @@ class SQLite(Database):
         for sql in wanted.values():
             self.run(sql)
 
-    def _ddl(self, trigger: Trigger) -> dict[str, str]:
-        table, event = quote(trigger.table), trigger.event.upper()
-        conditions = [trigger.when] if trigger.when else []
-        if trigger.columns:
-            conditions.append(self.dialect.differ(trigger.columns, "NEW", "OLD"))
-        made = {}
-
-        def add(suffix: str, timing: str, when: Sequence[str], body: Sequence[str]) -> None:
-            test = f" WHEN {' AND '.join(when)}" if when else ""
-            made[trigger.name + suffix] = (
-                f"CREATE TRIGGER {trigger.name + suffix} {timing} ON {table}{test} "
-                f"BEGIN {'; '.join(body)}; END"
-            )
-
-        def refuse(message: str) -> str:
-            return f"SELECT RAISE(ABORT, {string(message)})"
-
-        if trigger.refusals:  # before the write, where a missing key has not yet been invented
-            body = [f"{refuse(message)} WHERE {test}" for test, message in trigger.refusals]
-            add("_check", f"BEFORE {event}", conditions, body)
-        if trigger.statements:
-            add("", f"AFTER {event}", conditions, trigger.statements)
-        if trigger.fixed:
-            moved = [self.dialect.differ(trigger.fixed, "NEW", "OLD")]
-            body = [refuse(f"{trigger.table}.{trigger.fixed[0]} cannot be changed")]
-            add("_fixed", f"BEFORE UPDATE OF {quoted(trigger.fixed)}", moved, body)
-        if trigger.stamps:
-            (key, least), (column, value) = trigger.stamps
-            update = (
-                f"UPDATE {table} SET {key} = max({key}, {least}), {column} = {value} "
-                f"WHERE {key} = NEW.{key}"
-            )
-            unstamped = [f"NEW.{column} IS NOT {value} OR NEW.{key} < {least}"]
-            add("_stamp", "AFTER INSERT", unstamped, [update])
-        return made
-
     @contextmanager
     def suspended(self, triggers: Sequence[Trigger]) -> Iterator[None]:
         # Even a trigger that does nothing costs a quarter of an update, so drop them. No one
         # else sees this transaction, and an error brings them back by rolling it back.
-        made = {name: sql for trigger in triggers for name, sql in self._ddl(trigger).items()}
+        made = {
+            name: sql
+            for trigger in triggers
+            for name, sql in trigger_ddl(self.dialect, trigger).items()
+        }
         for name in made:
             self.run(f"DROP TRIGGER IF EXISTS {name}")
         yield

@@ -1,4 +1,4 @@
-"""PostgreSQL, through psycopg 3: a world is a schema."""
+"""A connection to a PostgreSQL schema, through psycopg 3."""
 
 import itertools
 import re
@@ -9,7 +9,6 @@ from functools import lru_cache
 from typing import Any, Self
 
 import sqlalchemy as sa
-from sqlalchemy.dialects.postgresql.base import PGDialect
 
 from entitydb.declare.tables import ID, Column
 from entitydb.declare.values import Row
@@ -21,18 +20,17 @@ from entitydb.dialects.base import (
     Access,
     Database,
     Dependent,
-    Dialect,
     Params,
     Stream,
     Trigger,
-    finite_check,
     first_line,
-    member_check,
     upsert_clause,
 )
-from entitydb.dialects.postgresql_dependents import dependents, rights
-from entitydb.dialects.postgresql_functions import FUNCTIONS, Function
-from entitydb.dialects.postgresql_untrusted import untrusted
+from entitydb.dialects.postgresql.dependents import dependents, rights
+from entitydb.dialects.postgresql.functions import FUNCTIONS, Function
+from entitydb.dialects.postgresql.spelling import SQL_TYPES, PostgreSQLDialect
+from entitydb.dialects.postgresql.triggers import trigger_ddl
+from entitydb.dialects.postgresql.untrusted import untrusted
 from entitydb.dialects.text import parameter_names, quote, quoted, replace_parameters, string
 from entitydb.errors import (
     InvalidValue,
@@ -43,13 +41,6 @@ from entitydb.errors import (
     import_extra,
 )
 
-_SQL_TYPES = {
-    **dict.fromkeys(("int", "entity"), "bigint"),
-    **dict.fromkeys(("str", "enum", "list", "dict"), "text"),
-    "float": "float8",
-    "bool": "boolean",
-    "bytes": "bytea",
-}
 # Tables change size faster than their statistics. These settings keep each of our plans linear
 # whatever the planner believes, and keep it from folding parameters in branches never taken.
 _OWN_PLANS = {
@@ -57,136 +48,8 @@ _OWN_PLANS = {
     "enable_seqscan": "off",
     "plan_cache_mode": "force_generic_plan",
 }
-_LOUD = "current_setting('entitydb.quiet', true) IS DISTINCT FROM 'on'"
-_FOREIGN = "current_setting('entitydb.client', true) IS DISTINCT FROM 'on'"
 _MAX_DEAD_ROWS = 20_000
 _WRITTEN = re.compile(r"(?:DELETE FROM|UPDATE) (\S+)")
-
-
-class PostgreSQLDialect(Dialect):
-    name = "postgresql"
-    core = PGDialect(paramstyle="named")  # type: ignore[no-untyped-call]
-    types = {
-        **dict.fromkeys(("int", "entity"), sa.BigInteger()),
-        **dict.fromkeys(("str", "enum", "list", "dict"), sa.Text(collation="C")),
-        "float": sa.Double(),
-        "bool": sa.Boolean(),
-        "bytes": sa.LargeBinary(),
-    }
-    # Room for a second version of each row lets updates reuse their page and skip the index.
-    storage = "fillfactor = 45"
-    declares_foreign_keys = False  # they are checked row by row; our triggers check by the set
-    sums_sorted_input = False
-    fence = "OFFSET 0"
-    differs, same, true, false = "IS DISTINCT FROM", "IS NOT DISTINCT FROM", "true", "false"
-    templates = Dialect.templates | {
-        "checked_add": "({0} + {1})",
-        "checked_subtract": "({0} - {1})",
-        "checked_multiply": "({0} * {1})",
-        "checked_quotient": "CASE WHEN {1} = 0 THEN {fail} ELSE {0} / {1} END",
-        "times": "entitydb_multiply({0}, {1})",
-        "times.simple": "entitydb_times({0}, {1})",
-        "over": "entitydb_divide({0}, {1})",
-        "over.simple": "entitydb_over({0}, {1})",
-        "checked_over": "coalesce(entitydb_divide({0}, {1}), {fail})",
-        "checked_over.simple": "coalesce(entitydb_over({0}, {1}), {fail})",
-        "fmod": "coalesce(entitydb_fmod({0}, {1}), {fail})",
-        "pow": "coalesce(entitydb_power({0}, {1}), {fail})",
-        "fabs": "abs({0})",
-        "float": "CAST({0} AS float8)",
-        "int": (
-            "CASE WHEN {0} >= -9223372036854775808.0 AND {0} < 9223372036854775808.0 "
-            "THEN CAST(trunc({0}) AS bigint) ELSE {fail} END"
-        ),
-        "length": "CAST(length({0}) AS bigint)",
-        "count": "CAST(CAST({0} AS integer) AS bigint)",
-        "gcd": "gcd({0}, {1})",
-        "min": "least({0}, {1})",
-        "max": "greatest({0}, {1})",
-        "same": "({0} IS NOT DISTINCT FROM {1})",
-        "compare": "entitydb_compare({0}, {1})",
-        "unsigned_zero": "({0} + 0)",
-        "keep_nan": "{0}",
-    }
-
-    def typed(self, sql: str, kind: str) -> str:
-        cast = f"CAST({sql} AS {_SQL_TYPES[kind]})"
-        return f'({cast} COLLATE "C")' if _SQL_TYPES[kind] == "text" else cast
-
-    def literal(self, value: Any, kind: str) -> str | None:
-        if isinstance(value, bool):
-            return self.true if value else self.false
-        if isinstance(value, bytes):
-            return f"decode('{value.hex()}', 'hex')"
-        if isinstance(value, float):
-            return self.typed(string(repr(value).replace("inf", "Infinity")), kind)
-        if isinstance(value, str):
-            return self.typed(string(value), kind)
-        return self.typed("NULL" if value is None else str(value), kind)
-
-    def fail(self, message: str, entity: str, kind: str) -> str:
-        return self.typed(f"entitydb_fail({string(message)}, {entity})", kind)
-
-    def checks(self, column: Column) -> list[tuple[str, str]]:
-        if column.is_json:
-            shape = "array" if column.kind == "list" else "object"
-            test = f"json_typeof(CAST({quote(column.name)} AS json)) = '{shape}'"
-            return [(f"must be a JSON {shape}", test)]
-        rule = {"float": finite_check, "enum": member_check}.get(column.kind)
-        return [rule(column)] if rule else []
-
-    def scratch_table(self, name: str, columns: Mapping[str, str], key: Sequence[str]) -> str:
-        parts = [f"{column} {self.type_name(kind)}" for column, kind in columns.items()]
-        # Tables with a plain key are joined by hashing, so its index would only cost.
-        parts += [f"PRIMARY KEY ({', '.join(key)})"] if len(key) > 1 else []
-        return f"CREATE TEMP TABLE IF NOT EXISTS {name} ({', '.join(parts)})"
-
-    def member(self, value: str, select: str) -> str:
-        return f"{value} = ANY (ARRAY({select}))"
-
-    def whole(self, table: str, alias: str) -> str:
-        return f"{table} AS {alias} TABLESAMPLE SYSTEM (100)"  # a plain scan, despite _OWN_PLANS
-
-    def hint(self, value: str, select: str) -> list[str]:
-        return [self.member(value, select)]
-
-    def id_list(self, parameter: str) -> str:
-        return f"SELECT value FROM unnest(CAST(:{parameter} AS bigint[])) AS value"
-
-    def id_range(self) -> str:
-        return "SELECT generate_series(CAST(:first AS bigint), CAST(:last AS bigint)) AS n"
-
-    def probe(self, table: str, alias: str, condition: str, outer: bool = False) -> str:
-        return self._lateral(table, alias, f"{condition} OFFSET 0", outer)
-
-    def latest(self, table: str, alias: str, match: str, column: str, outer: bool) -> str:
-        order = f"ORDER BY {alias}.{column} DESC LIMIT 1"
-        return self._lateral(table, alias, f"{match.format(row=alias)} {order}", outer)
-
-    def _lateral(self, table: str, alias: str, rest: str, outer: bool) -> str:
-        rows = f"SELECT * FROM {table} AS {alias} WHERE {rest}"
-        return f" {'LEFT ' if outer else ''}JOIN LATERAL ({rows}) AS {alias} ON true"
-
-    def closure(self, seed: str, edges: Sequence[tuple[str, str]]) -> str:
-        holders = " UNION ALL ".join(
-            f"SELECT _t.{ID} FROM {quote(table)} AS _t WHERE _t.{quote(column)} = _found.id"
-            for table, column in edges
-        )
-        step = f"SELECT _next.{ID} FROM _found, LATERAL ({holders} OFFSET 0) AS _next"
-        return (
-            f"SELECT id FROM (WITH RECURSIVE _found(id) AS ({seed} UNION {step}) "
-            "SELECT id FROM _found) AS _all"
-        )
-
-    def ordered_sum(self, value: str, order: str) -> str:
-        return f"sum({value} ORDER BY {order})"
-
-    def row(self, event: str) -> str:
-        return "_touched"
-
-    def from_rows(self, event: str, *others: str) -> str:
-        rows = {"insert": "_new", "delete": "_old"}.get(event, "(TABLE _new EXCEPT TABLE _old)")
-        return f" FROM {', '.join([f'{rows} AS _touched', *others])}"
 
 
 @lru_cache(maxsize=4096)
@@ -342,10 +205,10 @@ class PostgreSQL(Database):
     def _arrays(self, columns: Sequence[Column], rows: Sequence[Row]) -> tuple[str, Params]:
         """Select rows that are sent as one array for each column."""
         if len(rows) == 1:
-            casts = [f"CAST(:v{i} AS {_SQL_TYPES[c.kind]})" for i, c in enumerate(columns)]
+            casts = [f"CAST(:v{i} AS {SQL_TYPES[c.kind]})" for i, c in enumerate(columns)]
             source, values = f"(SELECT {', '.join(casts)})", list(rows[0])
         else:
-            casts = [f"CAST(:v{i} AS {_SQL_TYPES[c.kind]}[])" for i, c in enumerate(columns)]
+            casts = [f"CAST(:v{i} AS {SQL_TYPES[c.kind]}[])" for i, c in enumerate(columns)]
             source, values = f"unnest({', '.join(casts)})", list(map(list, zip(*rows, strict=True)))
         names = quoted(column.name for column in columns)
         return f"{source} AS _given ({names})", {f"v{i}": v for i, v in enumerate(values)}
@@ -442,7 +305,7 @@ class PostgreSQL(Database):
     def install(self, triggers: Sequence[Trigger], views: Mapping[str, str]) -> None:
         functions, made = dict(FUNCTIONS), dict[tuple[str, str], str]()
         for trigger in triggers:
-            made |= self._ddl(trigger, functions)
+            made |= trigger_ddl(self.dialect, trigger, functions)
         present = self.rows(
             "SELECT tgname, (SELECT relname FROM pg_class WHERE oid = tgrelid) "
             f"FROM {self._members('pg_trigger', 'tgrelid')} AND starts_with(tgname, 'entitydb_')"
@@ -473,64 +336,6 @@ class PostgreSQL(Database):
     def _script(self, statements: Sequence[str]) -> None:
         with self.translating():
             self.raw.execute(self._qualified("; ".join(statements)), prepare=False)
-
-    def _ddl(self, trigger: Trigger, functions: dict[str, Function]) -> dict[tuple[str, str], str]:
-        table, event, made = quote(trigger.table), trigger.event, {}
-
-        def add(name: str, timing: str, scope: str, when: str, call: str) -> None:
-            made[name, trigger.table] = (
-                f"CREATE TRIGGER {name} {timing} ON {table} {scope} WHEN ({when}) "
-                f"EXECUTE FUNCTION {call}"
-            )
-
-        def define(name: str, body: str) -> str:
-            options = "SET enable_seqscan = off SET enable_nestloop = off SET jit = off"
-            signature = f"() RETURNS trigger LANGUAGE plpgsql {{path}} {options}"
-            functions[name] = Function(
-                signature, f"#variable_conflict use_column\nBEGIN {body} END"
-            )
-            return f"{name}()"
-
-        each = "FOR EACH STATEMENT"
-        add("entitydb_lock", "BEFORE INSERT OR UPDATE OR DELETE", each, _FOREIGN, "entitydb_lock()")
-        refusal = "entitydb_refuse('TRUNCATE would bypass history and references; use DELETE')"
-        add("entitydb_truncate", "BEFORE TRUNCATE", each, "true", refusal)
-        if trigger.refusals or trigger.statements:
-            tables = {"insert": "NEW TABLE _new", "delete": "OLD TABLE _old"}
-            scope = f"REFERENCING {tables.get(event, ' '.join(tables.values()))} {each}"
-            add(
-                trigger.name,
-                f"AFTER {event}",
-                scope,
-                _LOUD,
-                define(trigger.name, self._body(trigger)),
-            )
-        if trigger.fixed:
-            message = string(f"{trigger.table}.{trigger.fixed[0]} cannot be changed")
-            timing = f"BEFORE UPDATE OF {quoted(trigger.fixed)}"
-            add(f"{trigger.name}_fixed", timing, each, _LOUD, f"entitydb_refuse({message})")
-        if trigger.stamps:
-            (key, least), (column, value) = trigger.stamps
-            name = f"{trigger.name}_stamp"
-            call = define(
-                name,
-                f"NEW.{key} := greatest((SELECT max({key}) + 1 FROM {table}), {least}); "
-                f"NEW.{column} := {value}; RETURN NEW;",
-            )
-            add(name, "BEFORE INSERT", "FOR EACH ROW", f"NEW.{key} IS NULL", call)
-        return made
-
-    def _body(self, trigger: Trigger) -> str:
-        rows = self.dialect.from_rows(trigger.event)
-        idle = f"NOT EXISTS (TABLE {'_old' if trigger.event == 'delete' else '_new'})"
-        idle += f" OR NOT ({trigger.when})" if trigger.when else ""
-        steps = [f"IF {idle} THEN RETURN NULL; END IF"]
-        steps += [
-            f"IF EXISTS (SELECT 1{rows} WHERE {test}) THEN RAISE EXCEPTION USING "
-            f"ERRCODE = '23000', MESSAGE = {string(message)}; END IF"
-            for test, message in trigger.refusals
-        ]
-        return "; ".join([*steps, *trigger.statements, "RETURN NULL;"])
 
     @contextmanager
     def suspended(self, triggers: Sequence[Trigger]) -> Iterator[None]:

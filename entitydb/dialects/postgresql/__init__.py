@@ -1,0 +1,1 @@
+"""PostgreSQL: a world is a schema."""

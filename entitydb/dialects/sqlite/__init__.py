@@ -1,0 +1,1 @@
+"""SQLite: a world is a file in WAL mode."""
