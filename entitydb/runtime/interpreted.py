@@ -160,8 +160,7 @@ class _Run:
         for table, (value, before) in self.resources.items():
             if (row := encode(table, value, True)) != before:
                 # Write only what was assigned: the system may have set the rest through the world.
-                stored = self.context.reader.fields(table) or before
-                fields = zip(row, before, stored, strict=True)
+                fields = zip(row, before, self.context.reader.fields(table) or before, strict=True)
                 merged = tuple(now if new == old else new for new, old, now in fields)
                 writes.set_resource(self.store, table, merged)
 
