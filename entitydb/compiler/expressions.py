@@ -165,7 +165,7 @@ def items_of(t: Tracer, value: Value) -> tuple[Value, ...]:
     if isinstance(value, Outer) and isinstance(value.value, type) and issubclass(value.value, Enum):
         return tuple(t.graph.const(member) for member in value.value)
     if isinstance(value, Symbolic):
-        raise Refusal("A query has no fixed rows. Take one with .first(), or loop over it.")
+        raise Refusal("A query has no fixed rows. Take one with .first(), or loop with `for`.")
     if not isinstance(value, tuple) or getattr(value, "kind", None) in (set, frozenset, dict):
         raise Refusal(CONSTANT_ITEMS)
     return value
