@@ -27,7 +27,7 @@ def coordinates(points):
     return list(zip(points["ids"], x, y, strict=True))
 
 
-def test_a_plot_agrees_with_the_past_as_entities_come_change_and_go(target):
+def test_plots_and_counts_agree_with_the_past_as_entities_come_change_and_go(target):
     draw = random.Random(1)
     with app.open(target) as world, viewing(target) as viewer:
         world.spawn_many(Position(n, n) for n in range(12))
@@ -41,6 +41,8 @@ def test_a_plot_agrees_with_the_past_as_entities_come_change_and_go(target):
         for tick in range(31):
             held = [(n, p.x, p.y) for n, p in world.at(tick).query(Entity, Position)]
             assert coordinates(viewer.get("frame", tick=tick, plot="position")["points"]) == held
+            counts = viewer.get("overview", tick=tick)["counts"]
+            assert (counts["position"], counts["game_object"]) == (len(held), len(world.at(tick)))
 
 
 def test_a_frame_plots_any_tick_coloured_by_any_field(target):

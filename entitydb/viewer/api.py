@@ -73,13 +73,13 @@ def marks(save: Save, asked: Asked) -> Json:
 
 
 def series(save: Save, asked: Asked) -> Json:
-    with save.reading("charts") as world:
+    with save.reading("series") as world:
         name, field = _text(asked, "table"), _text(asked, "field")
         return charts.series(world, name, field, _number(asked, "entity"))
 
 
 def counts(save: Save, asked: Asked) -> Json:
-    with save.reading("charts") as world:
+    with save.reading("counts") as world:
         return charts.counts(world)
 
 

@@ -6,6 +6,8 @@ from bisect import bisect_left
 from entitydb import NotFound, World
 from entitydb.declare.tables import ENTITIES, Table
 from entitydb.dialects.text import quote
+from entitydb.storage.ddl import BORN, EPOCH, GONE, LOG_ID, MOMENT
+from entitydb.storage.past import epoch_at
 from entitydb.viewer import ticks
 from entitydb.viewer.details import table_named
 from entitydb.viewer.wire import Json
@@ -70,8 +72,25 @@ def census(shown: World) -> dict[str, int]:
 
 def _count(shown: World, table: Table) -> dict[str, int]:
     name = table.name
+    if shown._reader.in_past and not table.machine:
+        return {name: _logged_count(shown, table)}
     if not table.machine:
         return {name: shown._reader.rows(f"SELECT count(*) FROM {quote(name)}", [table])[0][0]}
     sql = f"SELECT state, count(*) FROM {quote(name)} GROUP BY state"
-    by_state = dict(shown._reader.rows(sql, [table]))
+    by_state = {row[0]: row[1] for row in shown._reader.rows(sql, [table])}
     return {f"{name}.{state}": by_state.get(state, 0) for state in table.columns[0].members}
+
+
+def _logged_count(shown: World, table: Table) -> int:
+    """Count the ids in an epoch, less those last seen leaving. Only these need a look-up."""
+    log, moment = shown._store.catalog.log(table), str(2 * shown.tick + 1)
+    last = (
+        f"SELECT max({MOMENT}) FROM {log} WHERE {EPOCH} = _row.{EPOCH} "
+        f"AND {LOG_ID} = _row.{LOG_ID} AND {MOMENT} <= {moment}"
+    )
+    sql = (
+        f"SELECT count(*) FILTER (WHERE {MOMENT} = 0) - count(*) FILTER (WHERE "
+        f"CASE WHEN {GONE} = 1 THEN {MOMENT} = ({last}) END) FROM {log} AS _row "
+        f"WHERE {EPOCH} = {epoch_at(log, moment)} AND {BORN} <= {moment}"
+    )
+    return int(shown._store.db.scalar(sql))

@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from entitydb import App, SaveError, World
 from entitydb.games import open_unchanged
 
+_LANES = ("frames", "details", "series", "counts")
+
 
 class Save:
     """Each lane is a connection, so that a slow chart never holds up a frame."""
@@ -14,7 +16,7 @@ class Save:
     def __init__(self, target: str, app: App | None = None) -> None:
         self.target = target
         self._app = app
-        self._locks = {lane: threading.Lock() for lane in ("frames", "details", "charts")}
+        self._locks = {lane: threading.Lock() for lane in _LANES}
         self._worlds: dict[str, World] = {}
         with self.reading("frames") as world:
             self.label = world._store.db.label

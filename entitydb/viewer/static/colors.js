@@ -10,6 +10,16 @@ export const MISSING = "#9aa3b166";
 export const RAMP = `linear-gradient(to right, ${STOPS.map((stop) => `rgb(${stop})`)})`;
 export const category = (place) => CATEGORIES[place % CATEGORIES.length];
 
+const NAMES = ["blue", "orange", "green", "red", "purple", "cyan", "pink", "yellow", "brown", "gray"];
+
+/** Give each name its place among the colours. One called GREEN had better be green. */
+export function placed(names) {
+  const places = new Map(names.map((name) => [name, NAMES.indexOf(name.toLowerCase())]));
+  const taken = new Set(places.values());
+  const free = [...names.keys()].filter((place) => !taken.has(place));
+  return new Map([...places].map(([name, place]) => [name, place < 0 ? free.shift() : place]));
+}
+
 const SHADES = Array.from({ length: 64 }, (_, step) => {
   const place = (step / 64) * (STOPS.length - 1);
   const [low, high] = STOPS.slice(Math.floor(place));

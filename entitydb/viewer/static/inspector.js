@@ -48,7 +48,7 @@ const loadChart = latest(async () => {
   const { ticks, values, sampled } = await get("series", { table, field, entity });
   $("charted-name").textContent = `${table}.${field}`;
   const none = values.every((value) => value === null) ? "no values" : "";
-  $("charted-note").textContent = sampled ? `sampled at ${counted(ticks.length, "tick")}` : none;
+  $("charted-note").textContent = sampled ? `a sample of ${counted(ticks.length, "tick")}` : none;
   chart.show([{ color: category(0), points: ticks.map((tick, place) => [tick, values[place]]) }]);
 });
 

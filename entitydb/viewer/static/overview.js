@@ -3,7 +3,7 @@
 import { get, latest } from "./api.js";
 import { eventCard, valueCard } from "./cards.js";
 import { Chart } from "./chart.js";
-import { category } from "./colors.js";
+import { category, placed } from "./colors.js";
 import { $, counted, el, grouped, swatch } from "./dom.js";
 import { state, tableNamed, tagNames, watch } from "./state.js";
 
@@ -13,15 +13,20 @@ const chosen = new Map(); // the lines that the user turned on or off
 let history = { ticks: [], series: {} };
 let counts = {};
 
-/** Choose the lines to start with: up to five that vary, and no two alike. */
+/** Choose the lines to start with: states and tags that vary, or else components that differ. */
 function interesting() {
-  const entries = Object.entries(history.series).filter(([name]) => name !== ALL);
-  const swing = (values) => Math.max(...values) - Math.min(...values);
-  const steps = (values) => String(values.map((value) => value - values[0]));
-  entries.sort(([, a], [, b]) => swing(b) - swing(a) || b[0] - a[0]);
-  const unlike = new Map(entries.map(([name, values]) => [steps(values), swing(values) && name]));
-  const names = [...unlike.values()].filter(Boolean).slice(0, 5);
-  return names.length ? names : [ALL];
+  const { series } = history;
+  const swing = (name) => Math.max(...series[name]) - Math.min(...series[name]);
+  const varying = Object.keys(series).filter((name) => name !== ALL && swing(name));
+  varying.sort((a, b) => swing(b) - swing(a));
+  const kinds = varying.filter((name) => name.includes(".") || tagNames().includes(name));
+  if (kinds.length > 1) return kinds.slice(0, 4);
+  const apart = (a, b) => series[a].some((count, i) => Math.abs(count - series[b][i]) > swing(a) / 4);
+  const names = [];
+  for (const name of varying) {
+    if (names.every((other) => apart(other, name))) names.push(name);
+  }
+  return names.length ? names.slice(0, 4) : [ALL];
 }
 
 let suggested = [];
@@ -33,7 +38,7 @@ function lineColors() {
   const free = (place) => ![...places.values()].includes(place);
   for (const name of names) {
     const [table, member] = name.split(".");
-    const place = member ? tableNamed(table)?.columns[1].members.indexOf(member) : tagNames().indexOf(name);
+    const place = placed(member ? (tableNamed(table)?.columns[1].members ?? []) : tagNames()).get(member ?? name);
     if (place >= 0 && free(place)) places.set(name, place);
   }
   for (const name of names) {
@@ -71,7 +76,7 @@ const loadHistory = latest(async () => {
   history = await get("counts");
   suggested = interesting();
   const { sampled, ticks } = history;
-  $("counts-note").textContent = sampled ? `sampled at ${counted(ticks.length, "tick")}` : "";
+  $("counts-note").textContent = sampled ? `a sample of ${counted(ticks.length, "tick")}` : "";
   showChart();
 }, (took) => Math.max(1000, 20 * took));
 

@@ -1,6 +1,6 @@
 // Turns a component's coordinates into coloured dots, for a save with no render systems.
 
-import { MISSING, RAMP, category, shade } from "./colors.js";
+import { MISSING, RAMP, category, placed, shade } from "./colors.js";
 import { brief, el, quiet, swatch } from "./dom.js";
 import { isNumeric, tableNamed, tagNames } from "./state.js";
 
@@ -13,8 +13,7 @@ function scaleOf(color) {
   if (!scales.has(color)) {
     const [table, field] = color.split(".");
     const column = tableNamed(table)?.columns.find(({ name }) => name === field);
-    const known = color === TAGS ? tagNames() : (column?.members ?? []);
-    const places = new Map(known.map((member, place) => [member, place]));
+    const places = placed(color === TAGS ? tagNames() : (column?.members ?? []));
     scales.set(color, { numeric: column && isNumeric(column), low: Infinity, high: -Infinity, places });
   }
   return scales.get(color);

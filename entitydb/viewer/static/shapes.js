@@ -61,31 +61,37 @@ export function draw(pen, view, shapes) {
   }
 }
 
-/** Give the circle that holds any other shape, as [x, y, radius]. */
-function reach([kind, , , x, y, ...rest]) {
-  if (kind === "rectangle") return [x, y, Math.hypot(rest[0], rest[1]) / 2];
-  if (kind === "text") return [x, y, (rest[0] * rest[2].length) / 4];
-  if (kind === "line") {
-    return [(x + rest[0]) / 2, (y + rest[1]) / 2, Math.hypot(rest[0] - x, rest[1] - y) / 2];
-  }
-  let radius = 0;
-  for (let i = 1; i < rest.length; i += 2) radius = Math.max(radius, Math.hypot(rest[i], rest[i + 1]));
-  return [x, y, radius];
+/** Give the corners of a shape with straight sides, about its own centre, and its rotation. */
+function cornersOf([kind, , , x, y, ...rest]) {
+  if (kind === "polygon") return [rest.slice(1), rest[0]];
+  if (kind === "line") return [[0, 0, rest[0] - x, rest[1] - y], 0];
+  const text = kind === "text";
+  const [w, h] = text ? [(rest[0] * rest[2].length) / 4, rest[0] / 2] : [rest[0] / 2, rest[1] / 2];
+  return [[-w, -h, w, -h, w, h, -w, h], rest[text ? 1 : 2]];
 }
 
 /** Give the box round some shapes, as [left, top, right, bottom], or null if there are none. */
 export function bounds(shapes) {
   const box = [Infinity, Infinity, -Infinity, -Infinity];
+  const hold = (x, y, radius) => {
+    box[0] = Math.min(box[0], x - radius);
+    box[1] = Math.min(box[1], y - radius);
+    box[2] = Math.max(box[2], x + radius);
+    box[3] = Math.max(box[3], y + radius);
+  };
   for (const shape of shapes) {
-    const circle = shape[0] === "circle" ? shape.slice(3) : reach(shape);
-    const upright = shape[0] === "rectangle" && !shape[7];
-    for (let axis = 0; axis < 2; axis++) {
-      const half = Math.abs(upright ? shape[5 + axis] / 2 : circle[2]);
-      box[axis] = Math.min(box[axis], circle[axis] - half);
-      box[axis + 2] = Math.max(box[axis + 2], circle[axis] + half);
+    if (shape[0] === "circle") {
+      hold(shape[3], shape[4], Math.abs(shape[5]));
+      continue;
+    }
+    const [corners, rotation] = cornersOf(shape);
+    const [cos, sin] = [Math.cos(rotation), Math.sin(rotation)];
+    for (let i = 0; i < corners.length; i += 2) {
+      const [u, v] = [corners[i], corners[i + 1]];
+      hold(shape[3] + u * cos - v * sin, shape[4] + u * sin + v * cos, 0);
     }
   }
-  return shapes.length ? box : null;
+  return box[0] <= box[2] ? box : null;
 }
 
 function toSegment(px, py, x1, y1, x2, y2) {
@@ -105,15 +111,13 @@ function toPolygon(u, v, corners) {
 }
 
 /** Give how far a point is outside a shape; 0 or less if it is inside. */
-function distance([kind, , , x, y, ...rest], px, py) {
-  if (kind === "circle") return Math.hypot(px - x, py - y) - rest[0];
-  if (kind === "line") return toSegment(px, py, x, y, rest[0], rest[1]) - rest[2] / 2;
-  const rotation = rest[{ polygon: 0, text: 1, rectangle: 2 }[kind]];
+function distance(shape, px, py) {
+  const [kind, , , x, y] = shape;
+  if (kind === "circle") return Math.hypot(px - x, py - y) - shape[5];
+  if (kind === "line") return toSegment(px, py, x, y, shape[5], shape[6]) - shape[7] / 2;
+  const [corners, rotation] = cornersOf(shape);
   const [cos, sin] = [Math.cos(rotation), Math.sin(rotation)];
-  const [u, v] = [(px - x) * cos + (py - y) * sin, (py - y) * cos - (px - x) * sin];
-  if (kind === "polygon") return toPolygon(u, v, rest.slice(1));
-  const [width, height] = kind === "text" ? [(rest[0] * rest[2].length) / 2, rest[0]] : rest;
-  return Math.max(Math.abs(u) - width / 2, Math.abs(v) - height / 2);
+  return toPolygon((px - x) * cos + (py - y) * sin, (py - y) * cos - (px - x) * sin, corners);
 }
 
 /** Give the entity on top at a point, or else the nearest within a distance, or null. */
