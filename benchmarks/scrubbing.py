@@ -54,7 +54,7 @@ def scrub(page: Page, address: str, ticks: int) -> dict[str, list[float]]:
     """Time early and late ticks in turns, so that the machine's load falls on both alike."""
     page.goto(address)
     page.wait_for_selector("#counts button")
-    page.evaluate(SCRUB, ticks // 2)  # untimed: the browser is still starting
+    page.evaluate(SCRUB, ticks // 2)  # untimed, to warm up
     times: dict[str, list[float]] = {"early": [], "late": []}
     for step in range(1, FRAMES + 1):
         times["early"].append(page.evaluate(SCRUB, step))

@@ -38,7 +38,7 @@ function listSchema() {
 
 function example() {
   const table = state.outline.tables.find(({ axes }) => axes.length);
-  const recent = "WHERE tick BETWEEN :tick - 100 AND :tick\nGROUP BY tick ORDER BY tick";
+  const recent = "WHERE tick BETWEEN :tick - 20 AND :tick\nGROUP BY tick ORDER BY tick";
   if (!table) return `SELECT tick, count(*) AS entities\nFROM game_object_history\n${recent}`;
   const means = table.axes.map((axis) => `avg(${axis}) AS mean_${axis}`).join(", ");
   return `SELECT tick, ${means}\nFROM ${table.name}_history\n${recent}`;

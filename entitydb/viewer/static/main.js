@@ -25,15 +25,18 @@ function showTab() {
   }
 }
 
-// Beside a live run the page rests for longer than it works, and skips ticks to keep up.
+let frameCost = 0; // in ms
+
 const loadFrame = latest(async () => {
+  const started = performance.now();
   const { tick, forward } = state;
   const picture = $("picture").hidden ? {} : choice();
   const frame = await get("frame", { tick: state.follow ? null : tick, forward, ...picture });
   const settled = state.tick === tick && !state.playing;
   if (settled) state.tick = frame.tick; // the nearest that was kept; not `set`, which would reload
   set({ frame });
-}, (took) => (state.follow ? Math.min(4 * took, 2000) : 0));
+  frameCost = performance.now() - started;
+});
 
 let lost = false;
 
@@ -87,5 +90,7 @@ for (let quietPolls = 0; ; quietPolls++) {
   const { revision } = state;
   if (!document.hidden || !state.outline) await loadOutline();
   if (state.revision !== revision) quietPolls = 0;
-  await sleep(state.follow && quietPolls < 20 ? 100 : 500);
+  // Beside a live run the page rests for longer than it works, and skips ticks to keep up.
+  const live = state.follow && quietPolls < 20;
+  await sleep(live ? Math.min(Math.max(100, 6 * frameCost), 3000) : 500);
 }
