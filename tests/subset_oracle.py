@@ -222,7 +222,8 @@ def assert_same(world, plain, before):
 class Trial:
     """One module's `rule` in one real world, checked tick by tick against plain Python."""
 
-    def __init__(self, module, target, python, rows):
+    def __init__(self, module, target, python, rows, may_fold=False):
+        self.may_fold = may_fold
         self.module, self.python, self.watch = module, python, Watch(module)
         rule = system(having=[Active])(module.rule)
         app = App(systems=[rule], components=COMPONENTS, resources=[Weather()], dt=DT)
@@ -268,9 +269,18 @@ class Trial:
         passing += [id for id in plain.entities if id not in verdicts]
         for id in failing[:most_failures]:
             self.activate([*passing, id])
-            with pytest.raises(TickError, match="rule"):
+            try:
                 self.world.step()
+            except TickError as error:
+                assert "rule" in str(error)
+                continue
+            # Constants are folded in Python, so an overflow among them may give Python's result.
+            if not (self.may_fold and verdicts[id] is Verdict.FAILS_COMPILED):
                 pytest.fail(f"entity {id} {verdicts[id].value}: {plain.entities[id]}")
+            before = copy.deepcopy(plain.entities)
+            plain.step(rule, sorted(other for other in [*passing, id] if other in verdicts))
+            assert_same(self.world, plain, before)
+            return list(verdicts.values())
         before = copy.deepcopy(plain.entities)
         self.activate(passing)
         self.world.step()

@@ -25,7 +25,8 @@ def check_generated_systems(directory, new_target, python):
     def check(source, rows_seed):
         note(source)
         try:
-            trial = Trial(load(directory, source), new_target(), python, sample_rows(rows_seed, 15))
+            module, rows = load(directory, source), sample_rows(rows_seed, 15)
+            trial = Trial(module, new_target(), python, rows, may_fold=True)
         except CompileError as error:
             # Constants alone can multiply past 64 bits, which is refused when the app is built.
             assume("does not fit in 64 bits" not in str(error))

@@ -235,6 +235,7 @@ SET_BASED_WRITES = [
 ]
 
 CONVENIENCES = [
+    case("infinite floor quotient", "s.y = s.x % (3 // s.x)", grid(x=[5e-324, 1.5])),
     case("gcd and lcm", "s.i, s.j = math.gcd(s.i * 6, s.j), math.lcm(s.i, s.j)", SIGNS),
     case(
         "isqrt",

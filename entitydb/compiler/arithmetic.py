@@ -205,7 +205,7 @@ def _float_division(g: Graph, symbol: str, a: Node, b: Node) -> Node:
     whole = g.node("floor", FLOAT, ratio)
     up = compare(g, ">", _floats(g, "-", ratio, whole), g.const(0.5))
     signed_zero = _floats(g, "*", _floats(g, "/", a, b), zero)
-    result = _floats(g, "+", whole, widened(g, up, "float"))
+    result = _floats(g, "+", whole, g.select(up, g.const(1.0), zero))
     return g.select(compare(g, "==", ratio, zero), signed_zero, result)
 
 
