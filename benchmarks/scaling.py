@@ -72,16 +72,21 @@ def neighbours(database: Database, entities: int) -> list[Contender]:
 def states(database: Database, entities: int) -> list[Contender]:
     """A system for one state, with every entity in that state and with one in a hundred."""
     return [
-        Contender("all busy", world(database, work, entities, busy_every=1)),
-        Contender("1% busy", world(database, work, entities, busy_every=100), "all busy"),
+        Contender(
+            name + suffix, world(database, work, entities, busy, every), base and base + suffix
+        )
+        for suffix, every in (("", None), (" + history", 1))
+        for name, busy, base in (("all busy", 1, None), ("1% busy", 100, "all busy"))
     ]
 
 
 @contextmanager
-def world(database: Database, rule: System, count: int, busy_every: int) -> Iterator[Simulation]:
+def world(
+    database: Database, rule: System, count: int, busy_every: int, record_every: int | None = 1
+) -> Iterator[Simulation]:
     side, draw = math.sqrt(count), random.Random(1).uniform
     app = App(systems=[rule], resources=[Field(side)])
-    with database.target() as target, app.open(target) as made:
+    with database.target() as target, app.open(target, record_every=record_every) as made:
         made.spawn_many(
             (Spot(draw(0, side), draw(0, side)), Seen(), Mode.IDLE if n % busy_every else Mode.BUSY)
             for n in range(count)

@@ -20,7 +20,7 @@ from entitydb.storage.interrupts import interruptible
 from entitydb.storage.reader import Reader
 from entitydb.storage.store import Store
 
-_READS = {"SELECT", "VALUES", "TABLE", "SHOW"}
+READS = {"SELECT", "VALUES", "TABLE", "SHOW"}
 _WRITES = {"INSERT", "UPDATE", "DELETE", "REPLACE", "MERGE"}
 _CONTROL = {
     *("BEGIN", "START", "COMMIT", "END", "ROLLBACK", "ABORT"),
@@ -102,7 +102,7 @@ def _compile(dialect: Dialect, statement: Any, params: Params) -> tuple[str, Par
     return expanded.statement, expanded.parameters
 
 
-def _mentioned(store: Store, text: str) -> list[Table]:
+def mentioned(store: Store, text: str) -> list[Table]:
     """The world's tables that a query names, other than as CTEs of its own."""
     names = {token[0].strip('"`').lower() for token in tokens(text)}
     own = (
@@ -118,7 +118,7 @@ def _mentioned(store: Store, text: str) -> list[Table]:
 @interruptible
 def read(reader: Reader, statement: Statement) -> Iterator[Stream]:
     """Run a query; its rows can be fetched until the block ends."""
-    if statement.verb not in _READS:
+    if statement.verb not in READS:
         known = _WRITES | _CONTROL | _SESSION | {"CREATE", "DROP", "ALTER", "TRUNCATE"}
         if statement.verb not in known:
             raise SQLError(f"A query starts with SELECT, WITH or VALUES, not {statement.verb}.")
@@ -126,7 +126,7 @@ def read(reader: Reader, statement: Statement) -> Iterator[Stream]:
             f"This is read-only, and {statement.verb} is not a query. Write with world.execute."
         )
     with reader.reading(savepoint=True):
-        tables = _mentioned(reader.store, statement.text) if reader.in_past else []
+        tables = mentioned(reader.store, statement.text) if reader.in_past else []
         with reader.store.db.stream(
             reader.scoped(statement.text, tables), statement.params
         ) as rows:

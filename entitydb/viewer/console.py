@@ -33,12 +33,12 @@ def _scoped(shown: World, sql: str) -> str:
     """Check that the text is one query, and make the tables in it mean the tick shown."""
     reader = shown._reader
     statement = statements.prepare(reader.store.dialect, sql, {})
-    if statement.verb not in statements._READS:
+    if statement.verb not in statements.READS:
         raise SQLError(
             "The viewer only reads: a query starts with SELECT, WITH or VALUES, "
             f"not {statement.verb}."
         )
-    tables = statements._mentioned(reader.store, statement.text) if reader.in_past else []
+    tables = statements.mentioned(reader.store, statement.text) if reader.in_past else []
     return reader.scoped(statement.text, tables)
 
 
