@@ -236,7 +236,8 @@ def _claim(host: Host, parent: Pipeline, lookup: Lookup, steps: Steps) -> None:
     assert lookup.claim
     claim, dialect, join = lookup.claim, parent.dialect, joins.join(lookup.selection)
     first = Stage(lambda: join.tables, conditions=list(join.conditions))
-    first.conditions.append(f"NOT ({_matches(host.selection, join.id, dialect.true)})")
+    is_caller = " AND ".join(joins.tests(host.selection, join.id)) or dialect.true
+    first.conditions.append(f"NOT ({is_caller})")
 
     def base(node: Node) -> str:
         return "0" if node in lookup.scope.keys[:-1] else own_column(join, node)
@@ -256,10 +257,3 @@ def _claim(host: Host, parent: Pipeline, lookup: Lookup, steps: Steps) -> None:
         lambda: f" LEFT JOIN {offers.name} AS {alias} ON {' AND '.join(tests)}"
     )
     parent.offer(lookup.results[0], f"{alias}.{name(lookup.entity)}")
-
-
-def _matches(selection: Selection, entity: str, always: str) -> str:
-    tests = [joins.has(entity, wanted) for wanted in joins.required(selection)]
-    tests += [f"NOT {joins.has(entity, unwanted)}" for unwanted in selection.without]
-    tests += [f"({' OR '.join(joins.has(entity, f) for f in group)})" for group in selection.any_of]
-    return " AND ".join(tests) or always

@@ -45,7 +45,7 @@ class Type:
         return (self.enum.__name__ if self.enum else self.kind) + " | None" * self.optional
 
 
-INT, FLOAT, BOOL, STR, BYTES = map(Type, ("int", "float", "bool", "str", "bytes"))
+INT, FLOAT, BOOL, STR = map(Type, ("int", "float", "bool", "str"))
 Bounds = tuple[float, float]
 
 

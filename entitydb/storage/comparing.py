@@ -70,9 +70,9 @@ def _as_it_is(value: Any) -> Any:
     return value
 
 
-def batched(rows: Iterable[Any]) -> Iterator[list[Any]]:
+def batched(rows: Iterable[Any], size: int = BATCH) -> Iterator[list[Any]]:
     source = iter(rows)
-    return iter(lambda: list(islice(source, BATCH)), [])
+    return iter(lambda: list(islice(source, size)), [])
 
 
 def json_form(column: Column) -> Callable[[Any], Any]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import islice
 from typing import Any
 
 from entitydb.declare.tables import ENTITIES, Column, Table
@@ -11,6 +10,7 @@ from entitydb.dialects.base import BATCH
 from entitydb.dialects.text import quoted
 from entitydb.errors import SaveError
 from entitydb.storage.catalog import all_columns
+from entitydb.storage.comparing import batched
 from entitydb.storage.ddl import BORN, EPOCH, LOG_COLUMNS, MOMENT
 from entitydb.storage.moments import Moment, portable
 from entitydb.storage.opening import closing_on_error, opening, start_world
@@ -40,8 +40,7 @@ def load_rows(
     rows: Iterable[Row],
     progress: Progress | None = None,
 ) -> None:
-    source = iter(rows)
-    while batch := list(islice(source, 5 * BATCH)):
+    for batch in batched(rows, 5 * BATCH):
         store.db.insert_many(name, columns, batch)
         if progress:
             progress(name, len(batch))

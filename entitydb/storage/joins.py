@@ -42,6 +42,22 @@ def has(entity: str, wanted: Filter) -> str:
     return f"{'NOT ' * wanted.absent}EXISTS ({row})"
 
 
+def _other_tests(selection: Selection, entity: str) -> list[str]:
+    """Test what having the `required` components does not settle."""
+    filters = required(selection)
+    return [f"NOT {has(entity, unwanted)}" for unwanted in selection.without] + [
+        f"({' OR '.join(has(entity, option) for option in group)})"
+        for group in selection.any_of
+        if not any(option in filters for option in group)
+    ]
+
+
+def tests(selection: Selection, entity: str) -> list[str]:
+    """Test, without a join, whether an entity matches."""
+    owned = [has(entity, wanted) for wanted in required(selection)]
+    return owned + _other_tests(selection, entity)
+
+
 def join(selection: Selection) -> Join:
     filters = required(selection)
     names = list(dict.fromkeys(quote(f.table.name) for f in filters)) or [quote(ENTITIES.name)]
@@ -50,12 +66,7 @@ def join(selection: Selection) -> Join:
     optional = [name for table in selection.read if (name := quote(table.name)) not in names]
     joins += [f" LEFT JOIN {name} ON {name}.{ID} = {entity}" for name in optional]
     conditions = [f"{quote(f.table.name)}.state = {string(f.state)}" for f in filters if f.state]
-    conditions += [f"NOT {has(entity, unwanted)}" for unwanted in selection.without]
-    conditions += [
-        f"({' OR '.join(has(entity, option) for option in group)})"
-        for group in selection.any_of
-        if not any(option in filters for option in group)
-    ]
+    conditions += _other_tests(selection, entity)
     return Join(names[0], "".join(joins), entity, tuple(conditions))
 
 
