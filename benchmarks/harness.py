@@ -1,12 +1,35 @@
-"""Times contenders in turns, checks that they agree, and reports medians and ratios."""
+"""Times contenders in turns, and checks that they agree."""
 
+import gc
 import time
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, ExitStack
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from dataclasses import dataclass, field
-from statistics import mean, median
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol
 
-WARM_UP_TICKS = 3
+FULL_SIZE = 100_000  # entities; the targets are stated for this size
+
+
+class Disagreement(Exception):
+    """Contenders computed different things, so their times cannot be compared."""
+
+
+class Turn(NamedTuple):
+    wall: float
+    cpu: float | None
+    whole: float
+    """Wall time with the turn's own set-up and closing."""
+
+
+class Running(Protocol):
+    """A loaded contender, in this process or another."""
+
+    def take_turn(self) -> Turn: ...
+    def state(self) -> Any: ...
+    def disk_bytes(self) -> int | None: ...
+    def peak_bytes(self) -> int | None: ...
 
 
 @dataclass(frozen=True)
@@ -14,77 +37,133 @@ class Simulation:
     """A contender that is loaded and ready to step."""
 
     step: Callable[[], object]
-    state: Callable[[], object]
-    """What the work produced. It must be equal for all contenders of an entry."""
+    state: Callable[[], Any]
+    """What the work produced, for the race's check. It is asked for once, after the last turn."""
     cpu_seconds: Callable[[], float | None] = time.process_time
     """A clock that includes any server process, or gives None if that cannot be read."""
+    disk_bytes: Callable[[], int | None] = lambda: None
+    afresh: Callable[[], AbstractContextManager[object]] | None = None
+    """Surrounds each step, for work that starts from nothing every time."""
+    tidy: Callable[[], object] = lambda: None
+    """Follows each turn, and is not timed."""
+
+    def take_turn(self) -> Turn:
+        if self.afresh:
+            gc.collect()  # the last turn's world is not this one's cost
+        entered = time.perf_counter()
+        with (self.afresh or nullcontext)():
+            cpu_before, started = self.cpu_seconds(), time.perf_counter()
+            self.step()
+            wall, cpu_after = time.perf_counter() - started, self.cpu_seconds()
+        whole = time.perf_counter() - entered
+        self.tidy()
+        cpu = None if cpu_before is None or cpu_after is None else cpu_after - cpu_before
+        return Turn(wall, cpu, whole)
+
+    def peak_bytes(self) -> int | None:
+        """Give the whole process's peak resident size, on Linux."""
+        status = Path("/proc/self/status")  # not ru_maxrss, which starts at the parent's size
+        if not status.exists():
+            return None
+        return int(status.read_text().partition("VmHWM:")[2].split()[0]) * 1024
 
 
 @dataclass(frozen=True)
 class Contender:
     name: str
-    simulation: AbstractContextManager[Simulation]
-    baseline: str | None = None
-    """The name of the contender that this one's ratios are taken against."""
+    simulation: AbstractContextManager[Running]
+    needs: str | None = None
+    """The module of a peer, without which this contender is skipped."""
+
+    @property
+    def installed(self) -> bool:
+        return self.needs is None or find_spec(self.needs) is not None
+
+
+@dataclass(frozen=True)
+class Ratio:
+    """One contender's time over another's, with any bound that is its target."""
+
+    of: str
+    to: str
+    at_most: float | None = None
+    whole: bool = False
+    """Whether to count each turn's set-up."""
+
+
+@dataclass(frozen=True)
+class SpeedUp:
+    """How many times as fast one contender is as another, with any bound that is its target."""
+
+    of: str
+    to: str
+    at_least: float | None = None
+    whole: bool = False
 
 
 @dataclass
 class Timing:
-    contender: Contender
-    wall: list[float] = field(default_factory=list)
-    cpu: list[float] = field(default_factory=list)
+    turns: list[Turn] = field(default_factory=list)
+    sizes: list[int] = field(default_factory=list)
+    """Bytes on disk before the first timed turn, and after each block of turns."""
+    peak_bytes: int | None = None
 
-    def time_one_tick(self, simulation: Simulation) -> None:
-        cpu_before, started = simulation.cpu_seconds(), time.perf_counter()
-        simulation.step()
-        self.wall.append(time.perf_counter() - started)
-        cpu_after = simulation.cpu_seconds()
-        if cpu_before is not None and cpu_after is not None:
-            self.cpu.append(cpu_after - cpu_before)
+    @property
+    def wall(self) -> list[float]:
+        return [turn.wall for turn in self.turns]
 
 
-def measure(contenders: Sequence[Contender], ticks: int) -> list[Timing]:
-    """Step each contender one tick at a time, in turns. Raise if their final states differ."""
-    timings = [Timing(contender) for contender in contenders]
+def all_equal(states: Mapping[str, Any]) -> str:
+    (first, expected), *others = states.items()
+    for name, state in others:
+        if state != expected:
+            raise Disagreement(f"'{name}' and '{first}' ended in different states.")
+    return "All ended in exactly the same state." if others else ""
+
+
+@dataclass(frozen=True)
+class Race:
+    """Contenders that do the same work, and what to say about their times."""
+
+    title: str
+    contenders: Sequence[Contender]
+    comparisons: Sequence[Ratio | SpeedUp]
+    turns: int = 20
+    warm_up: int = 3
+    unit: str = "ticks"
+    """What the turns are."""
+    check: Callable[[Mapping[str, Any]], str] = all_equal
+    """Takes each contender's state by name. Raises `Disagreement`, or says what it found."""
+    blocks: int = 1
+    appendix: Callable[[Mapping[str, Timing]], str] | None = None
+    """Gives a further table."""
+
+
+def measure(race: Race) -> tuple[dict[str, Timing], str]:
+    """Give the timing of each installed contender, and what the check found."""
     with ExitStack() as stack:
-        simulations = [stack.enter_context(contender.simulation) for contender in contenders]
-        for simulation in simulations * WARM_UP_TICKS:
-            simulation.step()
-        turns = list(zip(timings, simulations, strict=True))
-        for _ in range(ticks):
-            for timing, simulation in turns:
-                timing.time_one_tick(simulation)
-            turns.append(turns.pop(0))  # so that nobody always goes first
-        expected = simulations[0].state()
-        for contender, simulation in zip(contenders[1:], simulations[1:], strict=True):
-            if simulation.state() != expected:
-                raise RuntimeError(f"'{contender.name}' and '{contenders[0].name}' disagree")
-    return timings
+        running = {
+            contender.name: stack.enter_context(contender.simulation)
+            for contender in race.contenders
+            if contender.installed
+        }
+        timings, order = {name: Timing() for name in running}, list(running)
 
+        def note_sizes() -> None:
+            for name, simulation in running.items():
+                if (size := simulation.disk_bytes()) is not None:
+                    timings[name].sizes.append(size)
 
-def table(timings: Sequence[Timing]) -> str:
-    """Format times per tick as Markdown. The mean shows costs that only some ticks pay."""
-    by_name = {timing.contender.name: timing for timing in timings}
-    lines = [
-        "| Contender | Wall ms | CPU ms | Mean CPU ms | Against | Wall ratio | CPU ratio |",
-        "|---|--:|--:|--:|---|--:|--:|",
-    ]
-    for timing in timings:
-        cells = [timing.contender.name, _ms(timing.wall), _ms(timing.cpu), _ms(timing.cpu, mean)]
-        if name := timing.contender.baseline:
-            base = by_name[name]
-            cells += [name, _ratio(timing.wall, base.wall), _ratio(timing.cpu, base.cpu)]
-        else:
-            cells += ["", "", ""]
-        lines.append(f"| {' | '.join(cells)} |")
-    return "\n".join(lines)
-
-
-def _ms(seconds: list[float], average: Callable[[list[float]], float] = median) -> str:
-    return f"{average(seconds) * 1000:.1f}" if seconds else ""
-
-
-def _ratio(times: list[float], base: list[float]) -> str:
-    """The median of each turn's own ratio, which cancels slow changes in the machine's load."""
-    ratios = [ours / theirs for ours, theirs in zip(times, base, strict=False) if theirs]
-    return f"{median(ratios):.2f}" if ratios else ""
+        for name in order * race.warm_up:
+            running[name].take_turn()
+        note_sizes()
+        block_ends = {race.turns * n // race.blocks for n in range(1, race.blocks + 1)}
+        for turn in range(1, race.turns + 1):
+            for name in order:
+                timings[name].turns.append(running[name].take_turn())
+            order.append(order.pop(0))  # so that nobody always goes first
+            if turn in block_ends:
+                note_sizes()
+        for name, simulation in running.items():
+            timings[name].peak_bytes = simulation.peak_bytes()  # before `state` adds to it
+        return timings, race.check({name: each.state() for name, each in running.items()})

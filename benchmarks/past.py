@@ -16,7 +16,7 @@ from urllib.parse import parse_qs, urlsplit
 import click
 
 from benchmarks.databases import Database, PostgreSQL, SQLite
-from benchmarks.harness import Contender, Simulation
+from benchmarks.harness import Contender, Disagreement, Race, Ratio, Simulation
 from entitydb import App, World, component, resource, system
 
 SHORT, LONG = 30, 300  # ticks of history
@@ -108,14 +108,15 @@ class Readers:
 
             def read() -> None:
                 if (found := ask(query)) != expected:
-                    raise RuntimeError(f"{query} counted {found} rows, not {expected}")
+                    raise Disagreement(f"{query} counted {found} rows, not {expected}.")
 
             yield Simulation(read, lambda: None, self.database.cpu_clock(ask))
 
 
-def contenders(database: Database, entities: int) -> list[Contender]:
+def races(database: Database, entities: int) -> Iterator[Race]:
     """Read worlds of a hundredth and a tenth of `entities`. A turn is one query."""
-    few, readers, made = max(entities // 100, 10), Readers(database), list[Contender]()
+    few, readers = max(entities // 100, 10), Readers(database)
+    made, ratios = list[Contender](), list[Ratio]()
     at = "SELECT count(*), sum(x) FROM position"
     view = f"{at}_history WHERE tick = {READ_TICK}"
     track = f"{at}_history WHERE game_object_id = 1"
@@ -134,8 +135,16 @@ def contenders(database: Database, entities: int) -> list[Contender]:
             rows = shape.ticks + 1 if query == track else shape.entities
             simulation = readers.reading(shape, query, rows)
             label = f"{who} moving: "
-            made.append(Contender(label + name, simulation, against and label + against))
-    return made
+            made.append(Contender(label + name, simulation))
+            if against:
+                ratios.append(Ratio(label + name, label + against))
+    yield Race(
+        f"{few:,} entities and {SHORT} ticks at the base",
+        made,
+        ratios,
+        unit="queries",
+        check=lambda _: "Every query counted the rows that it should.",
+    )
 
 
 # Not ru_maxrss, which starts at the parent's size.

@@ -2,12 +2,12 @@
 
 import math
 import random
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from enum import Enum, auto
 
-from benchmarks.databases import Database
-from benchmarks.harness import Contender, Simulation
+from benchmarks.databases import Database, scalar_on
+from benchmarks.harness import Contender, Race, Ratio, Simulation, all_equal
 from entitydb import App, Entity, Query, component, enum_component, resource, system
 from entitydb.declare.systems import System
 
@@ -55,29 +55,43 @@ def work(seen: Seen) -> None:
     seen.total += 1.5
 
 
-def neighbours(database: Database, entities: int) -> list[Contender]:
+def neighbours(database: Database, entities: int) -> Iterator[Race]:
     """Each search on a hundredth and a tenth of `entities`, at one entity per unit of area."""
-    few, many = max(entities // 100, 1), max(entities // 10, 1)
-    return [
-        Contender(
-            f"{rule.name}, {count:,}",
-            world(database, rule, count, busy_every=1),
-            f"{rule.name}, {few:,}" if count > few else None,
-        )
-        for rule in (within, within_wrapped, nearest)
-        for count in dict.fromkeys((few, many))
-    ]
+    few, rules = max(entities // 100, 1), (within, within_wrapped, nearest)
+    many = max(entities // 10, few + 1)
+    yield Race(
+        f"{few:,} and {many:,} entities",
+        [
+            Contender(f"{rule.name}, {count:,}", world(database, rule, count, busy_every=1))
+            for rule in rules
+            for count in (few, many)
+        ],
+        [Ratio(f"{rule.name}, {many:,}", f"{rule.name}, {few:,}") for rule in rules],
+        turns=10,
+        check=_same_tick,
+    )
 
 
-def states(database: Database, entities: int) -> list[Contender]:
+def states(database: Database, entities: int) -> Iterator[Race]:
     """A system for one state, with every entity in that state and with one in a hundred."""
-    return [
-        Contender(
-            name + suffix, world(database, work, entities, busy, every), base and base + suffix
-        )
-        for suffix, every in (("", None), (" + history", 1))
-        for name, busy, base in (("all busy", 1, None), ("1% busy", 100, "all busy"))
-    ]
+    histories = {"": None, " + history": 1}
+    yield Race(
+        f"{entities:,} entities",
+        [
+            Contender(name + suffix, world(database, work, entities, busy, every))
+            for suffix, every in histories.items()
+            for name, busy in (("all busy", 1), ("1% busy", 100))
+        ],
+        [Ratio(f"1% busy{suffix}", f"all busy{suffix}") for suffix in histories],
+        turns=10,
+        check=_same_tick,
+    )
+
+
+def _same_tick(ticks: Mapping[str, int]) -> str:
+    """The worlds differ in their work, so all that they can agree on is how far they have got."""
+    all_equal(ticks)
+    return ""
 
 
 @contextmanager
@@ -92,6 +106,4 @@ def world(
             for n in range(count)
         )
         made.spawn(Spot(1e9, 1e9), Seen())  # an outlier must not spoil the index
-        clock = database.cpu_clock(lambda statement: made.execute(statement).scalar())
-        # The worlds differ in size, so all that they can agree on is how far they have got.
-        yield Simulation(made.step, lambda: made.tick, clock)
+        yield Simulation(made.step, lambda: made.tick, database.cpu_clock(scalar_on(made)))

@@ -1,0 +1,184 @@
+"""The bundled agent-based models, recording every tick, against Mesa saving nothing."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import asdict
+from functools import partial
+from itertools import count, product
+from statistics import mean
+from typing import Any, NamedTuple
+
+from benchmarks.databases import Database, SQLite
+from benchmarks.harness import FULL_SIZE, Contender, Disagreement, Race, Simulation, SpeedUp
+from benchmarks.processes import apart
+from entitydb import App, World
+from examples import flocking as birds
+from examples import schelling as people
+from examples import wolf_sheep as animals
+
+# The settings of github.com/JuliaDynamics/ABMFrameworksComparison. The defaults are its "small".
+LARGE_SKY = birds.Sky(size=150, birds=400, sight=15)
+LARGE_TOWN = people.Town(size=100, people=8000, radius=2, threshold=8)
+LARGE_MEADOW = animals.Meadow(
+    size=100, regrowth=10, sheep=1000, sheep_births=0.4, wolves=500, wolf_births=0.2
+)
+
+FLOCK_TOLERANCE = 1e-6  # the two add up neighbours in different orders
+HAPPY_TOLERANCE = 0.02  # moving all at once settles a little more slowly than taking turns
+
+Outcomes = Mapping[str, Sequence[Any]]  # by contender, one for each run
+
+
+class Model(NamedTuple):
+    name: str
+    app: App
+    rules: Any
+    steps: int
+    outcome: Callable[[World], object]
+    seed: int | None = None
+    """The seed of every run. Without one, each run has the next."""
+
+
+def flocking(database: Database, entities: int) -> Iterator[Race]:
+    if isinstance(database, SQLite):
+        sky = LARGE_SKY if entities >= FULL_SIZE else birds.Sky()
+        with birds.app.open(seed=1, resources=[sky]) as world:
+            start = _flock(world)
+        model = Model("flocking", birds.app, sky, 100, _flock, seed=1)
+        yield _race(database, model, entities, 2, partial(same_flock, sky.size), start=start)
+
+
+def schelling(database: Database, entities: int) -> Iterator[Race]:
+    if isinstance(database, SQLite):
+        town = LARGE_TOWN if entities >= FULL_SIZE else people.Town()
+        model = Model("schelling", people.app, town, 20, _homes)
+        yield _race(database, model, entities, 1, partial(equally_happy, town))
+
+
+def wolf_sheep(database: Database, entities: int) -> Iterator[Race]:
+    if isinstance(database, SQLite):
+        large = entities >= FULL_SIZE
+        meadow = LARGE_MEADOW if large else animals.Meadow()
+        model = Model("wolf_sheep", animals.app, meadow, 100, _populations)
+        # Chance moves a hundred animals much further than it moves thousands.
+        check = partial(similar_populations, 0.1 if large else 0.4)
+        yield _race(database, model, entities, 1, check)
+
+
+def _race(
+    database: SQLite,
+    model: Model,
+    entities: int,
+    target: float,
+    check: Callable[[Outcomes], str],
+    **more_rules: object,
+) -> Race:
+    rules = asdict(model.rules) | more_rules
+    mesa = apart("benchmarks.peers.with_mesa:runs", model.name, rules, model.steps)
+    ours = "entitydb + history"
+    return Race(
+        f"{'large' if entities >= FULL_SIZE else 'small'}, {model.steps} ticks a run",
+        [Contender(ours, _runs(database, model)), Contender("Mesa", mesa, needs="mesa")],
+        [SpeedUp(ours, "Mesa", target, whole=True), SpeedUp(ours, "Mesa", target)],
+        turns=3,
+        warm_up=0,  # a run takes seconds, and the median drops a slow first one
+        unit="runs",
+        check=lambda outcomes: check(outcomes) if "Mesa" in outcomes else "",
+    )
+
+
+@contextmanager
+def _runs(database: SQLite, model: Model) -> Iterator[Simulation]:
+    """Set-up is creating the save, running `setup` and closing. Outcomes are read from the file."""
+    seeds, saves, worlds, outcomes = count(1), list[str](), list[World](), list[object]()
+    with ExitStack() as files:
+
+        @contextmanager
+        def afresh() -> Iterator[None]:
+            saves.append(files.enter_context(database.target()))
+            seed = model.seed or next(seeds)
+            with model.app.open(saves[0], seed=seed, resources=[model.rules]) as world:
+                worlds.append(world)
+                yield
+
+        def tidy() -> None:
+            with World.open(saves.pop()) as saved:
+                outcomes.append(model.outcome(saved))
+            files.close()
+
+        yield Simulation(
+            lambda: worlds.pop().step(model.steps), lambda: outcomes, afresh=afresh, tidy=tidy
+        )
+
+
+def _flock(world: World) -> list[tuple[float, ...]]:
+    both = "position JOIN velocity USING (game_object_id) ORDER BY game_object_id"
+    return [tuple(row) for row in world.sql(f"SELECT x, y, dx, dy FROM {both}")]
+
+
+def _homes(world: World) -> list[tuple[int, ...]]:
+    both = "cell JOIN person USING (game_object_id)"
+    return [tuple(row) for row in world.sql(f"SELECT x, y, team FROM {both}")]
+
+
+def _populations(world: World) -> list[tuple[int, int]]:
+    sheep, wolves = (
+        dict(map(tuple, world.sql(f"SELECT tick, count(*) FROM {kind}_history GROUP BY tick")))
+        for kind in ("sheep", "wolf")
+    )
+    return [(sheep.get(tick, 0), wolves.get(tick, 0)) for tick in range(1, world.tick + 1)]
+
+
+def same_flock(size: float, outcomes: Outcomes) -> str:
+    gap = max(
+        abs(math.remainder(a - b, size))  # the sky wraps round
+        for flocks in zip(*outcomes.values(), strict=True)
+        for twins in zip(*flocks, strict=True)
+        for a, b in zip(*twins, strict=True)
+    )
+    finding = (
+        f"From the same start, every final position and velocity is within {gap:.0e} "
+        f"(allowed: {FLOCK_TOLERANCE:.0e})."
+    )
+    return _found(finding, gap <= FLOCK_TOLERANCE)
+
+
+def equally_happy(town: people.Town, outcomes: Outcomes) -> str:
+    ours, theirs = (mean(_happy_share(town, run) for run in runs) for runs in outcomes.values())
+    finding = (
+        f"Everyone has a cell of their own. The share that ends happy is {ours:.3f}, "
+        f"and {theirs:.3f} in Mesa (allowed: {HAPPY_TOLERANCE} apart)."
+    )
+    return _found(finding, abs(ours - theirs) <= HAPPY_TOLERANCE)
+
+
+def _happy_share(town: people.Town, homes: Sequence[tuple[int, int, int]]) -> float:
+    """Judge a town from where people live, so that neither side's own flags are trusted."""
+    teams = {(x, y): team for x, y, team in homes}
+    if not len(teams) == len(homes) == town.people:
+        raise Disagreement(f"{len(homes)} of {town.people} people live in {len(teams)} cells.")
+    reach = range(-town.radius, town.radius + 1)
+    around = [offset for offset in product(reach, reach) if any(offset)]
+    return mean(
+        sum(teams.get((x + dx, y + dy)) == team for dx, dy in around) >= town.threshold
+        for x, y, team in homes
+    )
+
+
+def similar_populations(tolerance: float, outcomes: Outcomes) -> str:
+    """Compare each species' mean over ticks and runs. Single ticks drift out of phase."""
+    parts, close = [], True
+    for species, name in enumerate(("sheep", "wolves")):
+        ours, theirs = (
+            mean(counts[species] for run in runs for counts in run) for runs in outcomes.values()
+        )
+        parts.append(f"{ours:,.0f} {name} ({theirs:,.0f} in Mesa)")
+        close &= math.isclose(ours, theirs, rel_tol=tolerance)
+    return _found(f"A mean tick has {' and '.join(parts)} (allowed: {tolerance:.0%} apart).", close)
+
+
+def _found(finding: str, agreed: bool) -> str:
+    if not agreed:
+        raise Disagreement(finding)
+    return finding

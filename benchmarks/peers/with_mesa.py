@@ -1,0 +1,170 @@
+"""The three agent-based models in Mesa, with the rules of the bundled examples, saving nothing.
+
+There is no data collector, and each model uses the space that Mesa recommends for it.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import count
+from types import SimpleNamespace as Rules
+from typing import Any
+
+import numpy as np
+from mesa import Model
+from mesa.discrete_space import Cell, CellAgent, OrthogonalMooreGrid
+from mesa.experimental.continuous_space import ContinuousSpace, ContinuousSpaceAgent
+
+from benchmarks.harness import Simulation
+
+
+class Bird(ContinuousSpaceAgent):
+    def __init__(self, model: "Flocking", x: float, y: float, dx: float, dy: float) -> None:
+        super().__init__(model.space, model)
+        self.position = np.array((x, y))
+        self.velocity = self.next_velocity = np.array((dx, dy))
+
+    def steer(self) -> None:
+        sky, velocity = self.model.rules, self.velocity
+        others, distances = self.get_neighbors_in_radius(sky.sight)
+        if others:
+            offsets = self.space.calculate_difference_vector(self.position, others)
+            pulls = sky.cohesion - sky.separation * (distances < sky.too_close)
+            headings = np.array([other.velocity for other in others]).sum(axis=0)
+            velocity = velocity + (pulls @ offsets + sky.alignment * headings) / len(others)
+        self.next_velocity = velocity / np.hypot(*velocity)
+
+    def fly(self) -> None:
+        self.velocity = self.next_velocity
+        self.position = self.position + self.velocity * self.model.rules.speed
+
+
+class Flocking(Model):
+    """All birds steer and then all fly, as in the example, so the two can be compared exactly."""
+
+    def __init__(self, rules: Rules, seed: int) -> None:
+        super().__init__(rng=seed)
+        self.rules = rules
+        bounds = [[0, rules.size], [0, rules.size]]
+        self.space = ContinuousSpace(bounds, torus=True, random=self.random, n_agents=rules.birds)
+        for bird in rules.start:
+            Bird(self, *bird)
+
+    def step(self) -> None:
+        self.agents.do("steer")
+        self.agents.do("fly")
+
+    def outcome(self) -> list[tuple[float, ...]]:
+        return [(*bird.position.tolist(), *bird.velocity.tolist()) for bird in self.agents]
+
+
+class Person(CellAgent):
+    def __init__(self, model: "Schelling", cell: Cell, team: int) -> None:
+        super().__init__(model)
+        self.cell, self.team, self.happy = cell, team, False
+
+    def step(self) -> None:
+        town, team = self.model.rules, self.team
+        neighbours = self.cell.get_neighborhood(town.radius).agents
+        self.happy = [other.team for other in neighbours].count(team) >= town.threshold
+        if not self.happy:
+            self.cell = self.model.grid.select_random_empty_cell()
+
+
+class Schelling(Model):
+    def __init__(self, rules: Rules, seed: int) -> None:
+        super().__init__(rng=seed)
+        self.rules = rules
+        self.grid = OrthogonalMooreGrid((rules.size, rules.size), capacity=1, random=self.random)
+        for n, cell in enumerate(self.random.sample(self.grid.all_cells.cells, rules.people)):
+            Person(self, cell, n % 2)
+
+    def step(self) -> None:
+        self.agents.shuffle_do("step")
+
+    def outcome(self) -> list[tuple[int, int, int]]:
+        return [(*person.cell.coordinate, person.team) for person in self.agents]
+
+
+class Animal(CellAgent):
+    def __init__(self, model: "WolfSheep", cell: Cell, energy: float, births: float) -> None:
+        super().__init__(model)
+        self.cell, self.energy, self.births = cell, energy, births
+
+    def eat(self, cell: Cell) -> int:
+        """Take a meal from the cell if it has one, and give the energy gained."""
+        raise NotImplementedError
+
+    def step(self) -> None:
+        self.cell = cell = self.cell.neighborhood.select_random_cell()
+        self.energy += self.eat(cell) - 1
+        if self.energy < 0:
+            self.remove()
+        elif self.random.random() < self.births:
+            self.energy /= 2
+            type(self)(self.model, cell, self.energy, self.births)
+
+
+class Sheep(Animal):
+    def eat(self, cell: Cell) -> int:
+        model = self.model
+        if model.ripe_at[cell.coordinate] > model.tick:
+            return 0
+        model.ripe_at[cell.coordinate] = model.tick + model.rules.regrowth + 1
+        return model.rules.sheep_meal
+
+
+class Wolf(Animal):
+    def eat(self, cell: Cell) -> int:
+        prey = [animal for animal in cell.agents if type(animal) is Sheep]
+        if not prey:
+            return 0
+        self.random.choice(prey).remove()
+        return self.model.rules.wolf_meal
+
+
+class WolfSheep(Model):
+    """Grass is a layer that holds when each cell is ripe, which needs no agents and no events."""
+
+    def __init__(self, rules: Rules, seed: int) -> None:
+        super().__init__(rng=seed)
+        self.rules, self.tick, shape = rules, 0, (rules.size, rules.size)
+        self.populations: list[tuple[int, int]] = []
+        self.grid = OrthogonalMooreGrid(shape, random=self.random)
+        self.ripe_at = self.grid.create_property_layer("ripe_at", 0, dtype=int).data
+        countdowns = self.rng.integers(1, rules.regrowth, shape, endpoint=True)
+        self.ripe_at[:] = np.where(self.rng.random(shape) < 0.5, 0, 1 + countdowns)
+        for kind, number, meal, births in (
+            (Sheep, rules.sheep, rules.sheep_meal, rules.sheep_births),
+            (Wolf, rules.wolves, rules.wolf_meal, rules.wolf_births),
+        ):
+            for cell in self.random.choices(self.grid.all_cells.cells, k=number):
+                kind(self, cell, self.random.randrange(2 * meal), births)
+
+    def step(self) -> None:
+        self.tick += 1
+        sheep, wolves = self.agents_by_type[Sheep], self.agents_by_type[Wolf]
+        sheep.shuffle_do("step")
+        wolves.shuffle_do("step")
+        self.populations.append((len(sheep), len(wolves)))
+
+    def outcome(self) -> list[tuple[int, int]]:
+        return self.populations
+
+
+MODELS = {"flocking": Flocking, "schelling": Schelling, "wolf_sheep": WolfSheep}
+
+
+@contextmanager
+def runs(name: str, rules: dict[str, Any], steps: int) -> Iterator[Simulation]:
+    """A turn is one run, with the next seed. The state is a list of their outcomes."""
+    seeds, current, outcomes = count(1), list[Model](), list[Sequence[object]]()
+
+    @contextmanager
+    def afresh() -> Iterator[None]:
+        current.append(MODELS[name](Rules(**rules), next(seeds)))
+        yield
+
+    def tidy() -> None:
+        outcomes.append(current.pop().outcome())
+
+    yield Simulation(lambda: current[0].run_for(steps), lambda: outcomes, afresh=afresh, tidy=tidy)
