@@ -142,33 +142,22 @@ def _ring(g: Graph, symbol: str, a: Node, b: Node) -> Node:
 
 
 def _int_division(g: Graph, symbol: str, a: Node, b: Node) -> Node:
-    """SQL rounds toward zero and Python down, so operands of unlike sign need a correction."""
+    """SQL rounds toward zero and Python down, so a negative dividend needs a correction."""
     zero, message = g.const(0), "integer division by zero"
-    positive = b.bounds is not None and b.bounds[0] > 0
-    rest_bounds = (0, b.bounds[1] - 1) if b.bounds and positive else None
-    if positive and a.bounds and a.bounds[0] >= 0:
+    if b.bounds is None or b.bounds[0] <= 0:
+        if symbol == "%":
+            return g.fallible("floor_remainder", INT, a, b, message=message)
+        return g.fallible("floor_quotient", INT, a, b, message=f"{message}, or {OVERFLOW}")
+    rest_bounds = (0, b.bounds[1] - 1)
+    if a.bounds and a.bounds[0] >= 0:
         if symbol == "%":
             return g.node("remainder", INT, a, b, bounds=rest_bounds)
-        assert b.bounds
         return g.node("quotient", INT, a, b, bounds=(0, a.bounds[1] // b.bounds[0]))
-    if positive:
-        rest = g.node("remainder", INT, a, b)
-        wrong_side = g.node("<", BOOL, rest, zero)
-    else:
-        rest = g.fallible("checked_remainder", INT, a, b, message=message)
-        wrong_side = _wrong_side(g, rest, b, zero)
+    rest = g.node("remainder", INT, a, b)
+    wrong_side = g.node("<", BOOL, rest, zero)
     if symbol == "%":
         return g.node("add", INT, rest, g.select(wrong_side, b, zero), bounds=rest_bounds)
-    if positive:
-        whole = g.node("quotient", INT, a, b)
-    else:
-        whole = g.fallible("checked_quotient", INT, a, b, message=f"{message}, or {OVERFLOW}")
-    return g.node("subtract", INT, whole, widened(g, wrong_side, "int"))
-
-
-def _wrong_side(g: Graph, rest: Node, divisor: Node, zero: Node) -> Node:
-    negative, positive = g.node("<", BOOL, rest, zero), g.node(">", BOOL, rest, zero)
-    return g.select(compare(g, ">", divisor, zero), negative, positive)
+    return g.node("subtract", INT, g.node("quotient", INT, a, b), widened(g, wrong_side, "int"))
 
 
 def _not_negative(*nodes: Node) -> bool:
@@ -191,15 +180,13 @@ def _floats(g: Graph, symbol: str, a: Node, b: Node) -> Node:
 
 
 def _float_division(g: Graph, symbol: str, a: Node, b: Node) -> Node:
-    """Follow the steps by which Python derives `%` and `//` from an exact fmod."""
-    zero = g.const(0.0)
-    rest = g.fallible("fmod", FLOAT, a, b, message="float division by zero")
-    wrong_side = _wrong_side(g, rest, b, zero)
+    """Follow the steps by which Python derives `//` from an exact fmod."""
+    zero, message = g.const(0.0), "float division by zero"
     if symbol == "%":
-        result = g.node("add", FLOAT, rest, g.select(wrong_side, b, zero))
-        # A zero takes the divisor's sign, which atan2 and copysign can see.
-        negative_zero = g.both(compare(g, "<", b, zero), compare(g, "==", rest, zero))
-        return g.select(negative_zero, g.const(-0.0), result)
+        return g.fallible("modulo", FLOAT, a, b, message=message)
+    rest = g.fallible("fmod", FLOAT, a, b, message=message)
+    below, above = g.node("<", BOOL, rest, zero), g.node(">", BOOL, rest, zero)
+    wrong_side = g.select(compare(g, ">", b, zero), below, above)
     ratio = _floats(g, "/", _floats(g, "-", a, rest), b)
     ratio = _floats(g, "-", ratio, widened(g, wrong_side, "float"))
     whole = g.node("floor", FLOAT, ratio)

@@ -128,17 +128,22 @@ class _Effects:
 
         def text() -> str:
             count, command = len(table.columns), sites[0].command
-            calls, conditions = self._calls(sites, columns), [f"c{count + 1} = 1"]
+            calls, conditions = self._calls(sites, columns), [f"_calls.c{count + 1} = 1"]
             # One call that each entity aims at itself cannot meet another.
             if len(sites) > 1 or len(command.order) > 2 or command.target is not command.order[0]:
                 latest = ", ".join(f"{column} DESC" for column in self.order)
                 place = f"row_number() OVER (PARTITION BY c0 ORDER BY {latest}) AS place"
                 calls = f"(SELECT _calls.*, {place} FROM {calls}) AS _calls"
                 calls += self.dialect.probe("game_object", "_alive", f"_alive.{ID} = _calls.c0")
-                conditions.append("place = 1")
+                conditions.append("_calls.place = 1")
+            # An upsert that changes nothing still pays for the insert triggers.
+            new = f"({', '.join(f'_calls.c{place}' for place in range(1, count + 1))})"
+            equal = f" AND ({quoted(table.names, '_old.')}) {self.dialect.same} {new}" * bool(count)
+            calls += self.dialect.probe(name, "_old", f"_old.{ID} = _calls.c0{equal}", outer=True)
+            conditions.append(f"_old.{ID} IS NULL")
             return (
                 f"INSERT INTO {name} AS _row ({quoted((ID, *table.names))}) "
-                f"SELECT {', '.join(f'c{place}' for place in range(count + 1))} FROM {calls} "
+                f"SELECT {', '.join(f'_calls.c{n}' for n in range(count + 1))} FROM {calls} "
                 f"WHERE {' AND '.join(conditions)}{upsert_clause(self.dialect, table.names)}"
             )
 

@@ -2,14 +2,15 @@
 
 Space is cut into strips along every axis but the first, and each strip is sorted along the first.
 A caller visits only the strips that exist within its radius, and in each only a range. So any
-radius works with the one index, and empty space costs nothing.
+radius works with the one index, and empty space costs nothing. A search for rows like the caller,
+such as those of its team, gets a set of strips for each kind.
 """
 
 import math
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from entitydb.compiler.nodes import Node
+from entitydb.compiler.nodes import Node, reachable
 from entitydb.compiler.plan import Plan, Repeat, Scratch, Step, Values
 from entitydb.compiler.render import Renderer
 from entitydb.compiler.rows import Lookup, own_column
@@ -20,6 +21,18 @@ from entitydb.storage.joins import Join
 
 # `nearest` looks this many strip heights around each caller that has found nothing yet.
 _REACHES = (1, 3, 10, 40, math.inf)
+
+
+def _equalities(lookup: Lookup) -> Iterator[tuple[Node, Node]]:
+    """Find the fields that must equal a value of the caller's, as in `other.team == me.team`."""
+    for test in lookup.scope.filters:
+        if any(node.op == "rank" for node in reachable([test])):
+            return  # later filters choose among the rows that a limit has let through
+        for own, wanted in (test.args, test.args[::-1]) if test.op == "==" else ():
+            field = own.op == "column" and own.data[0] not in (None, SPACE)
+            callers = wanted.scope is not None and wanted.scope is not lookup.scope
+            if field and own.scope is lookup.scope and callers:
+                yield own, wanted
 
 
 class StripIndex:
@@ -43,6 +56,8 @@ class StripIndex:
         self.grid.kinds |= {f"x{axis}": "float" for axis in self.axes}
         self.strips.key, self.strips.kinds = ["axis", "k"], {"axis": "int", "k": "float"}
         self.fields: dict[str, str] = {}  # what pairs read of a row is copied into the grid
+        self.alike = {self.column(own): wanted for own, wanted in _equalities(lookup)}
+        self.grid.key[:0] = [name.removeprefix("_g.") for name in self.alike]
 
     def _name(self, what: str) -> str:
         return f"{what}_of{self.grid.number}"
@@ -84,9 +99,10 @@ class StripIndex:
     def _strip(self, x: str) -> str:
         return f"floor({self.dialect.templates['over'].format(x, self._value('height'))})"
 
-    def build(self, steps: list[Step | Repeat], results: Scratch) -> list[Step | Repeat]:
+    def build(self, steps: list[Step | Repeat], results: Scratch | None) -> list[Step | Repeat]:
         """Add the steps that fill the index, and give the list for those that use it."""
-        steps.append(Step(self._survey_sql, measures=self._surveyed, empties=[results]))
+        emptied = [results] if results else []
+        steps.append(Step(self._survey_sql, measures=self._surveyed, empties=emptied))
         asked = self._name("asked")
         block = Repeat("if any entity asks", lambda values: [{}] if values[asked] else [])
         steps.append(block)
@@ -98,6 +114,7 @@ class StripIndex:
         ]
         if not self.lookup.reach:
             return block.steps
+        assert results
         results.accumulates = True
         name = self.renderer.graph.names[self.lookup.reach]
         widening = Repeat(f"{len(_REACHES)} times, reaching further", partial(self._reaches, name))
@@ -107,27 +124,34 @@ class StripIndex:
     def _reaches(self, name: str, values: Values) -> Iterator[Values]:
         return ({name: values[self._name("height")] * reach} for reach in _REACHES)
 
-    def _radius(self, alias: str) -> str:
+    def _radius(self) -> str:
         radius = self.search.radius
         if radius is None:
             assert self.lookup.reach
             return str(self.renderer.uniform(self.lookup.reach))
-        return self.dialect.greatest(f"{alias}.{self.caller(radius)}", "0.0")
+        if radius.scope is None:
+            return self._value("widest")
+        return self.dialect.greatest(f"_c.{self.caller(radius)}", "0.0")
 
     def _survey_sql(self) -> str:
         """Count the callers, and find their radii and the world's size or else their extent."""
-        radius = self._radius("_c") if self.search.radius else "0.0"
-        capped = self.dialect.templates["min"].format(radius, "1e100")
+        radius, typical, widest = self.search.radius, "NULL", "0.0"
+        if radius:
+            widest = f"max({self.caller(radius)})"
+        if radius and radius.scope:
+            typical = f"avg({self.dialect.templates['min'].format(self._radius(), '1e100')})"
         ends = [f"max({self.caller(size)})" for size in self.search.wrap or ()]
         ends = ends or [f"min({x}), max({x})" for x in map(self.caller, self.search.at)]
         return (
-            f"SELECT count(*), avg({capped}), max({radius}), {', '.join(ends)} "
+            f"SELECT count(*), {typical}, {widest}, {', '.join(ends)} "
             f"FROM {self.callers.name} AS _c WHERE {self.caller(self.lookup.path)}"
         )
 
     def _surveyed(self, row: Row) -> Values:
         asked, typical, widest, *ends = row
-        values = {"asked": asked, "height": float(typical or 1.0)}
+        widest = max(float(widest or 0.0), 0.0)
+        height = min(widest, 1e100) if typical is None else float(typical)
+        values = {"asked": asked, "height": height or 1.0, "widest": widest}
         if self.search.wrap:
             values |= {f"size{axis}": size for axis, size in enumerate(ends)}
         elif asked:
@@ -162,7 +186,7 @@ class StripIndex:
         columns = [
             self._strip(f"x{name[1:]}") if name[0] == "k" else name for name in self.grid.kinds
         ]
-        order = ", ".join(str(place + 1) for place in range(len(self.grid.key)))
+        order = ", ".join(str(list(self.grid.kinds).index(name) + 1) for name in self.grid.key)
         points = f"({self._points(fields)} {self.dialect.fence}) AS _points"
         select = f"SELECT {', '.join(columns)} FROM {points} ORDER BY {order}"
         return f"INSERT INTO {self.grid.name} {select}"
@@ -173,41 +197,50 @@ class StripIndex:
         )
         return f"INSERT INTO {self.strips.name} {' UNION ALL '.join(selects)}"
 
-    def _extended(self, columns: list[str], source: str) -> str:
-        return f"(SELECT _c.*, {', '.join(columns)} FROM {source} {self.dialect.fence}) AS _c"
+    def _boxes(self, callers: str | None) -> tuple[str, str]:
+        """Give each caller a box, as low0, high0...; or one for each side of an edge it crosses.
 
-    def _windows(self, callers: str) -> str:
-        """Give each caller a box, as low0, high0...; or one for each side of an edge it crosses."""
-        radius, wrap = self._radius("_c"), self.search.wrap
+        Gives a table and its alias. With no `callers`, `_c` is a row of an enclosing statement.
+        """
+        box, kept = ("_c", "_c.*, ") if callers else ("_box", "")
+        radius, wrap = self._radius(), self.search.wrap
         centres = [f"_c.{self.caller(centre)}" for centre in self.search.at]
         sizes = [self._value(f"size{axis}") for axis in self.axes] if wrap else []
+
+        def table(columns: list[str], source: str | None) -> str:
+            rows = f" FROM {source}" if source else ""
+            return f"(SELECT {kept}{', '.join(columns)}{rows} {self.dialect.fence}) AS {box}"
+
         scale = " + ".join([*(f"abs({x})" for x in centres), *sizes, radius, "1"])
-        half = f"({radius} + ({scale}) * 1e-12)"  # wider than any rounding
+        wider = f"{radius} + ({scale}) * 1e-12"  # than any rounding
+        halves, half = table([f"{wider} AS half"], callers), f"{box}.half"
         if not wrap:
             ends = [
                 f"{x} - {half} AS low{a}, {x} + {half} AS high{a}" for a, x in enumerate(centres)
             ]
-            return self._extended(ends, callers)
+            return table(ends, halves), box
         ends, sides, wanted = [], "", []
         for axis, (x, size) in enumerate(zip(centres, sizes, strict=True)):
-            whole, first = f"_c.half >= {size} * 0.499", f"_side{axis}.n = 0"
-            shift = f"CASE WHEN {first} THEN 0.0 WHEN {x} < _c.half THEN {size} ELSE -{size} END"
-            ends.append(f"CASE WHEN {whole} THEN 0.0 ELSE {x} - _c.half + {shift} END AS low{axis}")
+            whole, first = f"{half} >= {size} * 0.499", f"_side{axis}.n = 0"
+            shift = f"CASE WHEN {first} THEN 0.0 WHEN {x} < {half} THEN {size} ELSE -{size} END"
+            ends.append(f"CASE WHEN {whole} THEN 0.0 ELSE {x} - {half} + {shift} END AS low{axis}")
             ends.append(
-                f"CASE WHEN {whole} THEN {size} ELSE {x} + _c.half + {shift} END AS high{axis}"
+                f"CASE WHEN {whole} THEN {size} ELSE {x} + {half} + {shift} END AS high{axis}"
             )
             sides += f" CROSS JOIN (SELECT 0 AS n UNION ALL SELECT 1) AS _side{axis}"
-            wanted.append(f"({first} OR NOT {whole} AND ({x} < _c.half OR {x} + _c.half > {size}))")
-        halves = self._extended([f"{half} AS half"], callers)
-        return self._extended(ends, f"{halves}{sides} WHERE {' AND '.join(wanted)}")
+            wanted.append(f"({first} OR NOT {whole} AND ({x} < {half} OR {x} + {half} > {size}))")
+        return table(ends, f"{halves}{sides} WHERE {' AND '.join(wanted)}"), box
 
-    def pairs(self, callers: str) -> str:
+    def pairs(self, callers: str | None) -> str:
         """Write the FROM clause that pairs each caller, `_c`, with each row in its box, `_g`."""
-        tables, tests = self._windows(callers), []
+        tables, box = self._boxes(callers)
+        tests = [f"{own} = _c.{self.caller(wanted)}" for own, wanted in self.alike.items()]
         for axis in self.axes[1:]:
-            span = f"{self._strip(f'_c.low{axis}')} AND {self._strip(f'_c.high{axis}')}"
+            span = f"{self._strip(f'{box}.low{axis}')} AND {self._strip(f'{box}.high{axis}')}"
             strip = f"_k{axis}.axis = {axis} AND _k{axis}.k BETWEEN {span}"
             tables += self.dialect.probe(self.strips.name, f"_k{axis}", strip)
-            tests.append(f"_g.k{axis} = _k{axis}.k")
-        tests += [f"_g.x{axis} BETWEEN _c.low{axis} AND _c.high{axis}" for axis in self.axes]
+            tests.append(f"_g.k{axis} = +_k{axis}.k")  # or SQLite may scan the span of strips
+        # The caller's own test follows, and where that is a box, it is as quick as this one.
+        axes = self.axes[:1] if self.search.is_box and self.search.radius else self.axes
+        tests += [f"_g.x{axis} BETWEEN {box}.low{axis} AND {box}.high{axis}" for axis in axes]
         return tables + self.dialect.probe(self.grid.name, "_g", " AND ".join(tests))

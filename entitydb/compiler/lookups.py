@@ -33,6 +33,8 @@ def lower_lookups(host: Host, parent: Pipeline, steps: Steps) -> None:
             _claim(host, parent, lookup, steps)
         elif _can_share(lookup, parent.me):
             _shared(host, parent, lookup, steps)
+        elif parent.dialect.groups_by_sorting and _is_simple_search(lookup):
+            _one_by_one(host, parent, lookup, steps)
         elif lookup.roots:
             _paired(host, parent, lookup, steps)
 
@@ -52,11 +54,16 @@ def _can_share(lookup: Lookup, me: Node) -> bool:
     )
 
 
-def _rows(
-    host: Host, lookup: Lookup, first: Stage, base: Callable[[Node], str], me: Node, steps: Steps
-) -> Pipeline:
+def _is_simple_search(lookup: Lookup) -> bool:
+    """Tell whether a look-up only reduces the rows within a radius."""
+    scope, ranked = lookup.scope, lookup.place is not lookup.entity
+    return bool(lookup.search and lookup.outputs) and not (
+        ranked or scope.commands or scope.lookups
+    )
+
+
+def _rows(host: Host, lookup: Lookup, rows: Pipeline, steps: Steps) -> Pipeline:
     """Lay out a look-up's scope up to the stage that can give its outputs."""
-    rows = Pipeline(host.renderer, lookup.scope, first, base, me)
     rows.filter()
     lower_lookups(host, rows, steps)
     rows.prepare([*lookup.sinks, *lookup.checks])
@@ -97,7 +104,7 @@ def _paired(host: Host, parent: Pipeline, lookup: Lookup, steps: Steps) -> None:
             return f"_c.{keys[lookup.scope.keys.index(node)]}"
         return read(node) if node.scope is lookup.scope else f"_c.{column(node)}"
 
-    rows = _rows(host, lookup, first, base, parent.me, steps)
+    rows = _rows(host, lookup, Pipeline(host.renderer, lookup.scope, first, base, parent.me), steps)
     if lookup.scope.commands or not lookup.outputs:
         terms = [term for _, term in lookup.outputs]
         actives = [command.active for command in lookup.scope.commands]
@@ -116,27 +123,65 @@ def _paired(host: Host, parent: Pipeline, lookup: Lookup, steps: Steps) -> None:
             parent.offer(result, f"{alias}.a{place}")
 
 
-def _reduce(
-    rows: Pipeline, lookup: Lookup, results: Scratch, keys: list[Node], steps: Steps
-) -> None:
-    """Fill `results` with the keys as k0..., and each output's aggregate as a0..."""
+def _one_by_one(host: Host, parent: Pipeline, lookup: Lookup, steps: Steps) -> None:
+    """Reduce each caller's rows in a subquery, which spares sorting all the pairs by caller."""
+    inputs = [parent.me, lookup.path, *lookup.borrowed()]
+    callers, join = host.plan.new_scratch("callers"), joins.join(lookup.selection)
+    parent.prepare(inputs)
+    column = parent.store(callers, inputs, steps)
+    index = StripIndex(host.plan, host.renderer, lookup, join, callers, column)
+    steps = index.build(steps, None)
+    first = Stage(lambda: index.pairs(None), conditions=[f"_g.id <> _c.{column(parent.me)}"])
+
+    def base(node: Node) -> str:
+        return index.column(node) if node.scope is lookup.scope else f"_c.{column(node)}"
+
+    rows = Pipeline(host.renderer, lookup.scope, first, base, parent.me)
+    rows.correlated = True
+    aggregates, order = _aggregates(_rows(host, lookup, rows, steps), lookup)
+    names = [f"a{callers.number}_{place}" for place in range(len(aggregates))]
+    for name, result in zip(names, lookup.results, strict=True):
+        callers.kinds[name] = result.type.kind
+        parent.offer(result, f"_s.{name}")
+
+    def text() -> str:
+        pairs = rows.query() + (f" ORDER BY {order} {rows.dialect.fence}" if order else "")
+        return (
+            f"UPDATE {callers.name} AS _c SET ({', '.join(names)}) = "
+            f"(SELECT {', '.join(aggregates)} FROM ({pairs}) AS _pairs) WHERE {column(lookup.path)}"
+        )
+
+    steps.append(Step(text))
+
+
+def _aggregates(rows: Pipeline, lookup: Lookup) -> tuple[list[str], str]:
+    """Write each output's aggregate, and name any column that the rows must be sorted by."""
     dialect = rows.dialect
-    groups = ", ".join(rows.output(key) for key in keys)
     in_order = any(how == "sum" and term.type.kind == "float" for how, term in lookup.outputs)
     order = rows.output(lookup.place) if in_order else ""
     aggregates = []
     for how, term in lookup.outputs:
-        value = rows.output(term)
+        value = rows.renderer.uniform(term) or rows.output(term)
         if how != "sum":
             aggregates.append(f"{how}({value})")
         elif term.type.kind == "float":
             aggregates.append(dialect.ordered_sum(value, order))
         else:
             aggregates.append(dialect.typed(f"sum({value})", "int"))
+    return aggregates, order if dialect.sums_sorted_input else ""
+
+
+def _reduce(
+    rows: Pipeline, lookup: Lookup, results: Scratch, keys: list[Node], steps: Steps
+) -> None:
+    """Fill `results` with the keys as k0..., and each output's aggregate as a0..."""
+    dialect = rows.dialect
+    groups = ", ".join(rows.output(key) for key in keys)
+    aggregates, order = _aggregates(rows, lookup)
     results.key = [f"k{place}" for place in range(len(keys))]
     results.kinds = dict.fromkeys(results.key, "int")
     results.kinds |= {f"a{place}": term.type.kind for place, (_, term) in enumerate(lookup.outputs)}
-    sort = f" ORDER BY {groups}, {order}" if in_order and dialect.sums_sorted_input else ""
+    sort = f" ORDER BY {groups}, {order}" if order else ""
     found = f" HAVING {aggregates[0]} IS NOT NULL" if lookup.reach else ""
     last = len(rows.stages) - 1
 
@@ -172,7 +217,9 @@ def _shared(host: Host, parent: Pipeline, lookup: Lookup, steps: Steps) -> None:
             return f"_c.{column(group)}"
         return own_column(join, node) if node.scope is lookup.scope else f"_c.{column(node)}"
 
-    rows = _rows(host, lookup, first, base, g.null(INT), steps)
+    rows = _rows(
+        host, lookup, Pipeline(host.renderer, lookup.scope, first, base, g.null(INT)), steps
+    )
     terms, totals = plan.new_scratch("terms"), plan.new_scratch("totals")
     key, nodes = [lookup.scope.keys[0], lookup.entity], [term for _, term in lookup.outputs]
     name = rows.store(terms, [*key, *nodes], steps, key)
@@ -242,7 +289,9 @@ def _claim(host: Host, parent: Pipeline, lookup: Lookup, steps: Steps) -> None:
     def base(node: Node) -> str:
         return "0" if node in lookup.scope.keys[:-1] else own_column(join, node)
 
-    rows = _rows(host, lookup, first, base, lookup.entity, steps)
+    rows = _rows(
+        host, lookup, Pipeline(host.renderer, lookup.scope, first, base, lookup.entity), steps
+    )
     offers = host.plan.new_scratch("offers")
     key = [*(held for held in claim.held if not held.type.optional), lookup.entity]
     name = rows.store(offers, lookup.sinks, steps, key)

@@ -44,6 +44,7 @@ class Pipeline:
         self.renderer, self.dialect, self.scope = renderer, renderer.dialect, scope
         self.base = base  # writes the scope's own columns, and the nodes of outer scopes
         self.me = me
+        self.correlated = False  # every stage can read the nodes of outer scopes through `base`
         self.stages = [first]
         self.homes: dict[Node, int] = {}  # the stage that computes or first reads each node
 
@@ -59,6 +60,8 @@ class Pipeline:
 
     def _find(self, node: Node) -> str | None:
         here = len(self.stages) - 1
+        if self.correlated and node.scope not in (None, self.scope):
+            return self.base(node)
         if node not in self.homes and self._is_base(node):
             self.homes[node] = 0
             self.stages[0].inputs[node] = self.base(node)
@@ -147,12 +150,16 @@ class Pipeline:
         if condition:
             self.open.conditions.append(condition)
 
+    def _size(self, node: Node) -> int:
+        return len(reachable([node], self.ready))
+
     def filter(self) -> None:
-        """Apply the scope's filters. The flat ones go first, but none may pass a limit."""
+        """Apply the scope's filters. The flat and small go first, but none may pass a limit."""
         filters = self.scope.filters
         limits = (i for i, n in enumerate(filters) if any(p.op == "rank" for p in reachable([n])))
         end = next(limits, len(filters))
-        for node in sorted(filters[:end], key=lambda n: not self.is_flat([n])) + filters[end:]:
+        early = sorted(filters[:end], key=lambda n: (not self.is_flat([n]), self._size(n)))
+        for node in early + filters[end:]:
             self.prepare([node])
             condition = self.sql(node)
             self.open.conditions.append(condition)

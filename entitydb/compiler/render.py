@@ -4,6 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
+from heapq import heappop, heappush
+from itertools import count
 
 from entitydb.compiler.nodes import Graph, Node, check_range, reachable
 from entitydb.dialects.base import Dialect
@@ -12,7 +14,10 @@ Facts = frozenset[Node]
 Lookup = Callable[[Node], str | None]
 MAX_DEPTH = 48  # SQLite before 3.46 parses with a stack of 100, which the statement shares
 CHEAP = 5  # an expression of up to this size is repeated rather than kept in a column
-_COSTLY = re.compile(r"\b(sin|cos|tan|a(sin|cos|tan)2?|exp|ln|pow|sqrt|mod)\(|entitydb_(?!fail)")
+_CHEAP_UNIFORM = 12  # SQLite computes what is the same in every row only once
+_COSTLY = re.compile(
+    r"\b(sin|cos|tan|a(sin|cos|tan)2?|exp|ln|pow|sqrt|mod|typeof)\(|entitydb_(?!fail)"
+)
 _LAZY_DEPTH = 6
 
 
@@ -30,15 +35,19 @@ def _shape(template: str) -> tuple[tuple[int, ...], int, int]:
         else:
             opened.append(3 if token == "(" else _LAZY_DEPTH)
             depth += opened[-1]
-    return counts, deepest, CHEAP if _COSTLY.search(template) else 1
+    costly = _COSTLY.search(template) or template.count("WHEN") > 2
+    return counts, deepest, CHEAP + 1 if costly else 1
 
 
 class Renderer:
     def __init__(self, graph: Graph, dialect: Dialect) -> None:
         self.graph, self.dialect = graph, dialect
         self.uses: Counter[Node] = Counter()
+        self._unchecked: set[Node] = set()  # nodes that leave their check to their one user
 
     def _template(self, node: Node) -> str:
+        if node in self._unchecked:
+            return self.dialect.unchecked[node.op]
         if node.op in ("and", "or") and node.risky:  # AND and OR do not promise an order
             early = self.dialect.false if node.op == "and" else self.dialect.true
             arms = ("{1}", early) if node.op == "and" else (early, "{1}")
@@ -61,10 +70,12 @@ class Renderer:
         covered: set[Node] = set()
         seen: dict[Node, list[Facts]] = {}
 
-        def walk(root: Node, facts: Facts) -> None:
-            pending = [(root, facts)]
+        def walk(roots: Iterable[Node], facts: Facts) -> None:
+            # The fewest facts first: a node is visited only a few times, and those cover most.
+            order = count()
+            pending = [(0, next(order), root, facts) for root in roots]
             while pending:
-                node, facts = pending.pop()
+                *_, node, facts = heappop(pending)
                 before = seen.setdefault(node, [])
                 if (
                     not node.risky
@@ -78,21 +89,30 @@ class Renderer:
                 if node.guard:
                     covered.update([node] if facts <= self.graph.facts(node.guard) else [])
                     facts |= self.graph.facts(node.guard)
-                pending += self._operands(node, facts)
+                for part, known in self._operands(node, facts):
+                    heappush(pending, (len(known), next(order), part, known))
 
-        for output in outputs:
-            walk(output, facts)
+        walk(outputs, facts)
         missed = []
         for risk in reversed(list(risks)):
             if risk not in covered:
                 missed.append(risk)
                 seen.pop(risk, None)
-                walk(risk, frozenset())
+                walk([risk], frozenset())
         return missed[::-1]
 
     def count_uses(self, roots: list[Node]) -> None:
+        nodes, chained = reachable(roots), self.dialect.unchecked
+        users = Counter([*roots, *(part for node in nodes for part in node.parts)])
+        self._unchecked = {
+            arg
+            for node in nodes
+            for arg in node.args
+            if node.op in chained and arg.op in chained and users[arg] == 1
+            if (arg.data, arg.guard, arg.scope) == (node.data, node.guard, node.scope)
+        }
         self.uses.update(roots)
-        for node in reachable(roots):
+        for node in nodes:
             counts = _shape(self._template(node))[0]
             for place, arg in enumerate(node.args):
                 self.uses[arg] += max(counts[place], 1) if place < 3 else 1
@@ -123,7 +143,8 @@ class Renderer:
                 times = dict(zip(node.args, counts, strict=False))
                 size[node] = cost + sum(max(times.get(p, 1), 1) * size[p] for p in inline)
                 depth[node] = max(1, nesting) + max((depth[part] for part in inline), default=0)
-            if node.op == "rank" or (self.uses[node] > 1 and size[node] > CHEAP):
+            cheap = CHEAP if node.scope else _CHEAP_UNIFORM
+            if node.op == "rank" or (self.uses[node] > 1 and size[node] > cheap):
                 kept.add(node)
         for node in size:  # again, now that all the kept nodes are known
             if node.args and not ready(node):

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial, reduce
 
-from entitydb.compiler.arithmetic import binary, compare, real
-from entitydb.compiler.mathematics import absolute, extreme, square_root
-from entitydb.compiler.nodes import FLOAT, Graph, Node, Refusal, Type, reachable
+from entitydb.compiler.arithmetic import NOT_NEGATIVE, binary, compare, real
+from entitydb.compiler.mathematics import extreme, square_root
+from entitydb.compiler.nodes import BOOL, FLOAT, Graph, Node, Refusal, Type, reachable
 from entitydb.compiler.tracer import Tracer
 from entitydb.compiler.values import Record, Value, describe
 from entitydb.declare.selection import Selection
@@ -34,22 +34,33 @@ class Search:
 
     def distance(self, g: Graph, point: Sequence[Node]) -> Node:
         """Measure to a point that has been through `inside`."""
-        offsets = [binary(g, "-", p, a) for p, a in zip(point, self.at, strict=True)]
-        if self.wrap or self.metric != "euclidean":
-            offsets = [absolute(g, offset) for offset in offsets]
-        if self.wrap:
-            ways = zip(offsets, self.wrap, strict=True)
-            offsets = [g.node("min", FLOAT, d, binary(g, "-", size, d)) for d, size in ways]
+        offsets, add = self._offsets(g, point), partial(binary, g, "+")
         if self.metric == "euclidean":
             squares = [binary(g, "*", offset, offset) for offset in offsets]
-            return square_root(g, reduce(partial(binary, g, "+"), squares))
-        if self.metric == "chebyshev":
-            return extreme(g, "max", offsets)
-        return reduce(partial(binary, g, "+"), offsets)
+            if self.wrap:
+                ways = zip(point, self.at, self.wrap, strict=True)
+                squares = [g.node("wrapped_square", FLOAT, *w, bounds=NOT_NEGATIVE) for w in ways]
+            return square_root(g, reduce(add, squares))
+        # The sign of a zero never shows in a distance, so SQL's own `abs` will do.
+        offsets = [g.node("abs", FLOAT, offset, bounds=NOT_NEGATIVE) for offset in offsets]
+        if self.wrap:
+            sizes = zip(offsets, self.wrap, strict=True)
+            offsets = [g.node("min", FLOAT, d, binary(g, "-", size, d)) for d, size in sizes]
+        return extreme(g, "max", offsets) if self.metric == "chebyshev" else reduce(add, offsets)
+
+    def _offsets(self, g: Graph, point: Sequence[Node]) -> list[Node]:
+        return [binary(g, "-", p, a) for p, a in zip(point, self.at, strict=True)]
+
+    @property
+    def is_box(self) -> bool:
+        return self.metric == "chebyshev" and not self.wrap
 
     def holds(self, g: Graph, point: Sequence[Node]) -> Node:
         assert self.radius
-        return compare(g, "<=", self.distance(g, point), self.radius)
+        if not self.is_box:
+            return compare(g, "<=", self.distance(g, point), self.radius)
+        sides = [g.node("within", BOOL, d, self.radius) for d in self._offsets(g, point)]
+        return reduce(g.both, reversed(sides))  # the index has all but settled the first axis
 
 
 def inside(g: Graph, point: Sequence[Node], wrap: Sequence[Node] | None) -> tuple[Node, ...]:

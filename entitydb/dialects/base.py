@@ -70,7 +70,16 @@ class Dialect(ABC):
         "multiply": "({0} * {1})",
         "quotient": "({0} / {1})",
         "remainder": "({0} % {1})",
-        "checked_remainder": "CASE WHEN {1} = 0 THEN {fail} ELSE {0} % {1} END",
+        # SQL rounds toward zero and Python down, so operands of unlike sign need a correction.
+        "floor_remainder": (
+            "CASE WHEN {0} >= 0 AND {1} > 0 THEN {0} % {1} WHEN {1} = 0 THEN {fail} "
+            "WHEN {0} % {1} <> 0 AND ({0} < 0) <> ({1} < 0) THEN {0} % {1} + {1} ELSE {0} % {1} END"
+        ),
+        "floor_quotient": (
+            "CASE WHEN {0} >= 0 AND {1} > 0 THEN {0} / {1} "
+            "WHEN {1} = 0 OR {1} = -1 AND {0} < -9223372036854775807 THEN {fail} "
+            "WHEN {0} % {1} <> 0 AND ({0} < 0) <> ({1} < 0) THEN {0} / {1} - 1 ELSE {0} / {1} END"
+        ),
         "concatenate": "({0} || {1})",
         "length": "length({0})",
         "==": "({0} = {1})",
@@ -90,6 +99,7 @@ class Dialect(ABC):
         "require": "CASE WHEN {0} THEN {0} ELSE {fail} END",
         "finite": "CASE WHEN abs({0}) <= 1.7976931348623157e308 THEN {0} ELSE {fail} END",
         "abs": "abs({0})",
+        "within": "({0} BETWEEN -({1}) AND {1})",
         "floor": "floor({0})",
         "ceil": "ceil({0})",
         "atan2": "atan2({0}, {1})",
@@ -113,6 +123,10 @@ class Dialect(ABC):
             )
         },
     }
+
+    # Operations whose overflow shows in any other of them that uses the result, each with the
+    # template that leaves the check to that one.
+    unchecked: ClassVar[dict[str, str]] = {}
 
     def type_name(self, kind: str) -> str:
         return self.types[kind].compile(self.core)
@@ -183,6 +197,7 @@ class Dialect(ABC):
         """Sum floats in an order. The rows arrive in that order if `sums_sorted_input`."""
 
     sums_sorted_input: ClassVar[bool]
+    groups_by_sorting: ClassVar[bool]  # so a subquery for each group beats GROUP BY
 
     @abstractmethod
     def row(self, event: str) -> str:
@@ -420,6 +435,16 @@ def too_slow(seconds: float) -> SQLError:
     return SQLError(
         f"The query was stopped after {seconds:g} s. Filter it by tick or game_object_id, or run "
         "it with entitydb sql, which has no limit."
+    )
+
+
+def float_remainder(fmod: str, negative_zero: str) -> str:
+    """Derive Python's `%` from an exact fmod. A zero takes the divisor's sign."""
+    rest = f"{fmod}({{0}}, {{1}})"
+    return (
+        f"CASE WHEN {{0}} > 0 AND {{0}} < {{1}} THEN {{0}} WHEN coalesce({rest}, {{fail}}) = 0 "
+        f"THEN CASE WHEN {{1}} < 0 THEN {negative_zero} ELSE 0.0 END "
+        f"WHEN ({{0}} < 0) <> ({{1}} < 0) THEN {rest} + {{1}} ELSE {rest} END"
     )
 
 

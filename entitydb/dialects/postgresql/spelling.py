@@ -10,6 +10,7 @@ from entitydb.declare.tables import ID, Column
 from entitydb.dialects.base import (
     Dialect,
     finite_check,
+    float_remainder,
     member_check,
 )
 from entitydb.dialects.text import quote, string
@@ -21,6 +22,7 @@ SQL_TYPES = {
     "bool": "boolean",
     "bytes": "bytea",
 }
+_SHORTER_WAY = "least(abs({0} - {1}), {2} - abs({0} - {1}))"
 
 
 class PostgreSQLDialect(Dialect):
@@ -36,14 +38,13 @@ class PostgreSQLDialect(Dialect):
     # Room for a second version of each row lets updates reuse their page and skip the index.
     storage = "fillfactor = 45"
     declares_foreign_keys = False  # they are checked row by row; our triggers check by the set
-    sums_sorted_input = False
+    sums_sorted_input = groups_by_sorting = False
     fence = "OFFSET 0"
     differs, same, true, false = "IS DISTINCT FROM", "IS NOT DISTINCT FROM", "true", "false"
     templates = Dialect.templates | {
         "checked_add": "({0} + {1})",
         "checked_subtract": "({0} - {1})",
         "checked_multiply": "({0} * {1})",
-        "checked_quotient": "CASE WHEN {1} = 0 THEN {fail} ELSE {0} / {1} END",
         "times": "entitydb_multiply({0}, {1})",
         "times.simple": "entitydb_times({0}, {1})",
         "over": "entitydb_divide({0}, {1})",
@@ -51,7 +52,9 @@ class PostgreSQLDialect(Dialect):
         "checked_over": "coalesce(entitydb_divide({0}, {1}), {fail})",
         "checked_over.simple": "coalesce(entitydb_over({0}, {1}), {fail})",
         "fmod": "coalesce(entitydb_fmod({0}, {1}), {fail})",
+        "modulo": float_remainder("entitydb_fmod", "CAST('-0' AS float8)"),
         "pow": "coalesce(entitydb_power({0}, {1}), {fail})",
+        "wrapped_square": f"entitydb_times({_SHORTER_WAY}, {_SHORTER_WAY})",
         "fabs": "abs({0})",
         "float": "CAST({0} AS float8)",
         "int": (

@@ -14,6 +14,7 @@ from entitydb.declare.values import INT_MIN
 from entitydb.dialects.base import (
     Dialect,
     finite_check,
+    float_remainder,
     member_check,
 )
 from entitydb.dialects.text import quote, string
@@ -44,20 +45,24 @@ class SQLiteDialect(Dialect):
     table_options = {"sqlite_strict": True}
     clustered_options = {"sqlite_strict": True, "sqlite_with_rowid": False}
     declares_foreign_keys = True  # for tools that draw them; triggers do the enforcing
-    sums_sorted_input = True
+    sums_sorted_input = groups_by_sorting = True
     fence = "LIMIT -1 OFFSET 0"
     differs, same, true, false = "IS NOT", "IS", "1", "0"
     templates = Dialect.templates | {
         "checked_add": _checked("+"),
         "checked_subtract": _checked("-"),
         "checked_multiply": _checked("*"),
-        "checked_quotient": _checked("/"),
         "times": "({0} * {1})",
         "over": "({0} / {1})",
         "checked_over": "coalesce({0} / {1}, {fail})",
         "fmod": "coalesce(mod({0}, {1}), {fail})",
+        "modulo": float_remainder("mod", "0.0 * -1.0"),
         "pow": "coalesce(nullif(nullif(pow({0}, {1}), 9e999), -9e999), {fail})",
         **{name: f"coalesce({name}({{0}}), {{fail}})" for name in ("sin", "cos", "tan")},
+        "wrapped_square": (  # of the shorter way between two points on a circle
+            "CASE WHEN {0} - {1} BETWEEN {2} * -0.5 AND {2} * 0.5 THEN ({0} - {1}) * ({0} - {1}) "
+            "ELSE ({2} - abs({0} - {1})) * ({2} - abs({0} - {1})) END"
+        ),
         "fabs": "(abs({0}) + 0.0)",
         "float": "CAST({0} AS REAL)",
         "int": (
@@ -71,11 +76,15 @@ class SQLiteDialect(Dialect):
         ),
         "min": "min({1}, {0})",  # of 0.0 and -0.0 it gives the last, and Python the first
         "max": "max({0}, {1})",
+        "min.simple": "CASE WHEN {1} < {0} THEN {1} ELSE {0} END",  # cheaper than a call
+        "max.simple": "CASE WHEN {1} > {0} THEN {1} ELSE {0} END",
         "same": "({0} IS {1})",
         "compare": "(({0} > {1}) - ({0} < {1}))",
         "unsigned_zero": "{0}",  # a REAL column drops the sign by itself
         "keep_nan": "coalesce({0}, 9e999)",  # NaN reads as NULL, which an optional column takes
     }
+
+    unchecked = {f"checked_{n}": Dialect.templates[n] for n in ("add", "subtract", "multiply")}
 
     def typed(self, sql: str, kind: str) -> str:
         return sql
