@@ -34,6 +34,7 @@ from entitydb.errors import (
     SQLError,
     TickError,
 )
+from entitydb.sweeps.api import sweep
 from entitydb.world.world import World
 
 __all__ = [
@@ -67,5 +68,6 @@ __all__ = [
     "provider",
     "resource",
     "sql_system",
+    "sweep",
     "system",
 ]

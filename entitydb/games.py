@@ -2,11 +2,14 @@
 
 import hashlib
 import importlib
+import io
 import linecache
 import os
 import sys
+from importlib.util import decode_source
 from pathlib import Path
 from types import ModuleType
+from typing import NamedTuple
 
 from entitydb import App, World
 from entitydb.bundled import bundled
@@ -22,6 +25,15 @@ from entitydb.storage.store import Store
 _ORDER = "The arguments go in the order GAME SAVE."
 
 
+class Code(NamedTuple):
+    """A game, found but not yet run. That of a file is whole, so another machine can run it."""
+
+    place: str  # as the user wrote it
+    name: str  # of the app, or empty
+    file: str | None = None  # None for a module
+    source: bytes = b""
+
+
 def examples() -> dict[str, Path]:
     """Give the file of each bundled example, by name."""
     files = sorted(bundled("examples").glob("*.py"))
@@ -30,23 +42,35 @@ def examples() -> dict[str, Path]:
 
 def load_game(game: str) -> App:
     """Execute a game's code and give its app. Exceptions from that code pass through unchanged."""
+    return run_game(find_game(game))
+
+
+def find_game(game: str) -> Code:
     if "://" in game:  # not echoed: it may hold a password
         raise InvalidValue(f"GAME is a URL, but must be Python code. {_ORDER}")
     place, _, name = game.rpartition(":")
     if not (place and name.isidentifier()) or os.path.isfile(game):
         place, name = game, ""
     if os.path.isfile(place):
-        module = _run_file(Path(place))
-    elif place in examples():
-        module = _run_file(examples()[place])
-    elif name and not place.endswith(".py") and all(map(str.isidentifier, place.split("."))):
-        module = _import(place)
-    else:
-        raise NotFound(
-            f"There is no game at {place}. Give a Python file, module:app, "
-            f"or a bundled example: {', '.join(examples())}."
-        )
-    return _app_in(module, place, name)
+        return _read_file(place, name, Path(place))
+    if place in examples():
+        return _read_file(place, name, examples()[place])
+    if name and not place.endswith(".py") and all(map(str.isidentifier, place.split("."))):
+        return Code(place, name)
+    raise NotFound(
+        f"There is no game at {place}. Give a Python file, module:app, "
+        f"or a bundled example: {', '.join(examples())}."
+    )
+
+
+def run_game(code: Code) -> App:
+    module = _import(code.place) if code.file is None else _run_file(code.file, code.source)
+    return _app_in(module, code.place, code.name)
+
+
+def pin_source(file: str, text: str) -> None:
+    """Make the compiler and tracebacks see this text, whatever is on the disk now or later."""
+    linecache.cache[file] = (len(text), None, io.StringIO(text).readlines(), file)
 
 
 def open_unchanged(app: App, save: str, python: bool = False) -> World:
@@ -73,21 +97,25 @@ def _check_types(store: Store, tables: list[Table]) -> None:
         )
 
 
-def _run_file(path: Path) -> ModuleType:
+def _read_file(place: str, name: str, path: Path) -> Code:
     try:
         source = path.read_bytes()
     except OSError as error:
         raise InvalidValue(f"Cannot read {path}: {error.strerror}.") from None
     if b"\0" in source:
         raise InvalidValue(f"{path} is not a Python file. {_ORDER}")
-    path = path.resolve()
+    return Code(place, name, str(path.resolve()), source)
+
+
+def _run_file(file: str, source: bytes) -> ModuleType:
+    path, program = Path(file), compile(source, file, "exec", dont_inherit=True)
     # Not the file's own name: a game called random.py must not replace the library's module.
     module = ModuleType(f"game_{hashlib.sha256(bytes(path)).hexdigest()[:12]}")
-    module.__file__ = str(path)
+    module.__file__ = file
     sys.modules[module.__name__] = module  # dataclasses and pickle look classes up there
     _search(path.parent)
-    linecache.cache.pop(str(path), None)  # the compiler must see this text, not an earlier load's
-    exec(compile(source, str(path), "exec", dont_inherit=True), vars(module))
+    pin_source(file, decode_source(source))
+    exec(program, vars(module))
     return module
 
 

@@ -1,7 +1,9 @@
 """Read `Resource.field=value` settings, and apply them to a new or a resumed world."""
 
+import csv
 import dataclasses
 import json
+import re
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -13,6 +15,7 @@ from entitydb.errors import InvalidValue, NotFound
 
 Settings = dict[type[Any], dict[str, Any]]  # for each resource, the fields to set
 
+_JSON_MARKS = re.compile(r'"(?:[^"\\]|\\.)*"|[\[\]{},]')
 _BOOLEANS = {"true": True, "false": False, "1": True, "0": False}
 _READERS: dict[str, tuple[Callable[[str], Any], str]] = {
     "int": (int, "an int"),
@@ -30,18 +33,55 @@ def parse_settings(app: App, texts: Iterable[str]) -> Settings:
     """Check every setting against the app's resources. No save is touched; the last one wins."""
     settings: Settings = {}
     for text in texts:
-        name, equals, value = text.partition("=")
-        owner, dot, field = name.strip().partition(".")
-        if not (equals and dot):
-            raise InvalidValue(
-                f"The setting {shown(text)} must have the form Resource.field=value."
-            )
-        cls = _resource_named(app, owner)
-        table = table_of(cls, "resource")
-        if field not in table.names:
-            raise NotFound(f"{owner} has no field {field!r}. It has: {', '.join(table.names)}.")
-        settings.setdefault(cls, {})[field] = _read(table, table.column(field), value)
+        table, column, value = _split(app, text)
+        assert table.cls
+        settings.setdefault(table.cls, {})[column.name] = _read(table, column, value)
     return settings
+
+
+def parse_choices(app: App, texts: Iterable[str]) -> dict[str, list[Any]]:
+    """Read settings that list values, as in `Rules.speed=1,2`. Naming a field again adds more."""
+    choices: dict[str, list[Any]] = {}
+    for text in texts:
+        table, column, values = _split(app, text)
+        read = [_read(table, column, value) for value in _listed(column, values)]
+        choices.setdefault(f"{table.name}.{column.name}", []).extend(read)
+    return choices
+
+
+def field_named(app: App, name: str) -> tuple[Table, Column]:
+    """Find the field that `Resource.field` names."""
+    owner, _, field = name.strip().partition(".")
+    table = table_of(_resource_named(app, owner), "resource")
+    if field not in table.names:
+        raise NotFound(f"{owner} has no field {field!r}. It has: {', '.join(table.names)}.")
+    return table, table.column(field)
+
+
+def _split(app: App, text: str) -> tuple[Table, Column, str]:
+    name, equals, value = text.partition("=")
+    if not (equals and "." in name):
+        raise InvalidValue(f"The setting {shown(text)} must have the form Resource.field=value.")
+    return *field_named(app, name), value
+
+
+def _listed(column: Column, text: str) -> list[str]:
+    """Split at commas, except those inside JSON, or inside text in double quotes."""
+    if column.kind == "str":
+        try:
+            return next(csv.reader([text], strict=True)) or [""]
+        except csv.Error:
+            raise InvalidValue(
+                f"Cannot split {shown(text)} into values for {column.name}. Put double quotes "
+                'round text with a comma or line break, as in plain,"one, two".'
+            ) from None
+    values, depth, start = [], 0, 0
+    for mark in _JSON_MARKS.finditer(text):
+        depth += (mark[0] in "[{") - (mark[0] in "]}")
+        if mark[0] == "," and depth == 0:
+            values.append(text[start : mark.start()].strip())
+            start = mark.end()
+    return [*values, text[start:].strip()]
 
 
 def starting_values(app: App, settings: Settings) -> list[Any]:

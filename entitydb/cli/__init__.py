@@ -2,7 +2,16 @@
 
 import click
 
-from entitydb.cli import exchange, history, migrating, playing, reading, rendering, viewing
+from entitydb.cli import (
+    exchange,
+    history,
+    migrating,
+    playing,
+    reading,
+    rendering,
+    sweeping,
+    viewing,
+)
 from entitydb.cli.failures import ReportingGroup
 
 
@@ -11,6 +20,7 @@ from entitydb.cli.failures import ReportingGroup
     cls=ReportingGroup,
     commands=[
         playing.run,
+        sweeping.sweep,
         playing.explain,
         reading.sql,
         reading.info,

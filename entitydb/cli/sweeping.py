@@ -1,0 +1,127 @@
+"""The `sweep` command."""
+
+import re
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
+
+import click
+
+from entitydb.cli.formats import FORMATS, counted
+from entitydb.declare.values import shown
+from entitydb.settings import parse_choices
+from entitydb.world.timeline import KEEP
+
+_COUNT = click.IntRange(min=0)
+_SEEDS = re.compile(r"\s*(-?\d{1,30})(?:-(-?\d{1,30}))?\s*", re.ASCII)
+
+
+def _read_seeds(_ctx: click.Context, _option: click.Parameter, text: str) -> Iterator[int]:
+    spans = []
+    for part in text.split(","):
+        if not (match := _SEEDS.fullmatch(part)):
+            raise click.BadParameter(f"Cannot read {shown(part)}. Write 1-100, 1,5,9 or 1-3,10.")
+        first, last = int(match[1]), int(match[2] or match[1])
+        if last < first:
+            raise click.BadParameter(f"{part} runs backwards. Write {last}-{first}.")
+        spans.append(range(first, last + 1))
+    return (seed for span in spans for seed in span)
+
+
+@click.command()
+@click.argument("game")
+@click.argument("target")
+@click.option("--ticks", type=_COUNT, required=True, metavar="N", help="Run each world to tick N.")
+@click.option(
+    "--seeds",
+    default="0",
+    callback=_read_seeds,
+    metavar="LIST",
+    help="Such as 1-100 or 1,5,9.  [default: 0]",
+)
+@click.option(
+    "--set",
+    "texts",
+    multiple=True,
+    metavar="Resource.field=a,b",
+    help="Values to try for a field; repeatable.",
+)
+@click.option(
+    "--measure", "queries", multiple=True, metavar="SQL", help="Ask each world this; repeatable."
+)
+@click.option(
+    "--record-every",
+    type=_COUNT,
+    metavar="N",
+    help="Keep every Nth tick of each world, or with 0 none.  [default: 1]",
+)
+@click.option(
+    "--workers",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="Local processes.  [default: one per core]",
+)
+@click.option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster at this address.")
+@click.option(
+    "--format", "style", type=click.Choice(FORMATS), default="table", help="How to print the rows."
+)
+def sweep(
+    game: str,
+    target: str,
+    ticks: int,
+    seeds: Iterator[int],
+    texts: tuple[str, ...],
+    queries: tuple[str, ...],
+    record_every: int | None,
+    workers: int | None,
+    scheduler: str | None,
+    style: str,
+) -> None:
+    """Run GAME for each seed and setting; print one table.
+
+    TARGET is a folder, or a PostgreSQL URL whose schema starts the name of each world's. Worlds
+    that are there already are resumed or reused.
+    """
+    from entitydb.sweeps.cluster import dask_executor
+    from entitydb.sweeps.driving import carry_out, executing
+    from entitydb.sweeps.planning import make_plan
+    from entitydb.sweeps.shipping import Game
+
+    if scheduler is not None and workers is not None:
+        raise click.UsageError("--workers counts local processes. Drop it, or --scheduler.")
+    every = KEEP if record_every is None else record_every or None
+    with _stoppable(), redirect_stdout(sys.stderr):  # what a game prints must not spoil the table
+        loaded = Game(game)
+        settings = parse_choices(loaded.app, texts)
+        plan = make_plan(loaded, target, ticks, seeds, settings, queries, every)
+        with executing(None, workers) if scheduler is None else dask_executor(scheduler) as running:
+            table, tally = carry_out(plan, running)
+    sys.stdout.writelines(FORMATS[style](table.columns, table))
+    sys.stdout.flush()
+    counts = {"ran": tally.done - tally.reused - tally.failed}
+    counts |= {"reused": tally.reused, "failed": tally.failed}
+    told = ", ".join(f"{count:,} {what}" for what, count in counts.items() if count)
+    click.echo(f"Swept {counted(tally.total, 'run')} in {tally.seconds:.1f} s: {told}.", err=True)
+    if tally.failed:
+        raise click.exceptions.Exit(1)
+
+
+@contextmanager
+def _stoppable() -> Iterator[None]:
+    """Treat SIGTERM, which a batch system sends when time is up, like Ctrl-C."""
+    stopped_by = signal.SIGINT
+
+    def terminate(_number: int, _frame: object) -> None:
+        nonlocal stopped_by
+        stopped_by = signal.SIGTERM
+        raise KeyboardInterrupt
+
+    before = signal.signal(signal.SIGTERM, terminate)
+    try:
+        yield
+    except KeyboardInterrupt as stop:
+        click.echo("\n".join(getattr(stop, "__notes__", ["Stopped."])), err=True)
+        raise click.exceptions.Exit(128 + stopped_by) from None
+    finally:
+        signal.signal(signal.SIGTERM, before)

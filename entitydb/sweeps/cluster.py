@@ -1,0 +1,43 @@
+"""All that is particular to Dask: reaching a scheduler, and noticing that a task was cancelled."""
+
+import re
+import sys
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor
+from contextlib import contextmanager
+
+from entitydb.errors import EntityDBError, import_extra
+
+_TIMEOUT = "distributed.comm.timeouts.connect"
+_CONNECT_SECONDS = 5  # unless the user has configured it: Dask's own default is half a minute
+
+
+@contextmanager
+def dask_executor(address: str) -> Iterator[Executor]:
+    distributed = import_extra("distributed", "dask")
+    config = import_extra("dask.config", "dask")
+    timeout = config.get(_TIMEOUT)
+    if timeout == config.get(_TIMEOUT, config=config.merge(*config.defaults)):
+        timeout = _CONNECT_SECONDS
+    label = re.sub(r"[^/]*@", "", address)
+    try:
+        client = distributed.Client(address, timeout=timeout, set_as_default=False)
+    except (OSError, ValueError, TypeError, RuntimeError, AssertionError):
+        raise EntityDBError(
+            f"No Dask scheduler answers at {label}. Check that `dask scheduler` is running, and "
+            "give the address that it prints, such as tcp://10.0.0.5:8786."
+        ) from None
+    with client:  # closing it cancels its tasks
+        if not client.nthreads():
+            print(f"Waiting for a worker. Start one with: dask worker {label}", file=sys.stderr)
+        yield client.get_executor(pure=False)
+
+
+def cancellation() -> Callable[[], bool]:
+    """Give a test of whether the calling task has been cancelled. Dask cannot interrupt one."""
+    try:
+        worker = sys.modules["distributed"].get_worker()
+        task = worker.state.tasks[worker.get_current_task()]
+    except (KeyError, ValueError, AttributeError):  # this is no Dask task
+        return lambda: False
+    return lambda: bool(task.state == "cancelled")

@@ -1,0 +1,124 @@
+"""Hand a plan's runs to an executor, and gather what comes back into one table."""
+
+import os
+import queue
+from collections.abc import Generator
+from concurrent.futures import Executor, Future
+from contextlib import AbstractContextManager, closing, nullcontext
+from itertools import islice
+
+from entitydb.declare.values import Row, shown, whole_number
+from entitydb.dialects.base import Stream, first_line
+from entitydb.errors import EntityDBError, InvalidValue, NotFound
+from entitydb.storage.results import Result
+from entitydb.sweeps.grid import Run
+from entitydb.sweeps.local import LocalProcesses
+from entitydb.sweeps.planning import Plan
+from entitydb.sweeps.progress import Tally
+from entitydb.sweeps.running import Job, Outcome, perform
+
+MAX_WORKERS = 500
+_MOST_SUBMITTED = 5000  # each holds a copy of the game, until its run is done
+_POLL_SECONDS = 0.25
+
+
+def executing(executor: object, workers: int | None) -> AbstractContextManager[Executor]:
+    """Give the user's executor, which stays open, or local processes, which start on demand."""
+    if executor is None:
+        if workers is None:
+            usable = getattr(os, "sched_getaffinity", lambda _: range(os.cpu_count() or 1))
+            workers = min(len(usable(0)), MAX_WORKERS)
+        if whole_number(workers, "workers", 1) > MAX_WORKERS:
+            raise InvalidValue(f"workers must be at most {MAX_WORKERS}. For more, use Dask.")
+        return LocalProcesses(int(workers))
+    if not isinstance(executor, Executor):
+        hint = " Pass client.get_executor()." if hasattr(executor, "get_executor") else ""
+        raise InvalidValue(f"{shown(executor)} is not a concurrent.futures.Executor.{hint}")
+    if workers is not None:
+        raise InvalidValue("workers counts local processes, but an executor has its own. Drop one.")
+    return nullcontext(executor)
+
+
+def carry_out(plan: Plan, executor: Executor) -> tuple[Result, Tally]:
+    tally, outcomes = Tally(len(plan.runs)), dict[Run, Outcome]()
+    local = isinstance(executor, LocalProcesses)
+    with plan.game.parcel() as parcel:
+        if local:
+            parcel.check_packed()
+        plan.place.prepare()
+        job = Job(parcel, plan.place, plan.ticks, plan.record_every, plan.measures, local)
+        try:
+            with closing(_as_done(executor, job, plan.runs, tally)) as done:
+                for run, outcome in done:
+                    if outcome.fatal:
+                        raise outcome.fatal(outcome.error)
+                    outcomes[run] = outcome
+                    tally.count(run, outcome)
+        except KeyboardInterrupt as stop:
+            stop.add_note(
+                f"Stopped with {tally.done - tally.failed:,} of {tally.total:,} runs done. Every "
+                "finished tick is saved: run the same sweep again to resume."
+            )
+            raise
+        finally:
+            tally.erase()
+    names, kinds = zip(*plan.columns, strict=True)
+    batches = (_rows(plan, run, outcomes.pop(run)) for run in plan.runs)
+    return Result(Stream(list(names), batches), kinds), tally
+
+
+def _as_done(
+    executor: Executor, job: Job, runs: list[Run], tally: Tally
+) -> Generator[tuple[Run, Outcome], None, None]:
+    waiting, pending = iter(runs), dict[Future[Outcome], Run]()
+    finished: queue.SimpleQueue[Future[Outcome]] = queue.SimpleQueue()
+    try:
+        while True:
+            for run in islice(waiting, _MOST_SUBMITTED - len(pending)):
+                future = _submit(executor, job, run)
+                pending[future] = run
+                future.add_done_callback(finished.put)
+            if not pending:
+                return
+            tally.draw()
+            try:
+                future = finished.get(timeout=_POLL_SECONDS)
+            except queue.Empty:
+                continue
+            yield pending.pop(future), _outcome(future)
+    finally:
+        for future in reversed(pending):  # those at the back first, or they would start meanwhile
+            future.cancel()
+
+
+def _submit(executor: Executor, job: Job, run: Run) -> Future[Outcome]:
+    try:
+        return executor.submit(perform, job, run)
+    except Exception as error:  # it has broken or shut down; the finished runs still count
+        refused: Future[Outcome] = Future()
+        refused.set_exception(error)
+        return refused
+
+
+def _outcome(future: Future[Outcome]) -> Outcome:
+    if future.cancelled():
+        return Outcome(error="The executor cancelled the run. Sweep again to resume it.")
+    error = future.exception()
+    if error is None:
+        return future.result()
+    if isinstance(error, KeyboardInterrupt):
+        raise KeyboardInterrupt
+    if isinstance(error, EntityDBError):
+        return Outcome(error=str(error))
+    if isinstance(error.__cause__ or error, ImportError):
+        message = f"A run cannot be unpacked: {first_line(error.__cause__ or error)}."
+        return Outcome(error=f"{message} Install entitydb on the whole cluster.", fatal=NotFound)
+    cause = f"{type(error).__name__}: {first_line(error)}"
+    return Outcome(error=f"The executor lost the run. {cause}. Sweep again to resume it.")
+
+
+def _rows(plan: Plan, run: Run, outcome: Outcome) -> list[Row]:
+    before = (*(value for _, _, value in run.values), run.seed)
+    after = plan.place.save(run), outcome.error
+    blank = (None,) * (len(plan.columns) - len(before) - len(after))
+    return [(*before, *row, *after) for row in outcome.rows or [blank]]

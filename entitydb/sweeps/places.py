@@ -1,0 +1,120 @@
+"""Where a sweep keeps its worlds: files in a folder, or schemas that share a prefix."""
+
+import os
+import re
+import socket
+from abc import ABC, abstractmethod
+from contextlib import closing
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from entitydb.dialects import Target, connect, database_for
+from entitydb.errors import InvalidValue, SaveError
+from entitydb.sweeps.grid import NAME, Run
+
+_SCHEMA_BYTES = 63  # PostgreSQL cuts longer names
+_PREFIX_BYTES = 40
+
+
+class Place(ABC):
+    label: str  # fit to show: it holds no password
+
+    @abstractmethod
+    def save(self, run: Run) -> str:
+        """Name a run's world for the table."""
+
+    @abstractmethod
+    def target(self, save: str) -> str:
+        """Give what opens a world. It may hold a password."""
+
+    @abstractmethod
+    def saves(self) -> list[str]:
+        """Name the worlds of earlier sweeps."""
+
+    @abstractmethod
+    def scratch(self) -> str:
+        """Give the target of a world, on the same kind of database, that ends when it is closed."""
+
+    def prepare(self) -> None:  # noqa: B027
+        """Make room for worlds."""
+
+    def check_reach(self) -> None:  # noqa: B027
+        """On a worker that may be anywhere, raise unless the worlds can be kept from there."""
+
+
+class Folder(Place):
+    def __init__(self, path: str) -> None:
+        if not path or path == ":memory:" or path.lower().startswith("sqlite:"):
+            raise InvalidValue(
+                f"A sweep keeps its worlds in a folder or on PostgreSQL, not in {path!r}. "
+                "Name a folder, such as runs."
+            )
+        self.label, self._host = path, socket.gethostname()
+        self._path = Path(os.path.expanduser(path)).absolute()
+        if os.path.exists(self._path) and not self._path.is_dir():
+            raise InvalidValue(f"{path} is a file, but a sweep needs a folder. Name one.")
+
+    def save(self, run: Run) -> str:
+        return os.path.join(self.label, f"{run.name(80)}.db")
+
+    def target(self, save: str) -> str:
+        return str(self._path / os.path.basename(save))
+
+    def saves(self) -> list[str]:
+        names = sorted(path.name for path in self._path.glob("*.db"))
+        return [os.path.join(self.label, n) for n in names if re.fullmatch(rf"{NAME}\.db", n)]
+
+    def scratch(self) -> str:
+        return "<scratch world>"
+
+    def prepare(self) -> None:
+        try:
+            self._path.mkdir(parents=True, exist_ok=True)
+        except (OSError, ValueError) as error:
+            cause = getattr(error, "strerror", None) or error
+            raise SaveError(
+                f"Cannot make the folder {self.label}: {cause}. Name another."
+            ) from None
+
+    def check_reach(self) -> None:
+        # Even a folder that two machines share will not do: SQLite's locks do not cross them.
+        host = socket.gethostname()
+        if host != self._host or not self._path.is_dir():
+            raise SaveError(
+                f"The worker on {host} cannot use the folder {self._path} of {self._host}. Across "
+                "machines, keep the worlds in PostgreSQL: postgresql://host/db?schema=name."
+            )
+
+
+class Schemas(Place):
+    def __init__(self, url: str) -> None:
+        with closing(connect(url, "read")) as db:  # which also refuses a malformed URL
+            self.label = db.label
+        self._url = sa.make_url(url)
+        prefix = str(self._url.query.get("schema", "sweep"))
+        if len(prefix.encode()) > _PREFIX_BYTES or prefix.startswith("pg_"):
+            raise InvalidValue(
+                f"The schema in {self.label} starts the name of each run's, so it must be at most "
+                f"{_PREFIX_BYTES} bytes long and not start with pg_. Choose another."
+            )
+        self._prefix = f"{prefix}__"  # no run's own name has two underscores in a row
+
+    def save(self, run: Run) -> str:
+        return self._prefix + run.name(_SCHEMA_BYTES - len(self._prefix.encode()))
+
+    def target(self, save: str) -> str:
+        return self._url.update_query_dict({"schema": save}).render_as_string(hide_password=False)
+
+    def saves(self) -> list[str]:
+        with closing(connect(self.target("public"), "read")) as db:
+            names = [name for (name,) in db.rows("SELECT nspname FROM pg_namespace")]
+        return sorted(n for n in names if re.fullmatch(re.escape(self._prefix) + NAME, n))
+
+    def scratch(self) -> str:
+        return self.target("pg_temp")
+
+
+def place_at(target: Target) -> Place:
+    local = database_for(target).dialect.name == "sqlite"
+    return (Folder if local else Schemas)(os.fspath(target))

@@ -1,0 +1,193 @@
+"""What a worker does: bring one world to the last tick, and measure it.
+
+It is safe to do again at any time, even while another worker is at the same run.
+"""
+
+import copy
+import json
+import random
+import time
+import traceback
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from entitydb.app import App
+from entitydb.declare.notebook import latest
+from entitydb.declare.values import Row
+from entitydb.errors import (
+    EntityDBError,
+    InvalidValue,
+    NoSave,
+    NotFound,
+    SaveError,
+    SchemaError,
+    TickError,
+)
+from entitydb.sweeps.cluster import cancellation
+from entitydb.sweeps.fingerprint import Fingerprint, changed
+from entitydb.sweeps.grid import Run
+from entitydb.sweeps.measures import Measure, take
+from entitydb.sweeps.places import Place
+from entitydb.sweeps.shipping import Parcel
+from entitydb.world.world import World
+
+_MARK = "entitydb_sweep"  # the table in which a world notes the game that made it
+_TRIES = 3
+_PAUSE_SECONDS = 0.3
+_CONNECTION_WAIT_SECONDS = 600
+_SERVER_FULL = ("too many clients", "too many connections", "connection slots are reserved")
+
+
+@dataclass(frozen=True, repr=False)  # executors log their arguments, and the place has a password
+class Job:
+    """What the runs of a sweep share."""
+
+    parcel: Parcel
+    place: Place
+    ticks: int
+    record_every: int | None
+    measures: list[Measure]
+    local: bool
+
+
+@dataclass(frozen=True)
+class Outcome:
+    rows: list[Row] = field(default_factory=list)
+    reused: bool = False  # the world needed no work
+    error: str | None = None
+    trace: str = ""  # of an exception in the game's own Python
+    fatal: type[EntityDBError] | None = None  # what to raise, as the other runs would fail alike
+
+
+def perform(job: Job, run: Run) -> Outcome:
+    try:
+        if not job.local:
+            job.place.check_reach()
+        game = job.parcel.unpack()
+    except (Exception, SystemExit) as error:
+        if isinstance(error, EntityDBError):
+            return Outcome(error=str(error), fatal=type(error))
+        message = f"A worker cannot load the game. {_told(error)}\n{_trace(error)}".rstrip()
+        return Outcome(error=message, fatal=EntityDBError)
+    cancelled = cancellation()
+    try:
+        return _Attempts(job, run, game.app, lambda: game.ended.is_set() or cancelled()).persist()
+    except (Exception, SystemExit) as error:
+        cut_off = isinstance(error, SaveError) and str(error).startswith("Cannot connect")
+        if cut_off:
+            return Outcome(error=f"A worker failed. {error}", fatal=SaveError)
+        return Outcome(error=_told(error), trace=_trace(error))
+
+
+def with_setup(app: App, setup: Callable[[World], object] | None) -> App:
+    twin = copy.copy(app)
+    twin._setup = setup
+    return twin
+
+
+def check_game(world: World, fingerprint: Fingerprint, label: str) -> None:
+    with world.transaction():
+        db = world._store.db
+        noted = _MARK in db.relations() and db.scalar(f"SELECT game FROM {_MARK}")
+    if not noted:
+        raise InvalidValue(f"{db.label} has a run's name, but no sweep made it. Move it away.")
+    if parts := changed(json.loads(noted), fingerprint):
+        raise InvalidValue(
+            f"The game has changed since it made {label}, in {parts}. Old and new runs must not be "
+            "mixed: sweep into another folder or schema, or delete the old runs."
+        )
+
+
+class _Attempts:
+    def __init__(self, job: Job, run: Run, app: App, unwanted: Callable[[], bool]) -> None:
+        self._job, self._run, self._app, self._unwanted = job, run, app, unwanted
+        self._save = job.place.save(run)
+        self._target = job.place.target(self._save)
+        self._seen = -1  # the world's tick, when last looked at
+        self._worked = False
+
+    def persist(self) -> Outcome:
+        """Outlast a rival stepper, a lost connection, and a server with none to spare."""
+        failures, deadline = 0, time.monotonic() + _CONNECTION_WAIT_SECONDS
+        contested = False
+        while not self._unwanted():
+            before = self._seen
+            try:
+                if (rows := self._measure()) is not None:
+                    return Outcome(rows, reused=not self._worked)
+                if contested and self._seen > before:  # a rival is at it: wait until it stops
+                    failures = 0
+                    time.sleep(_PAUSE_SECONDS * (1 + random.random()))
+                else:
+                    self._advance()
+            except SchemaError:
+                raise
+            except SaveError as error:
+                full = any(phrase in str(error) for phrase in _SERVER_FULL)
+                failures += not (full and time.monotonic() < deadline)
+                if failures == _TRIES:
+                    raise
+                contested = True
+                time.sleep(_PAUSE_SECONDS * (1 + random.random()))
+        return Outcome(error="The run was cancelled. Sweep again to resume it.")
+
+    def _measure(self) -> list[Row] | None:
+        """Give the measures, or None if the world has not come that far. It is only read."""
+        job = self._job
+        try:
+            world = World.open(self._target)
+        except NoSave:
+            return None
+        with world, world.transaction():
+            check_game(world, job.parcel.fingerprint, self._save)
+            self._seen = world.tick
+            if world.tick <= job.ticks:
+                return take(world, job.measures) if world.tick == job.ticks else None
+            # Not world.at, under which the history views would still show the later ticks.
+            try:
+                past = world.fork(job.place.scratch(), at=job.ticks)
+            except NotFound as error:
+                raise NotFound(
+                    f"{self._save} is already at tick {world.tick}. {error} Ask for such a tick, "
+                    "or sweep into another folder or schema."
+                ) from None
+        with past:
+            return take(past, job.measures)
+
+    def _advance(self) -> None:
+        job, run, self._worked = self._job, self._run, True
+        resources = run.resources(self._app)
+        with with_setup(self._app, self._start).open(
+            self._target, seed=run.seed, record_every=job.record_every, resources=resources
+        ) as world:
+            check_game(world, job.parcel.fingerprint, self._save)  # a rival may have made it
+            # `step` raises once a rival has stepped, so this count cannot overshoot.
+            for _ in range(job.ticks - world.tick):
+                if self._unwanted():
+                    return
+                world.step()
+
+    def _start(self, world: World) -> None:
+        """Runs in the transaction that creates the world, so that none lacks its mark."""
+        db = world._store.db
+        db.run(f"CREATE TABLE {_MARK} (game TEXT NOT NULL)")
+        db.run(f"INSERT INTO {_MARK} VALUES (:g)", {"g": json.dumps(self._job.parcel.fingerprint)})
+        if setup := latest(self._app._setup):
+            setup(world)
+
+
+def _told(error: BaseException) -> str:
+    if isinstance(error, EntityDBError):
+        return str(error)
+    return f"{type(error).__name__}: {error}".rstrip(": ")
+
+
+def _trace(error: BaseException) -> str:
+    """Give the traceback of an exception in the game's Python, from the game's first frame."""
+    cause = error.user_error if isinstance(error, TickError) else error
+    if cause is None or isinstance(cause, EntityDBError):
+        return ""
+    entry = cause.__traceback__
+    while entry and entry.tb_frame.f_globals.get("__name__", "").startswith("entitydb."):
+        entry = entry.tb_next
+    return "".join(traceback.format_exception(type(cause), cause, entry or cause.__traceback__))

@@ -1,0 +1,191 @@
+"""Take a game to workers that share neither this process's memory nor its files.
+
+A GAME file travels as its text. An `App` travels as its systems and types, with the source that
+the compiler needs, so the script or notebook that made it is never run again.
+"""
+
+import io
+import linecache
+import marshal
+import os
+import pickle
+import socket
+import sys
+import threading
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field, fields
+from types import CodeType
+from typing import Any
+
+import cloudpickle
+
+from entitydb.app import App
+from entitydb.declare.components import declared
+from entitydb.declare.notebook import latest
+from entitydb.declare.tables import Column, Table
+from entitydb.declare.values import shown
+from entitydb.errors import EntityDBError, InvalidValue, NotFound
+from entitydb.games import Code, find_game, pin_source, run_game
+from entitydb.sweeps.fingerprint import Fingerprint, changed, fingerprint
+
+_LOADING = ContextVar("loading", default=False)
+_LOCK = threading.Lock()
+_PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"
+_KEPT = 4  # games, in a worker that serves one sweep after another
+
+
+@dataclass(frozen=True)
+class Loaded:
+    app: App
+    ended: threading.Event = field(default_factory=threading.Event)
+
+
+# By the parcel's token: the games of this process's own sweeps, and those that it was sent.
+_OWN: dict[str, Loaded] = {}
+_RECEIVED: dict[str, Loaded] = {}
+
+
+@dataclass(frozen=True, repr=False)
+class Parcel:
+    token: str
+    contents: Code | bytes | str  # text says why the app could not be packed
+    fingerprint: Fingerprint
+
+    def unpack(self) -> Loaded:
+        """Give the game, which is loaded once in each process."""
+        if own := _OWN.get(self.token):
+            return own
+        with _LOCK:
+            if self.token not in _RECEIVED:
+                _RECEIVED[self.token] = Loaded(self._load())
+                for token in list(_RECEIVED)[:-_KEPT]:
+                    del _RECEIVED[token]
+            return _RECEIVED[self.token]
+
+    def check_packed(self) -> Code | bytes:
+        if isinstance(contents := self.contents, str):
+            raise InvalidValue(
+                f"The App cannot be sent to another process: {contents}. Put the game in a file "
+                "and give its path, or use executor=ThreadPoolExecutor()."
+            )
+        return contents
+
+    def _load(self) -> App:
+        contents, worker = self.check_packed(), f"The worker on {socket.gethostname()}"
+        try:
+            with _loading():
+                app = run_game(contents) if isinstance(contents, Code) else _unpickle(contents)
+        except (ImportError, NotFound) as error:
+            cause = str(error).partition(". ")[0].rstrip(".")
+            raise NotFound(
+                f"{worker} cannot load the game: {cause}. Only the game's own file is sent, so "
+                "install the modules that it imports on every worker."
+            ) from None
+        if parts := changed(self.fingerprint, fingerprint(app)):
+            raise InvalidValue(
+                f"{worker} has another version of the game, with a change in {parts}. Give it the "
+                "same modules and restart it. No module-level value may vary between processes."
+            )
+        return app
+
+
+class Game:
+    """A game in the process that drives the sweep."""
+
+    def __init__(self, game: object) -> None:
+        if _LOADING.get():
+            raise EntityDBError(
+                "The game calls sweep while it is being loaded for one, which would never end. "
+                "Put that call below `if __name__ == '__main__':`."
+            )
+        if not isinstance(game, App | str | os.PathLike):
+            raise InvalidValue(f"A game is an App, a path or module:app, not {shown(game)}.")
+        self._code = None
+        if not isinstance(game, App):
+            self._code = find_game(os.fspath(game))
+            with _loading():
+                game = run_game(self._code)
+        self.app = game
+        self.fingerprint = fingerprint(game)
+
+    @contextmanager
+    def parcel(self) -> Iterator[Parcel]:
+        """Pack the game. Until the block ends, threads of this process use the app itself."""
+        parcel = Parcel(uuid.uuid4().hex, self._code or _pickle(self.app), self.fingerprint)
+        _OWN[parcel.token] = Loaded(self.app)
+        try:
+            yield parcel
+        finally:
+            _OWN.pop(parcel.token).ended.set()
+
+
+@contextmanager
+def _loading() -> Iterator[None]:
+    token = _LOADING.set(True)
+    try:
+        yield
+    finally:
+        _LOADING.reset(token)
+
+
+class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    def __init__(self, file: io.BytesIO) -> None:
+        super().__init__(file)
+        self.files: set[str] = set()
+
+    def reducer_override(self, value: Any) -> Any:
+        if isinstance(value, CodeType):
+            self.files.add(value.co_filename)
+            return marshal.loads, (marshal.dumps(value),)  # cloudpickle would drop the file's name
+        if isinstance(value, Table) and declared(value.cls) is value and _importable(value.cls):
+            return declared, (value.cls,)  # a class has one table, known by identity
+        if isinstance(value, Table | Column):  # without their caches
+            state = {item.name: getattr(value, item.name) for item in fields(value)}
+            if isinstance(value, Column):
+                state["declared_enum"] = value.enum
+            return object.__new__, (type(value),), state
+        return super().reducer_override(value)
+
+
+def _importable(cls: Any) -> bool:
+    """Tell whether a class is pickled by name, as opposed to by value."""
+    found: Any = None if cls.__module__ == "__main__" else sys.modules.get(cls.__module__)
+    for name in cls.__qualname__.split("."):
+        found = getattr(found, name, None)
+    by_value = cls.__module__.partition(".")[0] in cloudpickle.list_registry_pickle_by_value()
+    return found is cls and not by_value
+
+
+def _pickle(app: App) -> bytes | str:
+    arguments = {
+        "systems": [rule.system for rule in app._rules.values()],
+        "components": [table.cls for table in app._tables.values() if table.public],
+        "resources": list(app._resources.values()),
+        "setup": latest(app._setup),
+        "phases": app._phases,
+        "dt": app._dt,
+        "migrations": app._migrations,
+    }
+    pickler = _Pickler(buffer := io.BytesIO())
+    try:
+        pickler.dump(arguments)
+    except Exception as error:  # any object may refuse, in its own way
+        return str(error).rstrip(".")
+    ours = os.path.dirname(os.path.dirname(__file__)) + os.sep
+    files = (f for f in pickler.files if not f.startswith(ours) or f"{os.sep}_examples" in f)
+    sources = {file: text for file in files if (text := "".join(linecache.getlines(file)))}
+    return pickle.dumps((_PYTHON, sources, buffer.getvalue()))
+
+
+def _unpickle(contents: bytes) -> App:
+    python, sources, arguments = pickle.loads(contents)
+    if python != _PYTHON:  # its bytecode could crash this one
+        raise InvalidValue(
+            f"A worker has Python {_PYTHON}, and the App comes from {python}. Use one version."
+        )
+    for file, text in sources.items():
+        pin_source(file, text)
+    return App(**pickle.loads(arguments))
