@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import click
 
-from benchmarks import models, movement, past, report, scaling
+from benchmarks import bulk, models, movement, overhead, past, report, scaling
 from benchmarks.databases import Database, PostgreSQL, SQLite
 from benchmarks.harness import FULL_SIZE, Disagreement, Race, measure
 
@@ -15,6 +15,9 @@ ENTRIES: dict[str, Callable[[Database, int], Iterable[Race]]] = {
     "flocking": models.flocking,
     "schelling": models.schelling,
     "wolf_sheep": models.wolf_sheep,
+    "small": overhead.races,
+    "spawn": bulk.spawn,
+    "python": bulk.python,
     "neighbours": scaling.neighbours,
     "states": scaling.states,
     "past": past.races,

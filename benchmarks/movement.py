@@ -33,6 +33,7 @@ def move(pos: Position, vel: Velocity) -> None:
 MOVE = "UPDATE position SET x = x + v.dx, y = y + v.dy FROM velocity v WHERE v.id = position.id"
 RECORD = "INSERT INTO position_log SELECT {tick}, id, x, y FROM position"
 RECORD_MOVERS = f"{RECORD} JOIN velocity USING (id)"
+SAVE = "UPDATE position SET x = ?, y = ? WHERE id = ?"
 
 Row = tuple[int, float, float]
 
