@@ -171,7 +171,7 @@ def test_a_measure_may_read_a_table_that_only_setup_makes(tmp_path):
     ("options", "error", "message"),
     [
         ({"measures": "SELECT * FROM walkers"}, SQLError, "The tables are game_object, rules, wa"),
-        ({"measures": "SELECT :n AS n"}, SQLError, "needs a value for :n"),
+        ({"measures": "SELECT :n AS n"}, SQLError, ":n. Write the value into"),
         ({"measures": "DELETE FROM walker"}, ReadOnlyError, "would write"),
         ({"measures": [TOTAL, TOTAL]}, InvalidValue, "column 'total'.*Rename it with AS"),
         ({"measures": "SELECT 1 AS seed"}, InvalidValue, "column 'seed'"),

@@ -107,5 +107,8 @@ def test_an_unreachable_scheduler_is_one_clear_error(game, tmp_path, monkeypatch
     arguments = "sweep", game, tmp_path, "--ticks", 1, "--scheduler", address
     with config.set({"distributed.comm.timeouts.connect": "100ms"}):
         assert f"No Dask scheduler answers at {address}" in refused(*arguments)
+    for wrong in ("", "tcp://127.0.0.1:x", "postgresql://me:hunter2@127.0.0.1"):
+        message = refused(*arguments[:-1], wrong)
+        assert "No Dask scheduler" in message and "hunter2" not in message
     monkeypatch.setitem(sys.modules, "distributed", None)
     assert "comes with the 'dask' extra" in refused(*arguments)

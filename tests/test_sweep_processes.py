@@ -131,3 +131,49 @@ def test_an_app_that_cannot_be_pickled_runs_only_on_threads(tmp_path):
     with pytest.raises(InvalidValue, match="cannot be sent to another process: cannot pickle"):
         sweep(app, tmp_path, ticks=1)
     assert measured(serial(app, tmp_path, ticks=1, measures=count)) == [(0, 1)]
+
+
+TYPES = """
+import enum
+from entitydb import *
+
+@enum_component
+class Mood(enum.Enum):
+    CALM = 1
+    WILD = 2
+
+@resource
+class Rules:
+    mood: Mood = Mood.CALM
+    size: int = 1
+
+@component
+class Egg:
+    size: int
+    age: int = 0
+"""
+RULES = """
+@system(having=[Mood.WILD])
+def lay(rules: Rules, cmd: Commands) -> None:
+    cmd.spawn(Egg(rules.size))
+
+HEN = Archetype(Mood.WILD)
+app = App([lay], resources=[Rules(Mood.WILD)], setup=lambda world: world.spawn(HEN))
+"""
+
+
+def test_a_notebooks_app_is_sent_whole_even_after_a_cell_has_run_again(tmp_path):
+    call = (
+        "sweep(app, 'runs', ticks=2, settings={'Rules.size': 5}, measures='SELECT size FROM egg')"
+    )
+    cells = [TYPES, RULES, TYPES, f"print([row.size for row in {call}])"]
+    shell = "from IPython import InteractiveShell; run = InteractiveShell.instance().run_cell"
+    done = subprocess.run(
+        [sys.executable, "-c", f"{shell}; [run(cell).raise_error() for cell in {cells}]"],
+        cwd=tmp_path,
+        env=os.environ | {"IPYTHONDIR": str(tmp_path)},
+        capture_output=True,
+        text=True,
+        timeout=60,
+    )
+    assert done.stdout == "[5, 5]\n" and "runs as Python" not in done.stderr, done.stderr

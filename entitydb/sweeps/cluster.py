@@ -21,8 +21,11 @@ def dask_executor(address: str) -> Iterator[Executor]:
         timeout = _CONNECT_SECONDS
     label = re.sub(r"[^/]*@", "", address)
     try:
+        host, port = distributed.comm.get_address_host_port(address)  # Client would fail untidily
+        if not (host and 0 < port < 2**16) or label != address:
+            raise ValueError
         client = distributed.Client(address, timeout=timeout, set_as_default=False)
-    except (OSError, ValueError, TypeError, RuntimeError, AssertionError):
+    except (OSError, ValueError, NotImplementedError):
         raise EntityDBError(
             f"No Dask scheduler answers at {label}. Check that `dask scheduler` is running, and "
             "give the address that it prints, such as tcp://10.0.0.5:8786."

@@ -18,7 +18,7 @@ from entitydb.sweeps.progress import Tally
 from entitydb.sweeps.running import Job, Outcome, perform
 
 MAX_WORKERS = 500
-_MOST_SUBMITTED = 5000  # each holds a copy of the game, until its run is done
+_MOST_SUBMITTED = 2000  # each holds a copy of the game, until its run is done
 _POLL_SECONDS = 0.25
 
 

@@ -65,6 +65,8 @@ class _Walk:
             value is None or isinstance(value, Number | str | bytes | range | PurePath)
         ):
             return repr(value)
+        if isinstance(value, type):
+            value = latest(value)
         if id(value) not in self._seen:
             self._seen[id(value)] = value, "a cycle"
             text = repr([self.digest(part) for part in self._parts(value)])

@@ -1,6 +1,7 @@
 """Check a sweep's queries, and join their answers on one world into rows."""
 
 import itertools
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -45,7 +46,7 @@ def describe(world: World, sql: str) -> Measure:
     except ReadOnlyError:
         raise ReadOnlyError(f"The measure {_quoted(sql)} would write. Use a SELECT.") from None
     except SQLError as error:
-        cause = str(error).replace(" Pass ", " Write the value in place of ").removesuffix("=...")
+        cause = re.sub(r"Pass \w+=\.\.\.$", "Write the value into the query.", str(error))
         lacks = "no such table" in cause or ("relation" in cause and "does not exist" in cause)
         known = ", ".join(sorted(table.name for table in world._store.catalog if table.public))
         hint = f" The tables are {known}. List a type that appears later in App(components=...)."

@@ -9,6 +9,7 @@ import linecache
 import marshal
 import os
 import pickle
+import pkgutil
 import socket
 import sys
 import threading
@@ -16,7 +17,8 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, field, fields
+from dataclasses import MISSING, dataclass, field, fields
+from enum import Enum
 from types import CodeType
 from typing import Any
 
@@ -25,7 +27,7 @@ import cloudpickle
 from entitydb.app import App
 from entitydb.declare.components import declared
 from entitydb.declare.notebook import latest
-from entitydb.declare.tables import Column, Table
+from entitydb.declare.tables import Table
 from entitydb.declare.values import shown
 from entitydb.errors import EntityDBError, InvalidValue, NotFound
 from entitydb.games import Code, find_game, pin_source, run_game
@@ -142,12 +144,19 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
             return marshal.loads, (marshal.dumps(value),)  # cloudpickle would drop the file's name
         if isinstance(value, Table) and declared(value.cls) is value and _importable(value.cls):
             return declared, (value.cls,)  # a class has one table, known by identity
-        if isinstance(value, Table | Column):  # without their caches
-            state = {item.name: getattr(value, item.name) for item in fields(value)}
-            if isinstance(value, Column):
-                state["declared_enum"] = value.enum
-            return object.__new__, (type(value),), state
+        if isinstance(value, Table):  # without its caches
+            return object.__new__, (Table,), {f.name: getattr(value, f.name) for f in fields(value)}
+        if value is MISSING:  # a copy would count as a field's default
+            return pkgutil.resolve_name, ("dataclasses:MISSING",)
+        if isinstance(value, type) and latest(value) is not value:  # its cell has run again
+            return _itself, (latest(value),)
+        if isinstance(value, Enum) and latest(type(value)) is not type(value):
+            return getattr, (latest(type(value)), value.name)
         return super().reducer_override(value)
+
+
+def _itself(value: object) -> object:
+    return value
 
 
 def _importable(cls: Any) -> bool:
