@@ -5,19 +5,25 @@ from dataclasses import replace
 
 import click
 
-from benchmarks import bulk, models, movement, overhead, past, report, scaling
+from benchmarks import bulk, growth, models, movement, overhead, past, report, rivals, scaling
 from benchmarks.databases import Database, PostgreSQL, SQLite
 from benchmarks.harness import FULL_SIZE, Disagreement, Race, measure
 
 # An entry gives its races for a database and a size: none, if it is not about that database.
 ENTRIES: dict[str, Callable[[Database, int], Iterable[Race]]] = {
     "movement": movement.races,
+    "esper": rivals.esper,
+    "orm": rivals.orm,
+    "archetype": rivals.archetype,
+    "sparse": rivals.sparse,
     "flocking": models.flocking,
     "schelling": models.schelling,
     "wolf_sheep": models.wolf_sheep,
     "small": overhead.races,
     "spawn": bulk.spawn,
     "python": bulk.python,
+    "scale": growth.scale,
+    "endurance": growth.endurance,
     "neighbours": scaling.neighbours,
     "states": scaling.states,
     "past": past.races,

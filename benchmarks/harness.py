@@ -104,8 +104,8 @@ class SpeedUp:
 @dataclass
 class Timing:
     turns: list[Turn] = field(default_factory=list)
-    sizes: list[int] = field(default_factory=list)
-    """Bytes on disk before the first timed turn, and after each block of turns."""
+    sizes: dict[int, int] = field(default_factory=dict)
+    """Bytes on disk by the number of timed turns taken: none, and then each whole block."""
     peak_bytes: int | None = None
 
     @property
@@ -135,8 +135,8 @@ class Race:
     check: Callable[[Mapping[str, Any]], str] = all_equal
     """Takes each contender's state by name. Raises `Disagreement`, or says what it found."""
     blocks: int = 1
-    appendix: Callable[[Mapping[str, Timing]], str] | None = None
-    """Gives a further table."""
+    appendix: Callable[[Mapping[str, Timing], bool], str] | None = None
+    """Gives a further table, from the timings and whether targets apply."""
 
 
 def measure(race: Race) -> tuple[dict[str, Timing], str]:
@@ -149,21 +149,21 @@ def measure(race: Race) -> tuple[dict[str, Timing], str]:
         }
         timings, order = {name: Timing() for name in running}, list(running)
 
-        def note_sizes() -> None:
+        def note_sizes(turn: int) -> None:
             for name, simulation in running.items():
                 if (size := simulation.disk_bytes()) is not None:
-                    timings[name].sizes.append(size)
+                    timings[name].sizes[turn] = size
 
         for name in order * race.warm_up:
             running[name].take_turn()
-        note_sizes()
+        note_sizes(0)
         block_ends = {race.turns * n // race.blocks for n in range(1, race.blocks + 1)}
         for turn in range(1, race.turns + 1):
             for name in order:
                 timings[name].turns.append(running[name].take_turn())
             order.append(order.pop(0))  # so that nobody always goes first
             if turn in block_ends:
-                note_sizes()
+                note_sizes(turn)
         for name, simulation in running.items():
             timings[name].peak_bytes = simulation.peak_bytes()  # before `state` adds to it
         return timings, race.check({name: each.state() for name, each in running.items()})

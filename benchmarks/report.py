@@ -39,7 +39,7 @@ def _processor() -> str:
 def results(race: Race, timings: Mapping[str, Timing], finding: str, targets: bool) -> str:
     """Give a race's times, ratios and check. `targets` says whether those apply at this size."""
     parts = [_times(race, timings), _ratios(race, timings, targets)]
-    parts.append(race.appendix(timings) if race.appendix else "")
+    parts.append(race.appendix(timings, targets) if race.appendix else "")
     parts.append(finding and f"Check: {finding}")
     if skipped := [f"'{c.name}'" for c in race.contenders if c.name not in timings]:
         parts.append(
@@ -70,7 +70,7 @@ def _times(race: Race, timings: Mapping[str, Timing]) -> str:
     with_set_up, rows = any(each.whole for each in race.comparisons), []
     for name, timing in timings.items():
         cpu = [turn.cpu for turn in timing.turns if turn.cpu is not None]
-        sizes = timing.sizes
+        sizes = list(timing.sizes.values())
         rows.append(
             [
                 name,
