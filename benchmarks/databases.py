@@ -6,6 +6,7 @@ import time
 import uuid
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -49,14 +50,17 @@ class SQLite:
         with self._file() as path:
             yield f"sqlite:///{path}?sync=full" if self.sync_every_commit else path
 
+    @cached_property
+    def _settings(self) -> dict[str, object]:
+        with self.target() as target, App().open(target) as world:
+            ask = world._store.db.raw.execute  # `world.sql` refuses a PRAGMA
+            return {name: ask(f"PRAGMA {name}").fetchall()[0][0] for name in self.SETTINGS}
+
     @contextmanager
     def plain_connection(self) -> Iterator[Any]:
         """Connect to an empty database with the pragmas that a world really runs under."""
-        with self.target() as target, App().open(target) as world:
-            ask = world._store.db.raw.execute  # `world.sql` refuses a PRAGMA
-            values = {name: ask(f"PRAGMA {name}").fetchall()[0][0] for name in self.SETTINGS}
         with self._file() as path, closing(sqlite3.connect(path, isolation_level=None)) as db:
-            for name, value in values.items():
+            for name, value in self._settings.items():
                 db.execute(f"PRAGMA {name} = {value}")
             yield db
 
@@ -109,15 +113,18 @@ class PostgreSQL:
         with self._schema() as schema:
             yield f"{self.url}{'&' if '?' in self.url else '?'}schema={schema}"
 
+    @cached_property
+    def _settings(self) -> dict[str, object]:
+        with self.target() as target, App().open(target) as world:
+            ask = "SELECT current_setting(:name)"
+            return {name: world.execute(ask, name=name).scalar() for name in self.SETTINGS}
+
     @contextmanager
     def plain_connection(self) -> Iterator[Any]:
         """Connect to an empty schema with the settings that a world really runs under."""
-        with self.target() as target, App().open(target) as world:
-            ask = "SELECT current_setting(:name)"
-            values = {name: world.execute(ask, name=name).scalar() for name in self.SETTINGS}
         with self._schema() as schema, self._connect() as db:
             db.execute(f"CREATE SCHEMA {schema}")
-            for name, value in {**values, "search_path": schema}.items():
+            for name, value in {**self._settings, "search_path": schema}.items():
                 db.execute("SELECT set_config(%s, %s, false)", [name, value])
             yield db
 

@@ -1,15 +1,13 @@
 """The benchmarks run, and their checks can fail. Nothing here is timed."""
 
-import os
-import subprocess
-import sys
 from contextlib import nullcontext
-from pathlib import Path
 
 import esper
 import pytest
+from click.testing import CliRunner
 
 from benchmarks import models
+from benchmarks.__main__ import main
 from benchmarks.crowd import Crowd
 from benchmarks.databases import SQLite
 from benchmarks.harness import (
@@ -24,18 +22,18 @@ from benchmarks.harness import (
     measure,
 )
 from benchmarks.movement import by_hand
-from benchmarks.peers import with_esper
+from benchmarks.peers import with_esper, with_orm
+from benchmarks.processes import apart
 from benchmarks.report import results
-
-ROOT = Path(__file__).parent.parent
 
 
 def run(*arguments):
-    command = [sys.executable, "-m", "benchmarks", "--entities=50", "--ticks=2", *arguments]
-    environment = {k: v for k, v in os.environ.items() if k != "ENTITYDB_TEST_POSTGRES"}
-    done = subprocess.run(command, cwd=ROOT, env=environment, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    return done.stdout
+    options = ["--entities=50", "--ticks=1"]
+    done = CliRunner(env={"ENTITYDB_TEST_POSTGRES": None}).invoke(
+        main, [*arguments, *options], catch_exceptions=False
+    )
+    assert done.exit_code == 0, done.output
+    return done.output
 
 
 def contender(name, state, needs=None):
@@ -47,23 +45,25 @@ def test_entitydb_agrees_with_the_bare_driver_on_both_databases(postgres_url):
     assert output.count("Check: All ended in exactly the same state.") == 9
 
 
-def test_entitydb_agrees_with_an_orm_loop_in_another_process():
-    output = run("orm", "endurance")
-    assert "| entitydb | ORM loop |" in output
-    assert "Skipped endurance: it runs only on PostgreSQL" in output
+def test_an_entry_without_its_database_is_skipped():
+    assert "Skipped endurance: it runs only on PostgreSQL" in run("endurance")
 
 
-@pytest.mark.parametrize("saving", ["in_memory", "pickling", "writing"])
-def test_esper_ends_where_hand_written_sql_does(saving):
+PEERS = {
+    "esper in another process": lambda crowd: apart("benchmarks.peers.with_esper:in_memory", crowd),
+    "esper pickling": lambda crowd: with_esper.pickling(crowd, components=True),
+    "esper writing": lambda crowd: with_esper.writing(SQLite(), crowd, log="executemany"),
+    "ORM": lambda crowd: with_orm.looping(SQLite(), crowd, keep_objects=False),
+}
+
+
+@pytest.mark.parametrize("name", PEERS)
+def test_a_peer_ends_where_hand_written_sql_does(name):
     crowd = Crowd(50, moving_every=7)
-    esper.switch_world(saving)
-    peer = {
-        "in_memory": with_esper.in_memory(crowd),
-        "pickling": with_esper.pickling(crowd, components=True),
-        "writing": with_esper.writing(SQLite(), crowd, log="executemany"),
-    }[saving]
-    both = [Contender("SQL", by_hand(SQLite(), crowd, history=True)), Contender("esper", peer)]
-    assert measure(Race("", both, [], turns=2))[1] == "All ended in exactly the same state."
+    esper.switch_world(name)  # its world is global
+    sql = Contender("SQL", by_hand(SQLite(), crowd, history=True))
+    race = Race("", [sql, Contender(name, PEERS[name](crowd))], [], turns=2)
+    assert measure(race)[1] == "All ended in exactly the same state."
 
 
 def test_contenders_that_disagree_fail_the_race():

@@ -1,6 +1,7 @@
 """The three agent-based models in Mesa, with the rules of the bundled examples, saving nothing.
 
-There is no data collector, and each model uses the space that Mesa recommends for it.
+There is no data collector. The grids are those of `mesa.space`, on which these models run faster
+than on `mesa.discrete_space`.
 """
 
 from collections.abc import Iterator, Sequence
@@ -10,11 +11,13 @@ from types import SimpleNamespace as Rules
 from typing import Any
 
 import numpy as np
-from mesa import Model
-from mesa.discrete_space import Cell, CellAgent, OrthogonalMooreGrid
+from mesa import Agent, Model
 from mesa.experimental.continuous_space import ContinuousSpace, ContinuousSpaceAgent
+from mesa.space import MultiGrid, SingleGrid
 
 from benchmarks.harness import Simulation
+
+Cell = tuple[int, int]
 
 
 class Bird(ContinuousSpaceAgent):
@@ -57,45 +60,52 @@ class Flocking(Model):
         return [(*bird.position.tolist(), *bird.velocity.tolist()) for bird in self.agents]
 
 
-class Person(CellAgent):
-    def __init__(self, model: "Schelling", cell: Cell, team: int) -> None:
+class Person(Agent):
+    def __init__(self, model: "Schelling", team: int) -> None:
         super().__init__(model)
-        self.cell, self.team, self.happy = cell, team, False
+        self.team, self.happy = team, False
 
     def step(self) -> None:
-        town, team = self.model.rules, self.team
-        neighbours = self.cell.get_neighborhood(town.radius).agents
-        self.happy = [other.team for other in neighbours].count(team) >= town.threshold
+        town, grid = self.model.rules, self.model.grid
+        neighbours = grid.iter_neighbors(self.pos, moore=True, radius=town.radius)
+        self.happy = [other.team for other in neighbours].count(self.team) >= town.threshold
         if not self.happy:
-            self.cell = self.model.grid.select_random_empty_cell()
+            grid.move_to_empty(self)
 
 
 class Schelling(Model):
     def __init__(self, rules: Rules, seed: int) -> None:
         super().__init__(rng=seed)
         self.rules = rules
-        self.grid = OrthogonalMooreGrid((rules.size, rules.size), capacity=1, random=self.random)
-        for n, cell in enumerate(self.random.sample(self.grid.all_cells.cells, rules.people)):
-            Person(self, cell, n % 2)
+        self.grid = SingleGrid(rules.size, rules.size, torus=False)
+        for n, cell in enumerate(self.random.sample(range(rules.size**2), rules.people)):
+            self.grid.place_agent(Person(self, n % 2), divmod(cell, rules.size))
 
     def step(self) -> None:
         self.agents.shuffle_do("step")
 
     def outcome(self) -> list[tuple[int, int, int]]:
-        return [(*person.cell.coordinate, person.team) for person in self.agents]
+        return [(*person.pos, person.team) for person in self.agents]
 
 
-class Animal(CellAgent):
+class Animal(Agent):
     def __init__(self, model: "WolfSheep", cell: Cell, energy: float, births: float) -> None:
         super().__init__(model)
-        self.cell, self.energy, self.births = cell, energy, births
+        self.energy, self.births = energy, births
+        model.grid.place_agent(self, cell)
+
+    def remove(self) -> None:
+        self.model.grid.remove_agent(self)
+        super().remove()
 
     def eat(self, cell: Cell) -> int:
         """Take a meal from the cell if it has one, and give the energy gained."""
         raise NotImplementedError
 
     def step(self) -> None:
-        self.cell = cell = self.cell.neighborhood.select_random_cell()
+        grid = self.model.grid
+        cell = self.random.choice(grid.get_neighborhood(self.pos, moore=True))
+        grid.move_agent(self, cell)
         self.energy += self.eat(cell) - 1
         if self.energy < 0:
             self.remove()
@@ -107,15 +117,15 @@ class Animal(CellAgent):
 class Sheep(Animal):
     def eat(self, cell: Cell) -> int:
         model = self.model
-        if model.ripe_at[cell.coordinate] > model.tick:
+        if model.ripe_at[cell] > model.tick:
             return 0
-        model.ripe_at[cell.coordinate] = model.tick + model.rules.regrowth + 1
+        model.ripe_at[cell] = model.tick + model.rules.regrowth + 1
         return model.rules.sheep_meal
 
 
 class Wolf(Animal):
     def eat(self, cell: Cell) -> int:
-        prey = [animal for animal in cell.agents if type(animal) is Sheep]
+        prey = [animal for animal in self.model.grid[cell[0]][cell[1]] if type(animal) is Sheep]
         if not prey:
             return 0
         self.random.choice(prey).remove()
@@ -123,21 +133,21 @@ class Wolf(Animal):
 
 
 class WolfSheep(Model):
-    """Grass is a layer that holds when each cell is ripe, which needs no agents and no events."""
+    """Grass is an array that holds when each cell is ripe, which needs no agents and no events."""
 
     def __init__(self, rules: Rules, seed: int) -> None:
         super().__init__(rng=seed)
         self.rules, self.tick, shape = rules, 0, (rules.size, rules.size)
         self.populations: list[tuple[int, int]] = []
-        self.grid = OrthogonalMooreGrid(shape, random=self.random)
-        self.ripe_at = self.grid.create_property_layer("ripe_at", 0, dtype=int).data
+        self.grid = MultiGrid(*shape, torus=False)
         countdowns = self.rng.integers(1, rules.regrowth, shape, endpoint=True)
-        self.ripe_at[:] = np.where(self.rng.random(shape) < 0.5, 0, 1 + countdowns)
+        self.ripe_at = np.where(self.rng.random(shape) < 0.5, 0, 1 + countdowns)
         for kind, number, meal, births in (
             (Sheep, rules.sheep, rules.sheep_meal, rules.sheep_births),
             (Wolf, rules.wolves, rules.wolf_meal, rules.wolf_births),
         ):
-            for cell in self.random.choices(self.grid.all_cells.cells, k=number):
+            for _ in range(number):
+                cell = divmod(self.random.randrange(rules.size**2), rules.size)
                 kind(self, cell, self.random.randrange(2 * meal), births)
 
     def step(self) -> None:
