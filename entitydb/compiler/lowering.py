@@ -15,7 +15,7 @@ from entitydb.compiler.systems import WAY_OUT, Program
 from entitydb.declare.selection import Filter, Selection
 from entitydb.declare.tables import ENTITIES, ID, Table
 from entitydb.dialects.base import Dialect
-from entitydb.dialects.text import quote, where
+from entitydb.dialects.text import quote, quoted, where
 from entitydb.errors import CompileError
 from entitydb.storage import joins
 
@@ -157,7 +157,7 @@ class _Lowering:
         def text() -> str:
             rows = f"({pipeline.query()} {self.dialect.fence}) AS _new"
             tests = [f"{name}.{ID} = _new.{key}", *(h for h in self.hints if h.startswith(name))]
-            return f"UPDATE {name} SET {sets} FROM {rows}{where(tests)}"
+            return f"{self.dialect.update} {name} SET {sets} FROM {rows}{where(tests)}"
 
         self.plan.steps.append(Step(text, updates=table))
 
@@ -178,8 +178,23 @@ class _Lowering:
         if not after_join and _may_raise(nodes):
             changed = f"CASE WHEN {' AND '.join(matches)} THEN {changed} END"  # see _settle
         source = f" FROM {', '.join(others)}" if others else ""
-        statement = f"UPDATE {name} SET {sets}{source}{where([*matches, *self.hints, changed])}"
-        self.plan.steps.append(Step(lambda: statement, updates=table))
+        tests = where([*matches, *self.hints, changed])
+        step = Step(
+            lambda: f"{self.dialect.update} {name} SET {sets}{source}{tests}", updates=table
+        )
+        if self.dialect.updates_in_place and not (self.checks or self.join.conditions):
+            step.sweeping = self._in_place(pipeline, table, others)
+        self.plan.steps.append(step)
+
+    def _in_place(self, pipeline: Pipeline, table: Table, others: list[str]) -> str:
+        """Write a direct update that takes one pass, by reading other tables in a subquery."""
+        name, columns = quote(table.name), self.program.writes[table]
+        values = ", ".join(pipeline.sql(new) for _, new in columns.values())
+        if others:
+            matches = [f"{other}.{ID} = {name}.{ID}" for other in others]
+            values = f"SELECT {values} FROM {', '.join(others)}{where(matches)}"
+        tests = [self.dialect.member(f"{name}.{ID}", f"SELECT {ID} FROM {o}") for o in others]
+        return f"{self.dialect.update} {name} SET ({quoted(columns)}) = ({values}){where(tests)}"
 
     def store_commands(
         self, pipeline: Pipeline, scratch: Scratch, more: list[Node], steps: Steps, key: list[Node]
@@ -205,7 +220,8 @@ class _Lowering:
             if self.hints or only:
                 keys = f"SELECT {column(self.program.me)} FROM {outcome.name}"
                 tests += self.dialect.hint(f"{name}.{ID}", keys)
-            return f"UPDATE {name} SET {sets} FROM {outcome.name} AS _new{where(tests)}"
+            source = f"{outcome.name} AS _new{where(tests)}"
+            return f"{self.dialect.update} {name} SET {sets} FROM {source}"
 
         self.plan.steps += [
             Step(partial(text, table), updates=table) for table in self.program.writes

@@ -36,6 +36,7 @@ class Step:
     text: Callable[[], str]
     fills: Scratch | None = None
     updates: Table | None = None
+    sweeping: str = ""  # the same update, quicker as it also writes the rows that stay equal
     dooms: bool = False  # lists entities to despawn
     measures: Callable[[Row], Values] | None = None  # turns its one row into parameters
     empties: list[Scratch] = field(default_factory=list)  # before it runs

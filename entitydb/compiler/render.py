@@ -39,6 +39,14 @@ def _shape(template: str) -> tuple[tuple[int, ...], int, int]:
     return counts, deepest, CHEAP + 1 if costly else 1
 
 
+def _is_simple(node: Node, find: Lookup, depth: int = 2) -> bool:
+    """Tell whether a node is so cheap that a `.simple` template may repeat it."""
+    if not node.args or find(node):
+        return True
+    light = depth > 0 and node.op in ("float", "retype", "fabs", "add", "subtract")
+    return light and all(_is_simple(arg, find, depth - 1) for arg in node.args)
+
+
 class Renderer:
     def __init__(self, graph: Graph, dialect: Dialect) -> None:
         self.graph, self.dialect = graph, dialect
@@ -179,7 +187,7 @@ class Renderer:
         if node.op == "in":
             return f"({args[0]} IN ({', '.join(args[1:])}))"
         template = self._template(node)
-        if all(not arg.args or find(arg) for arg in node.args):
+        if all(_is_simple(arg, find) for arg in node.args):
             template = self.dialect.templates.get(f"{node.op}.simple", template)
         fail = (
             self.dialect.fail(node.data, entity(), node.type.kind) if "{fail}" in template else ""

@@ -14,6 +14,7 @@ from sqlalchemy.types import TypeEngine
 
 from entitydb.declare.tables import ID, Column
 from entitydb.declare.values import Row
+from entitydb.dialects.tally import Tally
 from entitydb.dialects.text import quote, quoted, string
 from entitydb.errors import EntityDBError, SchemaError, SQLError
 
@@ -36,6 +37,7 @@ class Trigger:
     statements: tuple[str, ...] = ()
     columns: tuple[str, ...] = ()  # an update counts only where one of these differs
     when: str | None = None
+    needed: str | None = None  # false when the statements would do nothing, and quicker to tell
     fixed: tuple[str, ...] = ()  # columns that no update may assign
     stamps: tuple[tuple[str, str], ...] = ()  # columns set on rows that other clients insert
 
@@ -57,6 +59,10 @@ class Dialect(ABC):
     table_options: ClassVar[dict[str, Any]] = {}
     clustered_options: ClassVar[dict[str, Any]] = {}
     declares_foreign_keys: ClassVar[bool]
+    # For writes whose failure undoes the whole tick, so that they need not undo themselves.
+    insert: ClassVar[str] = "INSERT INTO"
+    update: ClassVar[str] = "UPDATE"
+    updates_in_place: ClassVar[bool] = False  # an UPDATE with no FROM clause is much quicker
     fence: ClassVar[str]  # keeps the planner from merging a subquery into its reader
     differs: ClassVar[str]
     same: ClassVar[str]
@@ -224,6 +230,7 @@ class Database(ABC):
     label: str  # the target, fit to show: it holds no password
     qualifier: str  # put before a table's name, it reaches past a CTE of the same name
     raw: Any
+    tally: Tally  # a stepper puts a new one here for each tick
     driver_errors: tuple[type[BaseException], ...]
 
     @abstractmethod
@@ -256,6 +263,7 @@ class Database(ABC):
             count: int = self._execute(sql, params).rowcount
         except self.driver_errors as error:
             raise self.translate(error) from None
+        self.tally.note(sql, count)
         return count
 
     def rows(self, sql: str, params: Params = NO_PARAMS) -> list[Row]:
@@ -263,6 +271,7 @@ class Database(ABC):
             rows: list[Row] = self._execute(sql, params).fetchall()
         except self.driver_errors as error:
             raise self.translate(error) from None
+        self.tally.statements += 1
         return rows
 
     def scalar(self, sql: str, params: Params = NO_PARAMS) -> Any:
@@ -335,6 +344,10 @@ class Database(ABC):
     @abstractmethod
     def suspended(self, triggers: Sequence[Trigger]) -> AbstractContextManager[None]:
         """Skip at least these triggers. The caller takes over their duties."""
+
+    def suspending_cost(self) -> int:
+        """Give what `suspended` costs the rest of a tick, as the firing of so many triggers."""
+        return 0
 
     @abstractmethod
     def altering(self, views: Sequence[str]) -> AbstractContextManager[None]:

@@ -1,7 +1,9 @@
 """Run a system as SQL."""
 
 import textwrap
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import partial
 
 from entitydb.compiler.lowering import lower
@@ -9,11 +11,14 @@ from entitydb.compiler.outside import holds
 from entitydb.compiler.plan import Plan, Repeat, Step, Values
 from entitydb.compiler.systems import trace_system
 from entitydb.declare.systems import System
+from entitydb.declare.tables import Table
 from entitydb.dialects.base import Dialect
 from entitydb.runtime.context import Context
 from entitydb.runtime.layout import laid_out
-from entitydb.storage import writes
+from entitydb.storage import churn, writes
 from entitydb.storage.store import Store
+
+_MOST_BLIND_RUNS = 15
 
 
 class Compiled:
@@ -25,7 +30,7 @@ class Compiled:
         self._plans: dict[str, Plan] = {}
 
     def plan(self, dialect: Dialect) -> Plan:
-        if not holds(self.program.assumptions, None):
+        if self.program.assumptions and not holds(self.program.assumptions, None):
             self.program, self._plans = trace_system(self.system), {}
         if dialect.name not in self._plans:
             self._plans[dialect.name] = lower(self.program, dialect)
@@ -34,42 +39,64 @@ class Compiled:
     def run(self, context: Context) -> None:
         store = context.store
         plan = self.plan(store.dialect)
-        if plan not in store.cache:
+        if (run := store.cache.get(plan)) is None:
             store.ensure(self.program.tables)
             for statement in plan.ddl:
                 store.db.run(statement)
-            store.cache[plan] = {}
-        values = {name: get(context) for name, get in plan.params.items()}
-        values["after"], values["upto"] = context.events
-        filled: dict[str, int] = {}
-        _Run(store, context, plan, values, filled).steps(plan.steps)
-        for name, rows in filled.items():
-            store.db.clear(name, rows)
+            run = store.cache[plan] = _Run(store, plan)
+        run.once(context)
 
     def explain(self, dialect: Dialect) -> str:
         return "\n".join(_explained(self.plan(dialect).steps)) or "-- changes nothing"
 
 
-class _Run:
-    def __init__(
-        self, store: Store, context: Context, plan: Plan, values: Values, filled: dict[str, int]
-    ) -> None:
-        self.store, self.context, self.plan = store, context, plan
-        self.values, self.filled = values, filled
+@dataclass
+class _Habit:
+    """What an update did lately."""
 
-    def steps(self, steps: Sequence[Step | Repeat]) -> None:
+    rows: int = 0
+    blind: int = 0  # how many more runs may assume that it changes every row
+    trust: int = 0  # the same, after the next run that shows it
+
+
+class _Run:
+    """A plan at work on one save. A rollback discards it, with what it knew."""
+
+    context: Context
+
+    def __init__(self, store: Store, plan: Plan) -> None:
+        self.store, self.plan = store, plan
+        self.values: Values = {}
+        self.filled: dict[str, int] = {}  # the rows in each temporary table
+        self.habits: defaultdict[Step, _Habit] = defaultdict(_Habit)
+
+    def once(self, context: Context) -> None:
+        self.context, values = context, self.values
+        for name, get in self.plan.params.items():
+            values[name] = get(context)
+        values["after"], values["upto"] = context.events
+        self._steps(self.plan.steps)
+        while self.filled:
+            self.store.db.clear(*self.filled.popitem())
+
+    def _steps(self, steps: Sequence[Step | Repeat]) -> None:
         for step in steps:
-            if isinstance(step, Step):
+            if isinstance(step, Repeat):
+                self._repeat(step)
+            elif step.updates:
+                self._update(step, step.updates)
+            else:
                 self._statement(step)
-                continue
-            for turn in step.turns(self.values):
-                self.values.update(turn)
-                if "round" in turn:
-                    self.context.round = turn["round"]
-                    self.values.update(
-                        {n: self.plan.params[n](self.context) for n in self.plan.per_round}
-                    )
-                self.steps(step.steps)
+
+    def _repeat(self, repeat: Repeat) -> None:
+        for turn in repeat.turns(self.values):
+            self.values.update(turn)
+            if "round" in turn:
+                self.context.round = turn["round"]
+                self.values.update(
+                    {n: self.plan.params[n](self.context) for n in self.plan.per_round}
+                )
+            self._steps(repeat.steps)
 
     def _statement(self, step: Step) -> None:
         store, db = self.store, self.store.db
@@ -81,13 +108,26 @@ class _Run:
             if not step.fills.accumulates:
                 db.clear(step.into, self.filled.pop(step.into, 0))
             self.filled[step.into] = self.filled.get(step.into, 0) + db.run(step.sql, self.values)
-        elif step.updates:
-            last = store.cache[self.plan]  # how many rows each update changed the time before
-            update = partial(db.run, step.sql, self.values)
-            last[step] = writes.bulk_update(store, step.updates, last.get(step, 0), update)
         elif db.run(step.sql, self.values) and step.dooms:
             writes.despawn_doomed(store)
             self.context.resources.clear()
+
+    def _update(self, step: Step, table: Table) -> None:
+        """Where an update keeps changing every row, now and then is often enough to check that."""
+        store, habit = self.store, self.habits[step]
+        blind = habit.blind > 0 and not self.context.exact
+        sql = step.sweeping if blind else step.sql
+        if habit.rows < churn.FEW_ROWS:
+            habit.rows = store.db.run(sql, self.values)
+        else:
+            run = partial(store.db.run, sql, self.values)
+            habit.rows = churn.update(store, table, habit.rows, run)
+        if blind:
+            habit.blind -= 1
+        elif step.sweeping and churn.is_much_of(store, table, habit.rows, 0.9):
+            habit.blind, habit.trust = habit.trust, min(2 * habit.trust + 1, _MOST_BLIND_RUNS)
+        else:
+            habit.trust = 0
 
 
 def _explained(steps: Sequence[Step | Repeat]) -> Iterator[str]:

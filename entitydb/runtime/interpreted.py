@@ -15,7 +15,7 @@ from entitydb.dialects.text import quote, quoted
 from entitydb.runtime.context import Context
 from entitydb.runtime.queue import Queue
 from entitydb.runtime.snapshot import Snapshot, Visit
-from entitydb.storage import joins, writes
+from entitydb.storage import churn, joins, writes
 from entitydb.storage.catalog import EVENT_KEY
 
 
@@ -186,4 +186,4 @@ class _Run:
 
         if rows:
             writes.check_references(self.store, table, rows)
-            writes.bulk_update(self.store, table, len(rows), update)
+            churn.update(self.store, table, len(rows), update)

@@ -14,12 +14,13 @@ from entitydb.declare.tables import ID, Table
 from entitydb.declare.values import Row
 from entitydb.dialects import dialect_named
 from entitydb.dialects.base import Dialect
+from entitydb.dialects.tally import Tally
 from entitydb.dialects.text import quote
 from entitydb.errors import EntityDBError, InvalidValue, SaveError, SchemaError, TickError
 from entitydb.runtime.compiled import Compiled
 from entitydb.runtime.context import Context
 from entitydb.runtime.interpreted import UserCodeFailed, run_python
-from entitydb.storage import recorder, statements, writes
+from entitydb.storage import churn, recorder, statements, writes
 from entitydb.storage.catalog import EVENT_KEY
 from entitydb.storage.reader import Reader
 from entitydb.storage.store import Store
@@ -67,7 +68,7 @@ def _last_key(store: Store, table: Table) -> int:
 
 
 def _save_cursors(store: Store, cursors: Mapping[str, Any]) -> None:
-    text = json.dumps(cursors, sort_keys=True)
+    text = json.dumps(cursors, sort_keys=True) if cursors else "{}"
     if text != store.clock.cursors:
         store.set_clock(cursors=text)
 
@@ -124,6 +125,7 @@ class Stepper:
         with store.transaction(write=True, savepoint=True):
             if store.clock.stepping:
                 raise InvalidValue("A system cannot call step: the world is already in a tick.")
+            store.db.tally = Tally()
             store.advance_generation()
             store.clock_changed = False  # it is about to be written anyway
             cursors = {}
@@ -133,15 +135,16 @@ class Stepper:
             clock = store.clock
             if not math.isfinite(clock.time + dt):
                 raise InvalidValue(f"A dt of {dt} would make the time infinite.")
-            store.set_clock(tick=clock.tick + 1, stepping=1, dt=dt, time=clock.time + dt)
+            time, unnoted = clock.time + dt, churn.expected(store)
+            store.set_clock(tick=clock.tick + 1, stepping=1, unnoted=unnoted, dt=dt, time=time)
             store.save_clock()
             context = Context(Reader(store), world)
             for rule in self.rules:
                 if context.tick.number % rule.system.every == 0 and not rule.system.draws:
                     self._run_guarded(rule, context, cursors)
             _save_cursors(store, cursors)
-            recorder.record_tick(store)
-            store.set_clock(stepping=0)
+            recorder.record_tick(store, churn.settle(store))
+            store.set_clock(stepping=0, unnoted=0)
             store.save_clock()  # triggers read it, and an enclosing transaction may write on
         if not store.depth:
             store.db.between_ticks()

@@ -103,7 +103,7 @@ def start_world(store: Store, seed: int, dt: float, record_every: int | None, st
         {"every": record_every, "start": start},
     )
     store.db.run(
-        "INSERT INTO entitydb_clock VALUES (0, 0, 0, 0, 0, :dt, :seed, 1, 0, '{}')",
+        "INSERT INTO entitydb_clock VALUES (0, 0, 0, 0, 0, 0, :dt, :seed, 1, 0, '{}')",
         {"dt": dt, "seed": seed},
     )
     store.refresh(lock=False)

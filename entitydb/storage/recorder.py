@@ -1,16 +1,19 @@
 """Write history. Triggers note which rows were touched; here those rows are copied to the logs."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from entitydb.declare.tables import ID, Table
-from entitydb.dialects.base import Params
+from entitydb.dialects.base import Dialect, Params
 from entitydb.dialects.text import quote, quoted
 from entitydb.storage.catalog import row_id
-from entitydb.storage.ddl import EPOCH, GONE, LOG_COLUMNS, LOG_ID
-from entitydb.storage.past import version_join
+from entitydb.storage.ddl import EPOCH, GONE, LOG_COLUMNS, LOG_ID, MOMENT
 from entitydb.storage.store import STATE_COLUMNS, Store, next_id_sql
 
-_WHOLE_TABLE = -1  # a pending id that stands for changes made with the triggers suspended
+# Copying a row takes a sixth of the time of filing a change, and half the space.
+KEYFRAME_SHARE = 0.25
+_WHOLE_TABLE = -1  # a pending id that stands for changes that the triggers did not note
 _SHORT_EPOCH = 64  # rows; inputs alone do not end an epoch that is shorter
 _PENDING = "SELECT type, count(*), min(id) FROM entitydb_pending WHERE stepping = :s GROUP BY type"
 _CLEAR = "DELETE FROM entitydb_pending WHERE stepping = :s"
@@ -34,12 +37,10 @@ def note_rows(store: Store, table: Table, ids: str, params: Params) -> None:
         )
 
 
-def note_bulk_update(store: Store, table: Table, rows: int) -> None:
-    """Note that a tick changed so many rows of a table, without saying which."""
-    if store.recording and rows:
-        note_rows(store, table, f"SELECT {_WHOLE_TABLE} AS n", {})
-        key = ("unnoted", table.name)
-        store.cache[key] = store.cache.get(key, 0) + rows
+def note_whole_tables(store: Store, numbers: Sequence[int]) -> None:
+    """Note that a tick may have changed any row of these tables."""
+    rows = ", ".join(f"(1, {number}, {_WHOLE_TABLE})" for number in numbers)
+    store.db.run(f"INSERT INTO entitydb_pending VALUES {rows} ON CONFLICT DO NOTHING")
 
 
 def seal_inputs(store: Store) -> None:
@@ -51,37 +52,39 @@ def seal_inputs(store: Store) -> None:
     for number, _, _ in touched:
         table = store.catalog.by_number[number]
         _append(store, table, moment, whole=False)
-        if _epoch(store, table).rows >= _SHORT_EPOCH and _due_for_keyframe(store, table, 0, 0):
+        if _epoch(store, table).rows >= _SHORT_EPOCH and _due_for_keyframe(store, table, 0):
             # Only a tick starts an epoch, so have the next look at this table. No entity is 0.
             db.run(f"INSERT INTO entitydb_pending VALUES (1, {number}, 0) ON CONFLICT DO NOTHING")
     if touched:
         db.run(_CLEAR, {"s": 0})
     store.save_clock()
-    clock_moved = (
+    inputs = ",".join(str(number) for number, _, _ in sorted(touched))
+    db.run(_inputs_moment(store.dialect, if_moved=not touched), {"inputs": inputs})
+
+
+@cache
+def _inputs_moment(dialect: Dialect, if_moved: bool) -> str:
+    moved = (
         "EXISTS (SELECT 1 FROM entitydb_moment AS _made WHERE _made.tick = _now.tick "
-        f"AND _made.half = 0 AND {store.dialect.differ(STATE_COLUMNS, '_now', '_made')})"
+        f"AND _made.half = 0 AND {dialect.differ(STATE_COLUMNS, '_now', '_made')})"
     )
-    db.run(
-        f"INSERT INTO entitydb_moment SELECT tick, 1, 0, :inputs, {', '.join(STATE_COLUMNS)} "
-        f"FROM ({_state(store)}) AS _now" + ("" if touched else f" WHERE {clock_moved}"),
-        {"inputs": ",".join(str(number) for number, _, _ in sorted(touched))},
-    )
+    return _moment(dialect, "1, 0, :inputs") + f" WHERE {moved}" * if_moved
 
 
-def _state(store: Store) -> str:
-    columns = [
-        f"{next_id_sql(store.dialect)} AS {n}" if n == "next_id" else n for n in STATE_COLUMNS
-    ]
-    return f"SELECT tick, {', '.join(columns)} FROM entitydb_clock"
+@cache
+def _moment(dialect: Dialect, values: str) -> str:
+    """Copy the clock, with these values for `half`, `recorded` and `inputs`."""
+    state = [f"{next_id_sql(dialect)} AS {n}" if n == "next_id" else n for n in STATE_COLUMNS]
+    return (
+        f"INSERT INTO entitydb_moment SELECT tick, {values}, {', '.join(STATE_COLUMNS)} "
+        f"FROM (SELECT tick, {', '.join(state)} FROM entitydb_clock) AS _now"
+    )
 
 
 def record_moment(store: Store, recorded: bool) -> None:
     """Keep the clock as the present tick made it. Replay needs `dt` even of ticks not kept."""
     store.save_clock()
-    store.db.run(
-        f"INSERT INTO entitydb_moment SELECT tick, 0, {int(recorded)}, '', "
-        f"{', '.join(STATE_COLUMNS)} FROM ({_state(store)}) AS _now"
-    )
+    store.db.run(_moment(store.dialect, f"0, {int(recorded)}, ''"))
 
 
 def begin_history(store: Store) -> None:
@@ -92,22 +95,25 @@ def begin_history(store: Store) -> None:
             _keyframe(store, table, 2 * store.clock.tick)
 
 
-def record_tick(store: Store) -> None:
+def record_tick(store: Store, unnoted: Sequence[int]) -> None:
     """After a tick: file its changes, with those of the ticks before it that were not kept."""
     if store.record_every is None:
         return
     recorded = store.clock.tick % store.record_every == 0
     record_moment(store, recorded)
-    touched = store.db.rows(_PENDING, {"s": 1}) if recorded else []
-    moment = 2 * store.clock.tick
-    for number, count, lowest in touched:
-        table, whole = store.catalog.by_number[number], lowest == _WHOLE_TABLE
-        changed = count - whole + store.cache.pop(("unnoted", table.name), 0)
-        if not (
-            _due_for_keyframe(store, table, changed, count) and _keyframe(store, table, moment)
-        ):
+    if not recorded:
+        if unnoted:
+            note_whole_tables(store, unnoted)
+        return
+    moment, noted = 2 * store.clock.tick, store.db.rows(_PENDING, {"s": 1})
+    touched = {number: (count, lowest == _WHOLE_TABLE) for number, count, lowest in noted}
+    touched |= {number: (touched.get(number, (0,))[0], True) for number in unnoted}
+    for number, (count, whole) in touched.items():
+        table = store.catalog.by_number[number]
+        changed = max(count - 1, store.db.tally.changed(table.name)) if whole else count
+        if not (_due_for_keyframe(store, table, changed) and _keyframe(store, table, moment)):
             _append(store, table, moment, whole)
-    if touched:
+    if noted:
         store.db.run(_CLEAR, {"s": 1})
 
 
@@ -122,14 +128,14 @@ def _epoch(store: Store, table: Table) -> _Epoch:
     return epoch
 
 
-def _due_for_keyframe(store: Store, table: Table, changed: int, noted: int) -> bool:
-    """Start an epoch when the old one would outgrow twice the table, or most rows changed."""
+def _due_for_keyframe(store: Store, table: Table, changed: int) -> bool:
+    """Start an epoch when the old one would outgrow twice the table, or much of it changed."""
     epoch = _epoch(store, table)
 
     def due(live: int) -> bool:
-        return epoch.rows + changed >= 2 * live or 4 * changed >= 3 * live
+        return epoch.rows + changed >= 2 * live or changed >= KEYFRAME_SHARE * live
 
-    if due(epoch.rows + noted):  # the table cannot have more rows than that
+    if due(epoch.rows + changed):  # the table can hardly have more rows than that
         return True
     if due(epoch.live):
         epoch.live = store.count(table)
@@ -137,17 +143,19 @@ def _due_for_keyframe(store: Store, table: Table, changed: int, noted: int) -> b
 
 
 def _insert(store: Store, table: Table) -> str:
-    return f"INSERT INTO {store.catalog.log(table)} ({quoted((*LOG_COLUMNS, *table.names))})"
+    columns = quoted((*LOG_COLUMNS, *table.names))
+    return f"{store.dialect.insert} {store.catalog.log(table)} ({columns})"
 
 
 def _keyframe(store: Store, table: Table, moment: int) -> bool:
     """Start an epoch, unless the table is empty and the old epoch is short."""
-    fields = "".join(f", _live.{quote(name)}" for name in table.names)
-    rows = store.db.run(
-        f"{_insert(store, table)} SELECT :moment, {row_id(table, '_live')}, 0, 0, 0"
-        f"{fields} FROM {store.dialect.whole(quote(table.name), '_live')}",
-        {"moment": moment},
-    )
+    if (key := ("keyframe", table.name)) not in store.cache:
+        fields = "".join(f", _live.{quote(name)}" for name in table.names)
+        store.cache[key] = (
+            f"{_insert(store, table)} SELECT :moment, {row_id(table, '_live')}, 0, 0, 0"
+            f"{fields} FROM {store.dialect.whole(quote(table.name), '_live')}"
+        )
+    rows = store.db.run(store.cache[key], {"moment": moment})
     if rows:
         store.cache["epoch", table.name] = _Epoch(moment, rows, rows)
     elif _epoch(store, table).rows >= _SHORT_EPOCH:
@@ -159,14 +167,15 @@ def _keyframe(store: Store, table: Table, moment: int) -> bool:
 
 
 def _append(store: Store, table: Table, moment: int, whole: bool) -> None:
-    key = ("append", table.name, moment % 2, whole)
-    if key not in store.cache:
-        store.cache[key] = _append_sql(store, table, bool(moment % 2), whole)
     epoch = _epoch(store, table)
+    key = ("append", table.name, bool(moment % 2), whole, not epoch.rows)
+    if key not in store.cache:
+        store.cache[key] = _append_sql(store, table, *key[2:])
     epoch.rows += store.db.run(store.cache[key], {"epoch": epoch.start, "moment": moment})
 
 
-def _append_sql(store: Store, table: Table, inputs: bool, whole: bool) -> str:
+def _append_sql(store: Store, table: Table, inputs: bool, whole: bool, empty: bool) -> str:
+    """File the noted rows, or with `whole` any that differ. An `empty` epoch needs no search."""
     dialect, log, name = store.dialect, store.catalog.log(table), quote(table.name)
     epoch, moment = dialect.typed(":epoch", "int"), dialect.typed(":moment", "int")
     ids = (
@@ -174,21 +183,33 @@ def _append_sql(store: Store, table: Table, inputs: bool, whole: bool) -> str:
         f"AND type = {store.catalog.numbers[table.name]}"
     )
     if whole:
-        ids = f"SELECT {ID} AS id FROM {name} UNION ALL {ids} AND id > 0 AND "
-        ids += f"NOT EXISTS (SELECT 1 FROM {name} WHERE {ID} = entitydb_pending.id)"
+        ids = (  # the living, and the others that the epoch knows
+            f"SELECT {ID} AS id FROM {name} UNION ALL SELECT {LOG_ID} FROM {log} AS _head "
+            f"WHERE {EPOCH} = {epoch} AND {MOMENT} = 0 "
+            f"AND NOT EXISTS (SELECT 1 FROM {name} WHERE {ID} = _head.{LOG_ID})"
+        )
     live = dialect.probe(name, "_live", f"{row_id(table, '_live')} = _ids.id", outer=True)
-    then = version_join(dialect, log, epoch, "_ids.id", moment, outer=True)
     gone = dialect.false if table.role == "resource" else f"_live.{ID} IS NULL"
-    first = f"_then.{LOG_ID} IS NULL"
     # Inputs are kept as written. With ticks skipped, the log may not know what they replaced.
-    changed = (
-        f"CASE WHEN {gone} THEN _then.{GONE} = 0 WHEN {first} OR _then.{GONE} = 1 "
-        f"THEN {dialect.true} ELSE {dialect.differ(table.names, '_live', '_then')} END"
+    differs = (
+        f"CASE WHEN {gone} THEN _then.{GONE} = 0 WHEN _then.{GONE} = 1 THEN {dialect.true} "
+        f"ELSE {dialect.differ(table.names, '_live', '_then')} END"
+    )
+    news = (
+        f"(SELECT {dialect.true if inputs else differs} FROM {log} AS _then "
+        f"WHERE _then.{EPOCH} = {epoch} AND _then.{LOG_ID} = _ids.id "
+        f"ORDER BY _then.{MOMENT} DESC LIMIT 1)"
+    )
+    fields = "".join(f", _live.{quote(field)} AS f{n}" for n, field in enumerate(table.names))
+    rows = (  # `news` is NULL for an entity's first row in the epoch
+        f"SELECT _ids.id AS id, {gone} AS gone, "
+        f"{dialect.literal(None, 'bool') if empty else news} AS news{fields} "
+        f"FROM ({ids}) AS _ids{live} {dialect.fence}"
     )
     return (
-        f"{_insert(store, table)} SELECT {epoch}, _ids.id, "
-        f"CASE WHEN {first} THEN 0 ELSE {moment} END, "
-        f"CASE WHEN {first} THEN {moment} ELSE 0 END, CASE WHEN {gone} THEN 1 ELSE 0 END"
-        f"{''.join(f', _live.{quote(field)}' for field in table.names)} "
-        f"FROM ({ids}) AS _ids{live}{then}" + ("" if inputs else f" WHERE {changed}")
+        f"{_insert(store, table)} SELECT {epoch}, id, "
+        f"CASE WHEN news IS NULL THEN 0 ELSE {moment} END, "
+        f"CASE WHEN news IS NULL THEN {moment} ELSE 0 END, CASE WHEN gone THEN 1 ELSE 0 END"
+        f"{''.join(f', f{n}' for n in range(len(table.names)))} FROM ({rows}) AS _rows"
+        + ("" if inputs else " WHERE coalesce(news, NOT gone)")
     )

@@ -3,7 +3,7 @@
 import json
 import threading
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from entitydb.declare.tables import Table
@@ -21,12 +21,13 @@ BULK_ROWS = 4000
 STATE_COLUMNS = ("time", "dt", "seed", "next_id", "draws", "cursors")
 
 
-@dataclass(slots=True)
+@dataclass
 class Clock:
     tick: int
     stepping: int  # 1 while a tick is being made; no other client ever sees that
     generation: int  # counts steps, rewinds and migrations
     catalog: int  # counts changes to the catalog
+    unnoted: int  # during a tick, a bit for each table whose changes the triggers do not note
     time: float
     dt: float
     seed: int
@@ -34,8 +35,8 @@ class Clock:
     cursors: str  # JSON: for each handler, its event table and the last key that it was given
 
 
-_CLOCK = ", ".join(Clock.__slots__)
-_SAVE_CLOCK = "UPDATE entitydb_clock SET " + ", ".join(f"{n} = :{n}" for n in Clock.__slots__)
+_CLOCK = ", ".join(Clock.__annotations__)
+_SAVE_CLOCK = "UPDATE entitydb_clock SET " + ", ".join(f"{n} = :{n}" for n in Clock.__annotations__)
 
 
 def next_id_sql(dialect: Dialect) -> str:
@@ -53,7 +54,7 @@ class Store:
         self.writable = writable
         self.closed = False
         self.record_every: int | None = None
-        self.clock = Clock(0, 0, 0, 0, 0.0, 0.0, 0, 0, "{}")
+        self.clock = Clock(0, 0, 0, 0, 0, 0.0, 0.0, 0, 0, "{}")
         self.clock_changed = False
         self.catalog = Catalog({})
         self.generation = 0  # as this handle last left it
@@ -177,13 +178,13 @@ class Store:
 
     def set_clock(self, **changes: Any) -> None:
         """Change the clock. It is written by `save_clock`, or when the transaction ends."""
-        self.clock = replace(self.clock, **changes)
+        for name, value in changes.items():
+            setattr(self.clock, name, value)
         self.clock_changed = True
 
     def save_clock(self) -> None:
         if self.clock_changed:
-            clock = self.clock
-            self.db.run(_SAVE_CLOCK, {name: getattr(clock, name) for name in Clock.__slots__})
+            self.db.run(_SAVE_CLOCK, vars(self.clock))
             self.clock_changed = False
 
     def advance_generation(self) -> None:
@@ -277,4 +278,5 @@ class Store:
         with self._lock:
             if not self.closed:
                 self.closed = True
+                self.cache.clear()
                 self.db.close()

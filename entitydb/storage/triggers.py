@@ -10,6 +10,11 @@ _FIRST_KEY = f"{NOW} * {EVENTS_PER_MOMENT}"
 TICK = "(SELECT tick FROM entitydb_clock)"
 
 
+def unnoted_bit(number: int) -> int:
+    """While a table's bit is set in the clock's `unnoted`, its triggers note no rows."""
+    return 1 << number if number < 63 else 0
+
+
 def last_event_key(dialect: Dialect, table: Table) -> str:
     """The key after which the events sent now are numbered."""
     last = f"(SELECT coalesce(max({EVENT_KEY}), 0) FROM {quote(table.name)})"
@@ -78,7 +83,10 @@ class _Rules:
         if self.recording and self.table.role != "event":
             entity = row_id(self.table, self.dialect.row(event))
             rows = self.dialect.from_rows(event, "entitydb_clock AS _clock")
-            note = f"SELECT _clock.stepping, {self.number}, {entity}{rows} WHERE true"
+            noting = f"(_clock.unnoted & {unnoted_bit(self.number)}) = 0"
+            note = f"SELECT _clock.stepping, {self.number}, {entity}{rows} WHERE {noting}"
+            if not statements:
+                more["needed"] = f"(SELECT {noting} FROM entitydb_clock AS _clock)"
             statements = (
                 f"INSERT INTO entitydb_pending {note} ON CONFLICT DO NOTHING",
                 *statements,

@@ -1,6 +1,6 @@
 """Write checked rows. Each function runs inside its caller's transaction."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import nullcontext
 
 from entitydb.declare.tables import ENTITIES, ID, Table
@@ -9,7 +9,7 @@ from entitydb.dialects.base import ID_COLUMN
 from entitydb.dialects.text import quote
 from entitydb.errors import NotFound
 from entitydb.storage.catalog import all_columns
-from entitydb.storage.recorder import note_bulk_update, note_rows
+from entitydb.storage.recorder import note_rows
 from entitydb.storage.store import BULK_ROWS, Store, next_id_sql
 from entitydb.storage.triggers import despawn_statements, last_event_key
 
@@ -117,18 +117,3 @@ def set_resource(store: Store, table: Table, row: Row) -> None:
     )
     params = {f"v{i}": value for i, value in enumerate(row)}
     store.db.run(f"UPDATE {quote(table.name)} SET {assignments}", params)
-
-
-def bulk_update(store: Store, table: Table, expected: int, update: Callable[[], int]) -> int:
-    """Run a system's update of about so many rows, without triggers that only keep history."""
-    plain = store.recording and expected >= BULK_ROWS and not table.references
-    if plain and not any(watch.on == "changed" for watch in store.catalog.followers(table)):
-        size = store.cache.get(("size", table.name)) or store.count(table)
-        store.cache["size", table.name] = size
-        if expected * 8 >= size:  # else noting each row beats comparing the whole table
-            updating = [t for t in store.triggers([table]) if t.event == "update"]
-            with store.db.suspended(updating):
-                count = update()
-            note_bulk_update(store, table, count)
-            return count
-    return update()

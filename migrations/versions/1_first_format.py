@@ -31,7 +31,7 @@ def upgrade() -> None:
     )
     op.create_table(
         "entitydb_clock",
-        *_columns(tick=Int, stepping=Int, generation=Int, catalog=Int),
+        *_columns(tick=Int, stepping=Int, generation=Int, catalog=Int, unnoted=Int),
         *_state(),
     )
     op.create_table(

@@ -31,6 +31,7 @@ from entitydb.dialects.postgresql.functions import FUNCTIONS, Function
 from entitydb.dialects.postgresql.spelling import SQL_TYPES, PostgreSQLDialect
 from entitydb.dialects.postgresql.triggers import trigger_ddl
 from entitydb.dialects.postgresql.untrusted import untrusted
+from entitydb.dialects.tally import Tally
 from entitydb.dialects.text import parameter_names, quote, quoted, replace_parameters, string
 from entitydb.errors import (
     InvalidValue,
@@ -71,6 +72,7 @@ class PostgreSQL(Database):
         ).render_as_string()
         self._schema = str(self._url.query.get("schema", "public"))
         self.qualifier = quote(self._schema) + "."
+        self.tally = Tally()
         self._own_plans: bool | None = None
         self._dead: defaultdict[str, float] = defaultdict(float)  # rows, since each last vacuum
         self._cursors = itertools.count()
@@ -195,6 +197,7 @@ class PostgreSQL(Database):
             cursor = self._cursor.execute(text, self._like_literals(params, names), prepare=False)
             columns = [column.name for column in cursor.description or ()]
             rows = cursor.fetchall() if columns else []
+        self.tally.note(sql, 0 if "SELECT" in str(cursor.statusmessage) else cursor.rowcount)
         return Stream(columns, iter([rows])), max(cursor.rowcount, 0)
 
     def _like_literals(self, params: Params, names: Sequence[str]) -> list[Any]:
@@ -222,6 +225,7 @@ class PostgreSQL(Database):
             with self.translating(), self._cursor.copy(statement) as copy:
                 for row in rows:
                     copy.write_row(row)
+            self.tally.note(f"INSERT INTO {quote(table)}", len(rows))
         elif rows:
             source, params = self._arrays(columns, rows)
             tail = upsert_clause(self.dialect, names[1:]) if replace else ""

@@ -63,6 +63,7 @@ def _body(dialect: Dialect, trigger: Trigger) -> str:
     rows = dialect.from_rows(trigger.event)
     idle = f"NOT EXISTS (TABLE {'_old' if trigger.event == 'delete' else '_new'})"
     idle += f" OR NOT ({trigger.when})" if trigger.when else ""
+    idle += f" OR NOT {trigger.needed}" if trigger.needed and not trigger.refusals else ""
     steps = [f"IF {idle} THEN RETURN NULL; END IF"]
     steps += [
         f"IF EXISTS (SELECT 1{rows} WHERE {test}) THEN RAISE EXCEPTION USING "

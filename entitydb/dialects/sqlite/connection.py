@@ -32,6 +32,7 @@ from entitydb.dialects.base import (
 from entitydb.dialects.sqlite.spelling import SQLiteDialect
 from entitydb.dialects.sqlite.triggers import trigger_ddl
 from entitydb.dialects.sqlite.untrusted import untrusted
+from entitydb.dialects.tally import Tally
 from entitydb.dialects.text import quote, quoted
 from entitydb.errors import InvalidValue, NoSave, ReadOnlyError, SaveError, SchemaError, SQLError
 
@@ -56,6 +57,7 @@ class SQLite(Database):
         if sqlite3.sqlite_version_info < OLDEST:
             raise SaveError(f"SQLite {sqlite3.sqlite_version} is too old. Use 3.37 or later.")
         self.label, options = _parse(target)
+        self.tally, self._tick_statements = Tally(), 0
         self._failures: list[str] = []
         self._new_file: Path | None = None
         self._held = self._taken_at = 0.0
@@ -119,6 +121,7 @@ class SQLite(Database):
         else:
             execute("PRAGMA cache_size = -65536")
             execute("PRAGMA temp.cache_size = -32768")
+            execute("PRAGMA temp.secure_delete = OFF")  # some builds wipe each page they free
         try:
             execute("SELECT sqrt(1)")
         except sqlite3.OperationalError:
@@ -181,7 +184,9 @@ class SQLite(Database):
         before = self.raw.total_changes
         with self.stream(sql, params) as stream:
             returned = Stream(stream.names, iter(list(stream.batches)))
-        return returned, self.scalar("SELECT changes()") if self.raw.total_changes > before else 0
+        wrote = self.raw.total_changes > before
+        self.tally.note(sql, count := self._execute("SELECT changes()", {}).fetchone()[0] * wrote)
+        return returned, count
 
     def insert_many(
         self, table: str, columns: Sequence[Column], rows: Sequence[Row], replace: bool = False
@@ -197,11 +202,14 @@ class SQLite(Database):
                 groups = (list(chain(*rows[i : i + size])) for i in range(0, whole, size))
                 self.raw.executemany(head + ", ".join([marks] * size) + tail, groups)
             self.raw.executemany(head + marks + tail, rows[whole:])
+        self.tally.note(head, len(rows))
 
     def update_many(self, table: str, columns: Sequence[Column], rows: Sequence[Row]) -> None:
         assignments = ", ".join(f"{quote(c.name)} = ?{i}" for i, c in enumerate(columns, 2))
+        statement = f"UPDATE {quote(table)} SET {assignments} WHERE {ID} = ?1"
         with self.translating():
-            self.raw.executemany(f"UPDATE {quote(table)} SET {assignments} WHERE {ID} = ?1", rows)
+            self.raw.executemany(statement, rows)
+        self.tally.note(statement, len(rows))
 
     def pack_ids(self, ids: Sequence[int]) -> Any:
         return json.dumps(list(ids))
@@ -212,7 +220,7 @@ class SQLite(Database):
 
     def between_ticks(self) -> None:
         """Step aside now and then. Other clients poll for the lock, at worst every 100 ms."""
-        now = time.monotonic()
+        now, self._tick_statements = time.monotonic(), self.tally.statements
         took, window = now - self._taken_at, now - self._paused_at
         self._held += took
         # A plain client gives up after 5 s, so count the next tick too, and give it two chances.
@@ -284,6 +292,10 @@ class SQLite(Database):
         yield
         for sql in made.values():
             self.run(sql)
+
+    def suspending_cost(self) -> int:
+        """After a change to the schema, every statement of a tick is compiled anew."""
+        return 200 * self._tick_statements
 
     @contextmanager
     def altering(self, views: Sequence[str]) -> Iterator[None]:

@@ -46,6 +46,8 @@ class SQLiteDialect(Dialect):
     clustered_options = {"sqlite_strict": True, "sqlite_with_rowid": False}
     declares_foreign_keys = True  # for tools that draw them; triggers do the enforcing
     sums_sorted_input = groups_by_sorting = True
+    insert, update = "INSERT OR FAIL INTO", "UPDATE OR FAIL"  # these keep no statement journal
+    updates_in_place = True
     fence = "LIMIT -1 OFFSET 0"
     differs, same, true, false = "IS NOT", "IS", "1", "0"
     templates = Dialect.templates | {

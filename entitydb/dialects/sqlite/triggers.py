@@ -31,7 +31,8 @@ def trigger_ddl(dialect: Dialect, trigger: Trigger) -> dict[str, str]:
         body = [f"{refuse(message)} WHERE {test}" for test, message in trigger.refusals]
         add("_check", f"BEFORE {event}", conditions, body)
     if trigger.statements:
-        add("", f"AFTER {event}", conditions, trigger.statements)
+        needed = [trigger.needed] if trigger.needed else []
+        add("", f"AFTER {event}", needed + conditions, trigger.statements)
     if trigger.fixed:
         moved = [dialect.differ(trigger.fixed, "NEW", "OLD")]
         body = [refuse(f"{trigger.table}.{trigger.fixed[0]} cannot be changed")]
