@@ -1,6 +1,7 @@
 """The entities that every contender in a race of movement starts from."""
 
 from collections.abc import Iterator
+from math import sin
 from typing import NamedTuple
 
 Pair = tuple[float, float]
@@ -15,9 +16,12 @@ class Crowd(NamedTuple):
         return (entity - 1) % self.moving_every == 0
 
     def member(self, n: int) -> tuple[Pair, Pair | None]:
-        """Give a position and any velocity. SQLite would store whole numbers in fewer bytes."""
-        velocity = (n % 7 - 3.011, n % 11 - 5.017) if self.moves(n) else None
-        return (n % 1000 + 0.13, n // 1000 + 0.37), velocity
+        """Give a position and any velocity, in floats as varied as a real simulation's.
+
+        SQLite stores whole numbers in fewer bytes, and a columnar store compresses repeated ones.
+        """
+        velocity = (3 * sin(3 * n), 5 * sin(5 * n)) if self.moves(n) else None
+        return (500 * sin(n), 500 * sin(2 * n)), velocity
 
     def start(self) -> Iterator[tuple[int, Pair, Pair | None]]:
         """Give each id, from 1, with its position and velocity."""

@@ -142,11 +142,10 @@ class Race:
 def measure(race: Race) -> tuple[dict[str, Timing], str]:
     """Give the timing of each installed contender, and what the check found."""
     with ExitStack() as stack:
-        running = {
-            contender.name: stack.enter_context(contender.simulation)
-            for contender in race.contenders
-            if contender.installed
-        }
+        installed = [contender for contender in race.contenders if contender.installed]
+        # Peers are listed last. Started first, they load in their processes while the rest do here.
+        started = {each.name: stack.enter_context(each.simulation) for each in reversed(installed)}
+        running = dict(reversed(started.items()))
         timings, order = {name: Timing() for name in running}, list(running)
 
         def note_sizes(turn: int) -> None:
@@ -156,7 +155,7 @@ def measure(race: Race) -> tuple[dict[str, Timing], str]:
 
         for name in order * race.warm_up:
             running[name].take_turn()
-        note_sizes(0)
+        note_sizes(0)  # which also waits for anyone who is still loading
         block_ends = {race.turns * n // race.blocks for n in range(1, race.blocks + 1)}
         for turn in range(1, race.turns + 1):
             for name in order:

@@ -3,7 +3,7 @@
 import multiprocessing
 import pkgutil
 from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import Future, ProcessPoolExecutor
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
@@ -29,10 +29,11 @@ def _unload() -> None:
 class _Remote:
     """The child times its own turns, so the messages cost it nothing."""
 
-    def __init__(self, child: ProcessPoolExecutor) -> None:
-        self._child = child
+    def __init__(self, child: ProcessPoolExecutor, loading: Future[None]) -> None:
+        self._child, self._loading = child, loading
 
     def _ask(self, method: str) -> Any:
+        self._loading.result()
         return self._child.submit(_call, method).result()
 
     def take_turn(self) -> Turn:
@@ -50,10 +51,10 @@ class _Remote:
 
 @contextmanager
 def apart(function: str, *arguments: object, **options: object) -> Iterator[Running]:
-    """Load `module:function` in a new process. This one never imports that module."""
+    """Start loading `module:function` in a new process. The first call waits until it has."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as child:
-        child.submit(_load, function, arguments, options).result()
+        loading = child.submit(_load, function, arguments, options)
         try:
-            yield _Remote(child)
+            yield _Remote(child, loading)
         finally:
             child.submit(_unload).result()
