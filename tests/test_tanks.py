@@ -63,4 +63,4 @@ def test_a_resumed_game_continues_as_if_never_stopped(target, python):
 def test_all_game_logic_is_compiled():
     app = load_game("tanks")
     for name, table in {"drive": "motion", "move": "transform", "shoot": "turret"}.items():
-        assert f'UPDATE "{table}"' in app.explain(name)
+        assert f'UPDATE OR FAIL "{table}"' in app.explain(name)

@@ -15,7 +15,7 @@ from entitydb.compiler.systems import WAY_OUT, Program
 from entitydb.declare.selection import Filter, Selection
 from entitydb.declare.tables import ENTITIES, ID, Table
 from entitydb.dialects.base import Dialect
-from entitydb.dialects.text import quote, quoted, where
+from entitydb.dialects.text import quote, where
 from entitydb.errors import CompileError
 from entitydb.storage import joins
 
@@ -182,19 +182,10 @@ class _Lowering:
         step = Step(
             lambda: f"{self.dialect.update} {name} SET {sets}{source}{tests}", updates=table
         )
-        if self.dialect.updates_in_place and not (self.checks or self.join.conditions):
-            step.sweeping = self._in_place(pipeline, table, others)
+        if not (self.checks or self.join.conditions):
+            values = {quote(c): pipeline.sql(new) for c, (_, new) in columns.items()}
+            step.sweeping = self.dialect.sweeping_update(name, values, others)
         self.plan.steps.append(step)
-
-    def _in_place(self, pipeline: Pipeline, table: Table, others: list[str]) -> str:
-        """Write a direct update that takes one pass, by reading other tables in a subquery."""
-        name, columns = quote(table.name), self.program.writes[table]
-        values = ", ".join(pipeline.sql(new) for _, new in columns.values())
-        if others:
-            matches = [f"{other}.{ID} = {name}.{ID}" for other in others]
-            values = f"SELECT {values} FROM {', '.join(others)}{where(matches)}"
-        tests = [self.dialect.member(f"{name}.{ID}", f"SELECT {ID} FROM {o}") for o in others]
-        return f"{self.dialect.update} {name} SET ({quoted(columns)}) = ({values}){where(tests)}"
 
     def store_commands(
         self, pipeline: Pipeline, scratch: Scratch, more: list[Node], steps: Steps, key: list[Node]

@@ -126,7 +126,7 @@ def _decorator(
         columns = tuple(_column(cls, role, f, annotations[f.name]) for f in dataclasses.fields(cls))
         table = Table("", role, columns, tuple(space))
         check_shape(cls.__name__, table)
-        guard_writes(cls, frozenset(table.names), role)
+        guard_writes(cls, table)
         return _attach(cls, table, name, renamed_from)
 
     return declare if cls is None else declare(cls)

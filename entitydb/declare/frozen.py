@@ -2,6 +2,7 @@
 
 from typing import Any, NoReturn
 
+from entitydb.declare.tables import Table
 from entitydb.errors import InvalidValue, ReadOnlyError
 
 
@@ -46,16 +47,19 @@ def thaw(value: Any) -> Any:
     return value
 
 
-def guard_writes(cls: type[Any], fields: frozenset[str], role: str) -> None:
+def guard_writes(cls: type[Any], table: Table) -> None:
     """Make instances refuse assignments when frozen, and always to what is not a field."""
+    fields, role = frozenset(table.names), table.role
+    scalars = frozenset(column.name for column in table.columns if not column.is_json)
 
     def __setattr__(self: Any, name: str, value: Any) -> None:
         values = self.__dict__
-        if type(values) is FrozenDict:
+        if name in scalars and type(values) is dict:
+            values[name] = value
+        elif type(values) is FrozenDict:
             raise ReadOnlyError(_frozen_message(cls.__name__, name, role))
-        if name in fields:
-            # dataclasses.replace hands over the frozen lists of the original.
-            values[name] = thaw(value) if type(value) in (FrozenList, FrozenDict) else value
+        elif name in fields:
+            values[name] = thaw(value)  # dataclasses.replace hands over the original's frozen lists
         elif hasattr(getattr(type(self), name, None), "__set__"):
             object.__setattr__(self, name, value)
         elif "__entitydb__" not in vars(self.__class__):

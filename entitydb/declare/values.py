@@ -195,7 +195,7 @@ def class_of(table: Table) -> type[Any]:
     if "class" not in table.memo:
         name = "".join(part.title() for part in table.name.split("_"))
         cls = make_dataclass(name, table.names, namespace={"__entitydb__": table})
-        guard_writes(cls, frozenset(table.names), table.role)
+        guard_writes(cls, table)
         table.memo["class"] = cls
     stand_in: type[Any] = table.memo["class"]
     return stand_in

@@ -15,7 +15,7 @@ from sqlalchemy.types import TypeEngine
 from entitydb.declare.tables import ID, Column
 from entitydb.declare.values import Row
 from entitydb.dialects.tally import Tally
-from entitydb.dialects.text import quote, quoted, string
+from entitydb.dialects.text import quote, quoted, string, where
 from entitydb.errors import EntityDBError, SchemaError, SQLError
 
 Access = Literal["create", "write", "read"]
@@ -62,7 +62,6 @@ class Dialect(ABC):
     # For writes whose failure undoes the whole tick, so that they need not undo themselves.
     insert: ClassVar[str] = "INSERT INTO"
     update: ClassVar[str] = "UPDATE"
-    updates_in_place: ClassVar[bool] = False  # an UPDATE with no FROM clause is much quicker
     fence: ClassVar[str]  # keeps the planner from merging a subquery into its reader
     differs: ClassVar[str]
     same: ClassVar[str]
@@ -174,6 +173,13 @@ class Dialect(ABC):
         """Name a table of which every row is read."""
         return f"{table} AS {alias}"
 
+    def sweeping_update(self, table: str, values: Mapping[str, str], others: Sequence[str]) -> str:
+        """Set columns wherever the entity is in the other tables too, as nearly every one is."""
+        sets = ", ".join(f"{column} = {value}" for column, value in values.items())
+        source = f" FROM {', '.join(others)}" if others else ""
+        matches = [f"{other}.{ID} = {table}.{ID}" for other in others]
+        return f"{self.update} {table} SET {sets}{source}{where(matches)}"
+
     def hint(self, value: str, select: str) -> list[str]:
         """Repeat that a joined key is among few, if the planner would otherwise scan its table."""
         return []
@@ -266,6 +272,10 @@ class Database(ABC):
         self.tally.note(sql, count)
         return count
 
+    def sweep(self, sql: str, params: Params, rows: int) -> int:
+        """Run a statement that will read whole tables of about so many rows."""
+        return self.run(sql, params)
+
     def rows(self, sql: str, params: Params = NO_PARAMS) -> list[Row]:
         try:
             rows: list[Row] = self._execute(sql, params).fetchall()
@@ -273,6 +283,11 @@ class Database(ABC):
             raise self.translate(error) from None
         self.tally.statements += 1
         return rows
+
+    def batches(self, sql: str, size: int) -> Iterator[list[Row]]:
+        """Run a query of our own, for a caller that writes nothing till it has read all."""
+        rows = self.rows(sql)
+        return (rows[start : start + size] for start in range(0, len(rows), size))
 
     def scalar(self, sql: str, params: Params = NO_PARAMS) -> Any:
         rows = self.rows(sql, params)

@@ -116,12 +116,11 @@ class _Run:
         """Where an update keeps changing every row, now and then is often enough to check that."""
         store, habit = self.store, self.habits[step]
         blind = habit.blind > 0 and not self.context.exact
-        sql = step.sweeping if blind else step.sql
-        if habit.rows < churn.FEW_ROWS:
-            habit.rows = store.db.run(sql, self.values)
+        if blind:
+            run = partial(store.db.sweep, step.sweeping, self.values, habit.rows)
         else:
-            run = partial(store.db.run, sql, self.values)
-            habit.rows = churn.update(store, table, habit.rows, run)
+            run = partial(store.db.run, step.sql, self.values)
+        habit.rows = churn.update(store, table, habit.rows, run)
         if blind:
             habit.blind -= 1
         elif step.sweeping and churn.is_much_of(store, table, habit.rows, 0.9):

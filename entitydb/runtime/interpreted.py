@@ -1,8 +1,9 @@
 """Run a system as Python: the same join, one call per row, and batched writes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import closing
+from functools import partial
 from itertools import repeat
-from operator import attrgetter
 from typing import Any
 
 from entitydb.declare import random
@@ -10,13 +11,17 @@ from entitydb.declare.components import Removed
 from entitydb.declare.query import Query, Request
 from entitydb.declare.systems import Parameter, System
 from entitydb.declare.tables import ID, Table
-from entitydb.declare.values import Row, decoder, encode, stored_column
+from entitydb.declare.values import Row, decoder, encode
 from entitydb.dialects.text import quote, quoted
 from entitydb.runtime.context import Context
+from entitydb.runtime.parts import Part
 from entitydb.runtime.queue import Queue
 from entitydb.runtime.snapshot import Snapshot, Visit
 from entitydb.storage import churn, joins, writes
 from entitydb.storage.catalog import EVENT_KEY
+from entitydb.storage.comparing import batched
+
+_BATCH = 200  # entities; objects that die this young are hardly seen by the garbage collector
 
 
 class UserCodeFailed(Exception):
@@ -37,37 +42,44 @@ class _Run:
         self.system, self.context, self.store = system, context, context.store
         self.queue = Queue()
         self.visit = Visit(context)
-        self.ids: Sequence[int] = [0]
-        self.loaded: dict[Table, tuple[list[Any], list[Row]]] = {}  # values, and their stored form
+        self.parts: dict[Table, Part] = {}
+        self.inboxes: dict[int, list[Any]] = {}
         self.resources: dict[Table, tuple[Any, Row]] = {}
 
     def run(self) -> None:
-        system = self.system
-        if system.has_entity:
-            self._load()
-        if self.ids:
-            self._call()
-            self._write()
-            self.queue.apply(self.store)
+        shared = None
+        with closing(self._batches()) as batches:
+            for rows in batches:
+                if shared is None:
+                    shared = list(map(self._shared, self.system.parameters))
+                self._call(list(zip(*rows, strict=True)), shared)
+        self._write()
+        self.queue.apply(self.store)
 
-    def _load(self) -> None:
-        selection = self.system.selection
-        join = joins.join(selection)
-        columns = ", ".join([join.id, *joins.item_columns(selection)])
-        rows = self.store.db.rows(f"{join.select(columns)} ORDER BY 1")
-        self.ids = [row[0] for row in rows]
-        self.visit.matched = self.ids
-        start = 1
+    def _batches(self) -> Generator[list[Row], None, None]:
+        """Yield the rows to visit, in order. Only handlers and queries need them all at once."""
+        system, db = self.system, self.store.db
+        if system.has_entity and not (system.event or system.taking("query")):
+            yield from db.batches(self._select(), _BATCH)
+            return
+        rows = db.rows(self._select()) if system.has_entity else [(0,)]
+        if system.has_entity:
+            self.visit.matched = [row[0] for row in rows]
+        if system.event:
+            inboxes = self.inboxes = self._inboxes(rows)
+            rows = [row for row in rows if inboxes[row[0]]]
+        elif system.has_entity:
+            rows.sort(key=lambda row: self.visit.turn("callers", row[0]))
+        yield from batched(rows, _BATCH)
+
+    def _select(self) -> str:
+        selection, start = self.system.selection, 1
         for item in selection.items:
             if item.table:
-                start += item.optional
-                stop, decode = start + len(item.table.columns), decoder(item.table, frozen=False)
-                stored = [row[start:stop] for row in rows]
-                there = (
-                    [row[start - 1] is not None for row in rows] if item.optional else repeat(True)
-                )
-                values = [decode(r) if ok else None for r, ok in zip(stored, there, strict=False)]
-                self.loaded[item.table], start = (values, stored), stop
+                self.parts[item.table] = part = Part(item.table, start, item.optional)
+                start = part.stop
+        join = joins.join(selection)
+        return f"{join.select(', '.join([join.id, *joins.item_columns(selection)]))} ORDER BY 1"
 
     def _events(self) -> list[tuple[int | None, Any]]:
         (parameter,) = self.system.taking("event")
@@ -83,80 +95,78 @@ class _Run:
             return [(row[0], Removed(row[0], decode(row[1:]))) for row in rows]
         return [(row[0], decode(row[1:])) for row in rows]
 
-    def _visits(self) -> list[tuple[int, int, Any]]:
-        """List the calls to make: the row's place, the event's place for its entity, the event."""
-        places: Sequence[int] = range(len(self.ids))
-        if not self.system.event:
-            if self.system.taking("query") and self.system.has_entity:
-                places = sorted(
-                    places, key=lambda place: self.visit.turn("callers", self.ids[place])
-                )
-            return list(zip(places, repeat(0), repeat(None)))
-        inboxes: dict[int, list[Any]] = {entity: [] for entity in self.ids}
+    def _inboxes(self, rows: list[Row]) -> dict[int, list[Any]]:
+        inboxes: dict[int, list[Any]] = {row[0]: [] for row in rows}
         for addressee, event in self._events():
             everyone = addressee is None or not self.system.has_entity
             for inbox in inboxes.values() if everyone else [inboxes.get(addressee or 0, [])]:
                 inbox.append(event)
-        return [
-            (place, number, event)
-            for place, inbox in enumerate(inboxes.values())
-            for number, event in enumerate(inbox, 1)
-        ]
+        return inboxes
 
-    def _call(self) -> None:
+    def _call(self, columns: list[Row], shared: list[Any]) -> None:
+        """Call the function for a batch of entities, or for each of their events."""
         system, context, visit, queue = self.system, self.context, self.visit, self.queue
-        function, ids, visits = system.function, self.ids, self._visits()
+        own: dict[Table | None, Sequence[Any]] = {None: columns[0]}
+        own |= {table: part.build(columns) for table, part in self.parts.items()}
+        rounds: Iterable[int] = repeat(0)
+        events: list[Any] = []
+        if system.event:
+            mail = [self.inboxes[entity] for entity in columns[0]]
+            places = [place for place, inbox in enumerate(mail) for _ in inbox]
+            own = {key: [values[place] for place in places] for key, values in own.items()}
+            rounds = [number for inbox in mail for number in range(1, len(inbox) + 1)]
+            events = [event for inbox in mail for event in inbox]
+        ids = own[None]
+        given: list[Iterable[Any]] = []
+        for parameter, value in zip(system.parameters, shared, strict=True):
+            if parameter.gives in ("entity", "component"):
+                given.append(own[parameter.table])
+            elif parameter.gives == "random":
+                given.append(self._generators(ids, rounds))
+            else:
+                given.append(events if parameter.gives == "event" else repeat(value))
+        calls = zip(ids, rounds, zip(*given, strict=False) if given else repeat(()), strict=False)
+        function, provides, entity = system.function, system.provides, 0
         assert function
-        columns = [self._arguments(parameter, visits) for parameter in system.parameters]
-        arguments = zip(*columns, strict=False) if columns else repeat(())
-        entity, provides = 0, system.provides
         try:
-            for (place, context.round, _), given in zip(visits, arguments, strict=False):
-                entity = visit.entity = queue.caller = ids[place]
-                result = function(*given)
+            for entity, context.round, arguments in calls:
+                visit.entity = queue.caller = entity
+                result = function(*arguments)
                 if provides:
                     queue.add(entity, result)
         except Exception as error:
             raise UserCodeFailed(error, entity or None) from error
+        for part in self.parts.values():
+            part.collect()
 
-    def _arguments(self, parameter: Parameter, visits: list[tuple[int, int, Any]]) -> Iterator[Any]:
-        """Yield a parameter's value for each call."""
+    def _shared(self, parameter: Parameter) -> Any:
+        """Give a parameter's value, if it is the same in every call."""
         context, table = self.context, parameter.table
-        match parameter.gives:
-            case "entity" | "component":
-                values = self.loaded[table][0] if table else self.ids
-                return (values[place] for place, _, _ in visits)
-            case "event":
-                return (event for _, _, event in visits)
-            case "random":
-                return self._generators(visits)
-            case "resource":
-                assert table
-                row = context.resource(table)
-                value = decoder(table, frozen=self.system.has_entity)(row)
-                if not self.system.has_entity:
-                    self.resources[table] = value, row
-                return repeat(value)
-            case "query":
-                snapshot = Snapshot(context.reader, self.visit, self.system)
-                if self.system.taking("world"):  # its writes would show in a later load
-                    snapshot.preload(parameter.selection)
-                return repeat(Query(snapshot, Request(parameter.selection)))
-            case _:
-                given = {"tick": context.tick, "commands": self.queue, "world": context.world}
-                return repeat(given[parameter.gives])
+        if parameter.gives == "resource":
+            assert table
+            row = context.resource(table)
+            value = decoder(table, frozen=self.system.has_entity)(row)
+            if not self.system.has_entity:
+                self.resources[table] = value, row
+            return value
+        if parameter.gives == "query":
+            snapshot = Snapshot(context.reader, self.visit, self.system)
+            if self.system.taking("world"):  # its writes would show in a later load
+                snapshot.preload(parameter.selection)
+            return Query(snapshot, Request(parameter.selection))
+        given = {"tick": context.tick, "commands": self.queue, "world": context.world}
+        return given.get(parameter.gives)
 
-    def _generators(self, visits: list[tuple[int, int, Any]]) -> Iterator[random.Random]:
+    def _generators(self, ids: Sequence[int], rounds: Iterable[int]) -> Iterator[random.Random]:
         context = self.context
-        for place, context.round, _ in visits:
-            yield random.entity_random(
-                context.keys("draw"), context.keys("stride"), self.ids[place]
-            )
+        for entity, context.round in zip(ids, rounds, strict=False):
+            yield random.entity_random(context.keys("draw"), context.keys("stride"), entity)
 
     def _write(self) -> None:
-        for table, (values, stored) in self.loaded.items():
-            if table.columns and not table.machine:
-                self._write_table(table, values, stored)
+        for table, part in self.parts.items():
+            if part.changed:
+                writes.check_references(self.store, table, part.changed)
+                churn.update(self.store, table, len(part.changed), partial(self._update, part))
         for table, (value, before) in self.resources.items():
             if (row := encode(table, value, True)) != before:
                 # Write only what was assigned: the system may have set the rest through the world.
@@ -164,26 +174,6 @@ class _Run:
                 merged = tuple(now if new == old else new for new, old, now in fields)
                 writes.set_resource(self.store, table, merged)
 
-    def _write_table(self, table: Table, values: list[Any], stored: list[Row]) -> None:
-        ids = self.ids
-        if any(value is None for value in values):
-            present = [place for place, value in enumerate(values) if value is not None]
-            ids, values = [ids[place] for place in present], [values[place] for place in present]
-            stored = [stored[place] for place in present]
-        columns = [
-            stored_column(column, list(map(attrgetter(column.name), values)), table.label, True)
-            for column in table.columns
-        ]
-        rows = [
-            (entity, *new)
-            for entity, new, old in zip(ids, zip(*columns, strict=True), stored, strict=True)
-            if new != old
-        ]
-
-        def update() -> int:
-            self.store.db.update_many(table.name, table.columns, rows)
-            return len(rows)
-
-        if rows:
-            writes.check_references(self.store, table, rows)
-            churn.update(self.store, table, len(rows), update)
+    def _update(self, part: Part) -> int:
+        self.store.db.update_many(part.table.name, part.table.columns, part.changed)
+        return len(part.changed)

@@ -126,7 +126,8 @@ class World(Reading):
         store, source, spawned = self._store, iter(rows), list[Any]()
         with self._writing(savepoint=True):
             touched: dict[Table, None] = {}
-            while (batch := Batch(islice(source, _SPAWN_BATCH), len(spawned))).size:
+            settled = isinstance(rows, list | tuple)
+            while (batch := Batch(islice(source, _SPAWN_BATCH), len(spawned), settled)).size:
                 first = writes.next_id(store)
                 ids, grouped = range(first, first + batch.size), batch.by_table(first)
                 writes.spawn(store, ids, grouped)

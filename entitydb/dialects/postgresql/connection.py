@@ -31,7 +31,7 @@ from entitydb.dialects.postgresql.functions import FUNCTIONS, Function
 from entitydb.dialects.postgresql.spelling import SQL_TYPES, PostgreSQLDialect
 from entitydb.dialects.postgresql.triggers import trigger_ddl
 from entitydb.dialects.postgresql.untrusted import untrusted
-from entitydb.dialects.tally import Tally
+from entitydb.dialects.tally import Tally, written_by
 from entitydb.dialects.text import parameter_names, quote, quoted, replace_parameters, string
 from entitydb.errors import (
     InvalidValue,
@@ -44,13 +44,14 @@ from entitydb.errors import (
 
 # Tables change size faster than their statistics. These settings keep each of our plans linear
 # whatever the planner believes, and keep it from folding parameters in branches never taken.
-_OWN_PLANS = {
-    "enable_nestloop": "off",
-    "enable_seqscan": "off",
-    "plan_cache_mode": "force_generic_plan",
+_OWN = {"enable_nestloop": "off", "enable_seqscan": "off", "plan_cache_mode": "force_generic_plan"}
+_PLANNING = {
+    "own": _OWN,
+    "sweep": _OWN | {"enable_seqscan": "on"},
+    "user": {"enable_nestloop": "on", "enable_seqscan": "on", "plan_cache_mode": "auto"},
 }
+_WORTH_A_SCAN = 2000  # rows; changing the settings takes two round trips
 _MAX_DEAD_ROWS = 20_000
-_WRITTEN = re.compile(r"(?:DELETE FROM|UPDATE) (\S+)")
 
 
 @lru_cache(maxsize=4096)
@@ -73,7 +74,8 @@ class PostgreSQL(Database):
         self._schema = str(self._url.query.get("schema", "public"))
         self.qualifier = quote(self._schema) + "."
         self.tally = Tally()
-        self._own_plans: bool | None = None
+        self._planning: str | None = None  # the settings in force
+        self._purpose = "own"
         self._dead: defaultdict[str, float] = defaultdict(float)  # rows, since each last vacuum
         self._cursors = itertools.count()
         self._connect()
@@ -111,11 +113,17 @@ class PostgreSQL(Database):
         with self.translating():
             self._cursor.execute(f"SELECT {', '.join(calls)}", prepare=False)
 
-    def _plan_for(self, own: bool) -> None:
-        if self._own_plans is not own:
-            usual = {"enable_nestloop": "on", "enable_seqscan": "on", "plan_cache_mode": "auto"}
-            self._set(_OWN_PLANS if own else usual)
-            self._own_plans = own
+    def _plan_for(self, purpose: str) -> None:
+        if self._planning != purpose:
+            self._set(_PLANNING[purpose])
+            self._planning = purpose
+
+    def sweep(self, sql: str, params: Params, rows: int) -> int:
+        self._purpose = "sweep" if rows >= _WORTH_A_SCAN else "own"
+        try:
+            return self.run(sql, params)
+        finally:
+            self._purpose = "own"
 
     def scratch_copy(self) -> Self:
         url = self._url.update_query_dict({"schema": "pg_temp"})
@@ -125,11 +133,12 @@ class PostgreSQL(Database):
         text, names = _numbered(self._qualified(sql))
         repeats = text.startswith(("SELECT", "INSERT", "UPDATE", "DELETE", "WITH"))
         if repeats:
-            self._plan_for(own=True)
+            self._plan_for(self._purpose)
         cursor = self._cursor.execute(text, [params[name] for name in names], prepare=repeats)
-        if text.startswith(("DELETE FROM", "UPDATE")) and (table := _WRITTEN.match(text)):
+        verb, table = written_by(sql)
+        if verb in ("DELETE", "UPDATE"):
             # An update that finds room in its page leaves little behind.
-            self._dead[table[1]] += cursor.rowcount if text[0] == "D" else cursor.rowcount / 20
+            self._dead[table] += cursor.rowcount if verb == "DELETE" else cursor.rowcount / 20
         return cursor
 
     def _qualified(self, sql: str) -> str:
@@ -174,7 +183,7 @@ class PostgreSQL(Database):
             yield self.run_user(sql, params)[0]
             return
         with self.translating():
-            self._plan_for(own=False)
+            self._plan_for("user")
             cursor = self._psycopg.RawServerCursor(self.raw, f"entitydb_{next(self._cursors)}")
             try:
                 cursor.execute(text, self._like_literals(params, names))
@@ -186,14 +195,14 @@ class PostgreSQL(Database):
 
     @contextmanager
     def untrusted(self, sql: str, seconds: float, cell: int) -> Iterator[Stream]:
-        self._plan_for(own=False)
+        self._plan_for("user")
         with self.translating(), untrusted(self._psycopg, self.raw, sql, seconds, cell) as stream:
             yield stream
 
     def run_user(self, sql: str, params: Params) -> tuple[Stream, int]:
         text, names = _numbered(sql)
         with self.translating():
-            self._plan_for(own=False)
+            self._plan_for("user")
             cursor = self._cursor.execute(text, self._like_literals(params, names), prepare=False)
             columns = [column.name for column in cursor.description or ()]
             rows = cursor.fetchall() if columns else []
@@ -262,7 +271,7 @@ class PostgreSQL(Database):
         super().commit()
 
     def rollback(self, savepoint: str | None = None) -> bool:
-        self._own_plans = None  # settings are rolled back too
+        self._planning = None  # settings are rolled back too
         with suppress(*self.driver_errors):
             self._abandon_statement()
         with suppress(*self.driver_errors):
@@ -420,7 +429,7 @@ class PostgreSQL(Database):
         for table in [table for table, dead in self._dead.items() if dead > _MAX_DEAD_ROWS]:
             del self._dead[table]
             with suppress(SQLError):  # the table has been migrated away
-                self.run(f"VACUUM (SKIP_LOCKED, TRUNCATE false) {table}")
+                self.run(f"VACUUM (SKIP_LOCKED, TRUNCATE false) {quote(table)}")
 
     def loaded(self, tables: Sequence[str]) -> None:
         self.run(f"ANALYZE {quoted(tables)}")

@@ -5,7 +5,7 @@ import math
 import sqlite3
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from itertools import chain
 from pathlib import Path
 from typing import Any, Self
@@ -120,6 +120,7 @@ class SQLite(Database):
             execute("PRAGMA query_only = ON")
         else:
             execute("PRAGMA cache_size = -65536")
+            execute("PRAGMA wal_autocheckpoint = 4000")  # a checkpoint copies each page only once
             execute("PRAGMA temp.cache_size = -32768")
             execute("PRAGMA temp.secure_delete = OFF")  # some builds wipe each page they free
         try:
@@ -175,6 +176,11 @@ class SQLite(Database):
                 with suppress(sqlite3.Error):
                     cursor.close()
 
+    def batches(self, sql: str, size: int) -> Iterator[list[Row]]:
+        self.tally.statements += 1
+        with self.translating(), closing(self._execute(sql, NO_PARAMS)) as cursor:
+            yield from iter(lambda: cursor.fetchmany(size), [])
+
     @contextmanager
     def untrusted(self, sql: str, seconds: float, cell: int) -> Iterator[Stream]:
         with self.translating(), untrusted(self.raw, sql, seconds) as stream:
@@ -194,8 +200,17 @@ class SQLite(Database):
         names = [column.name for column in columns]
         head = f"INSERT INTO {quote(table)} AS _row ({quoted(names)}) VALUES "
         tail = upsert_clause(self.dialect, names[1:]) if replace else ""
-        marks = f"({', '.join('?' * len(names))})"
-        size = max(1, 500 // len(names))  # many rows in a statement halve the cost of each
+        self._in_groups(head, len(names), tail, rows)
+
+    def update_many(self, table: str, columns: Sequence[Column], rows: Sequence[Row]) -> None:
+        name, places = quote(table), enumerate(columns, 2)
+        sets = ", ".join(f"{quote(column.name)} = _given.column{n}" for n, column in places)
+        tail = f") AS _given WHERE {name}.{ID} = _given.column1"
+        self._in_groups(f"UPDATE {name} SET {sets} FROM (VALUES ", 1 + len(columns), tail, rows)
+
+    def _in_groups(self, head: str, width: int, tail: str, rows: Sequence[Row]) -> None:
+        """Run a statement on a list of VALUES. Many rows in a statement halve the cost of each."""
+        marks, size = f"({', '.join('?' * width)})", max(1, 500 // width)
         whole = len(rows) - len(rows) % size
         with self.translating():
             if whole:
@@ -203,13 +218,6 @@ class SQLite(Database):
                 self.raw.executemany(head + ", ".join([marks] * size) + tail, groups)
             self.raw.executemany(head + marks + tail, rows[whole:])
         self.tally.note(head, len(rows))
-
-    def update_many(self, table: str, columns: Sequence[Column], rows: Sequence[Row]) -> None:
-        assignments = ", ".join(f"{quote(c.name)} = ?{i}" for i, c in enumerate(columns, 2))
-        statement = f"UPDATE {quote(table)} SET {assignments} WHERE {ID} = ?1"
-        with self.translating():
-            self.raw.executemany(statement, rows)
-        self.tally.note(statement, len(rows))
 
     def pack_ids(self, ids: Sequence[int]) -> Any:
         return json.dumps(list(ids))
@@ -247,6 +255,7 @@ class SQLite(Database):
         return {name.lower() for (name,) in self.rows("SELECT name FROM sqlite_master")}
 
     def before_creating(self) -> None:
+        self.run("PRAGMA page_size = 8192")  # a tenth quicker for large tables, no slower for small
         deadline = time.monotonic() + LOCK_WAIT_SECONDS
         while True:  # switching the journal mode ignores the busy timeout
             try:

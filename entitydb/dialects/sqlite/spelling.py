@@ -17,7 +17,7 @@ from entitydb.dialects.base import (
     float_remainder,
     member_check,
 )
-from entitydb.dialects.text import quote, string
+from entitydb.dialects.text import quote, string, where
 
 
 def _checked(operator: str) -> str:
@@ -47,7 +47,6 @@ class SQLiteDialect(Dialect):
     declares_foreign_keys = True  # for tools that draw them; triggers do the enforcing
     sums_sorted_input = groups_by_sorting = True
     insert, update = "INSERT OR FAIL INTO", "UPDATE OR FAIL"  # these keep no statement journal
-    updates_in_place = True
     fence = "LIMIT -1 OFFSET 0"
     differs, same, true, false = "IS NOT", "IS", "1", "0"
     templates = Dialect.templates | {
@@ -129,6 +128,15 @@ class SQLiteDialect(Dialect):
 
     def member(self, value: str, select: str) -> str:
         return f"{value} IN ({select})"
+
+    def sweeping_update(self, table: str, values: Mapping[str, str], others: Sequence[str]) -> str:
+        """UPDATE FROM takes two passes. A subquery takes one; its last row is for non-matches."""
+        if not others:
+            return super().sweeping_update(table, values, others)
+        matches = where([f"{other}.{ID} = {table}.{ID}" for other in others])
+        new = f"SELECT {', '.join(values.values())} FROM {', '.join(others)}{matches}"
+        old = f"SELECT {', '.join(f'{table}.{column}' for column in values)}"
+        return f"{self.update} {table} SET ({', '.join(values)}) = ({new} UNION ALL {old})"
 
     def id_list(self, parameter: str) -> str:
         return f"SELECT value FROM json_each(:{parameter})"

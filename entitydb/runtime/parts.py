@@ -1,0 +1,62 @@
+"""Make a batch of rows into components for Python to change, and gather what it changed.
+
+All is done a column at a time, which leaves the loops to C.
+"""
+
+from collections import deque
+from collections.abc import Sequence
+from itertools import compress, repeat
+from operator import is_not, itemgetter, ne, setitem
+from typing import Any
+
+from entitydb.declare.tables import Table
+from entitydb.declare.values import Row, class_of, loader, stored_column
+
+
+class Part:
+    """One component of a system's join, whose columns begin at `start`."""
+
+    def __init__(self, table: Table, start: int, optional: bool) -> None:
+        self.table, self.optional = table, optional
+        self.start = start + optional  # an optional one's key comes first
+        self.stop = self.start + len(table.columns)
+        self.changed: list[Row] = []  # an id, then the fields
+        self._loaders = [loader(column, frozen=False) for column in table.columns]
+        self._ids: Sequence[int] = ()
+        self._stored: list[Row] = []
+        self._dicts: list[dict[str, Any]] = []  # where the batch's components keep their fields
+
+    def build(self, columns: list[Row]) -> list[Any]:
+        """Give each row's component, or None where it has none."""
+        self._ids, self._stored = columns[0], columns[self.start : self.stop]
+        if not self.optional:
+            return self._instances()
+        keys = columns[self.start - 1]
+        self._ids = tuple(compress(self._ids, keys))
+        self._stored = [tuple(compress(column, keys)) for column in self._stored]
+        present = iter(self._instances())
+        return [next(present) if key else None for key in keys]
+
+    def _instances(self) -> list[Any]:
+        pairs = zip(self._loaders, self._stored, strict=True)
+        fields = [map(load, column) if load else column for load, column in pairs]
+        if self.table.machine:
+            return list(fields[0])
+        count, blank = len(self._ids), dict.fromkeys(self.table.names)
+        self._dicts = list(map(dict.copy, repeat(blank, count)))
+        for name, field in zip(self.table.names, fields, strict=True):
+            deque(map(setitem, self._dicts, repeat(name), field), maxlen=0)
+        values = list(map(object.__new__, repeat(class_of(self.table), count)))
+        deque(map(object.__setattr__, values, repeat("__dict__"), self._dicts), maxlen=0)
+        return values
+
+    def collect(self) -> None:
+        """Check the last batch's components, and keep the rows of those that differ."""
+        table, new = self.table, list[Sequence[Any]](self._stored)
+        for place, column in enumerate(() if table.machine else table.columns):
+            values = list(map(itemgetter(column.name), self._dicts))
+            if self._loaders[place] or any(map(is_not, values, new[place])):
+                new[place] = stored_column(column, values, table.label, True)
+        if any(map(is_not, new, self._stored)):
+            differs = map(ne, zip(*new, strict=True), zip(*self._stored, strict=True))
+            self.changed += compress(zip(self._ids, *new, strict=True), differs)
