@@ -26,9 +26,8 @@ from entitydb.storage.differences import differences
 from entitydb.storage.opening import closing_on_error, opening, start_world
 from entitydb.storage.reader import Reader
 from entitydb.storage.store import Store
+from entitydb.world.timeline import KEEP, checked_interval
 from entitydb.world.world import World, find_rule
-
-_OMITTED: Any = object()
 
 
 def _many(values: Any, what: str) -> list[Any]:
@@ -80,6 +79,7 @@ class App:
         self._schedule()
 
     def add_system(self, system: System) -> None:
+        """Compile a system, and list it after those that the app has."""
         if not isinstance(system, System):
             name = getattr(system, "__name__", shown(system))
             raise DeclarationError(f"{name} is not a system. Decorate it with @system.")
@@ -205,7 +205,7 @@ class App:
         target: Target = ":memory:",
         *,
         seed: int | None = None,
-        record_every: int | None = _OMITTED,
+        record_every: int | None = KEEP,
         resources: Iterable[object] = (),
         python: bool = False,
     ) -> World:
@@ -215,9 +215,8 @@ class App:
         repeat them. `python=True` runs every system as Python.
         """
         start: dict[str, Any] = {} if seed is None else {"seed": whole_number(seed, "seed")}
-        if record_every is not _OMITTED:
-            every = None if record_every is None else whole_number(record_every, "record_every", 1)
-            start["record_every"] = every
+        if record_every is not KEEP:
+            start["record_every"] = checked_interval(record_every)
         values = {
             table_of_value(value, "resource"): value for value in _many(resources, "resources")
         }

@@ -37,6 +37,14 @@ class NoSave(SaveError):
     """Nothing is saved at the target. Private: users catch `SaveError`."""
 
 
+class Unreachable(SaveError):
+    """The server gives no connection. Private: users catch `SaveError`."""
+
+
+class ServerFull(Unreachable):
+    """The server has no connection to spare, but may have later. Private too."""
+
+
 class SchemaError(SaveError):
     """The types in a save differ from those in the code."""
 
@@ -46,10 +54,7 @@ class SQLError(EntityDBError):
 
 
 class TickError(EntityDBError):
-    """A system failed, and its tick was rolled back whole.
-
-    `user_error` is the exception if it came from the game's own Python, else None.
-    """
+    """The system named `system` failed in `tick`, which was rolled back whole."""
 
     def __init__(
         self, message: str, system: str = "", tick: int = 0, user_error: Exception | None = None
@@ -57,7 +62,7 @@ class TickError(EntityDBError):
         super().__init__(message)
         self.system = system
         self.tick = tick
-        self.user_error = user_error
+        self._user_error = user_error  # the cause, if it came from the game's own Python
 
 
 class ReplayError(EntityDBError):

@@ -11,7 +11,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import NamedTuple
 
-from entitydb import App, World
+from entitydb.app import App
 from entitydb.bundled import bundled
 from entitydb.declare.tables import Table
 from entitydb.declare.values import encode
@@ -21,6 +21,7 @@ from entitydb.storage.differences import differences
 from entitydb.storage.opening import closing_on_error, open_existing
 from entitydb.storage.reader import Reader
 from entitydb.storage.store import Store
+from entitydb.world.world import World
 
 _ORDER = "The arguments go in the order GAME SAVE."
 

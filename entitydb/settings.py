@@ -7,11 +7,12 @@ import re
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from entitydb import App, World
+from entitydb.app import App
 from entitydb.declare.components import table_of
 from entitydb.declare.tables import Column, Table
 from entitydb.declare.values import shown, to_stored
 from entitydb.errors import InvalidValue, NotFound
+from entitydb.world.world import World
 
 Settings = dict[type[Any], dict[str, Any]]  # for each resource, the fields to set
 

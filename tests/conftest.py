@@ -41,6 +41,14 @@ def _fail_skip_under_ci(report):
     return report
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _subprocesses_share_bytecode():
+    """With bytecode turned off, each of the tests' many processes would compile entitydb anew."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
+        yield
+
+
 @pytest.fixture(scope="session")
 def postgres_url():
     """The URL of ENTITYDB_TEST_POSTGRES, or of a cluster that lasts as long as this worker."""

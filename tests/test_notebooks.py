@@ -227,7 +227,9 @@ def start(notebook, target=":memory:", python=False):
 
 def test_systems_and_lambdas_in_a_cell_compile(notebook):
     start(notebook)
-    assert 'UPDATE OR FAIL "walker"' in notebook.run("%env UNUSED=1\n" + SYSTEM, "world.explain(move)")
+    assert 'UPDATE OR FAIL "walker"' in notebook.run(
+        "%env UNUSED=1\n" + SYSTEM, "world.explain(move)"
+    )
     assert notebook.run(STEP, "world.query(Walker).where(lambda w: w.x == 1).count()") == 1
     # Run as Python, this lambda would work.
     assert "CompileError" in notebook.error("world.query(Walker).where(lambda w: id(w)).count()")

@@ -105,6 +105,11 @@ def test_a_bad_starting_value_creates_nothing(tmp_path, options):
     assert list(tmp_path.iterdir()) == []
 
 
+def test_the_command_lines_zero_for_no_history_is_pointed_to_none():
+    with pytest.raises(EntityDBError, match="For no history, pass None"):
+        make_app().open(record_every=0)
+
+
 def test_a_failed_setup_leaves_no_world_and_runs_again(target, tmp_path):
     def broken(world):
         world.spawn(Position(9, 9))

@@ -37,7 +37,7 @@ class ReportingGroup(click.Group):
 def _report(error: EntityDBError) -> str:
     """Print the traceback that belongs to an error, if any does, and return its message."""
     message = "\n".join(printable(line) for line in str(error).split("\n"))
-    cause = error.user_error if isinstance(error, TickError) else None
+    cause = error._user_error if isinstance(error, TickError) else None
     if cause is not None and not isinstance(cause, EntityDBError):
         _print_traceback(cause)
     elif frames := _game_frames(cause or error):

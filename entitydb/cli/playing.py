@@ -10,6 +10,7 @@ import click
 from entitydb import App, World
 from entitydb.cli.formats import counted, literal
 from entitydb.cli.migrating import announcing
+from entitydb.cli.profiling import explained_on, profile_lines, start_profile
 from entitydb.cli.stepping import play
 from entitydb.errors import InvalidValue, NoSave
 from entitydb.games import load_game
@@ -42,6 +43,7 @@ def _check_rate(_ctx: click.Context, _option: click.Parameter, rate: float | Non
     "--rate", type=float, callback=_check_rate, metavar="HZ", help="Most ticks to run a second."
 )
 @click.option("--python", is_flag=True, help="Call systems as Python, for a debugger.")
+@click.option("--profile", is_flag=True, help="Then print what each system cost.")
 def run(
     game: str,
     save: str,
@@ -51,6 +53,7 @@ def run(
     record_every: int | None,
     rate: float | None,
     python: bool,
+    profile: bool,
 ) -> None:
     """Create or resume SAVE, and run GAME for more ticks."""
     app = load_game(game)
@@ -60,6 +63,7 @@ def run(
     if record_every is not None:
         options["record_every"] = record_every or None
     with _open(app, save, parse_settings(app, texts), options) as world:
+        costs = start_profile(world) if profile else None
         first, started = world.tick, time.monotonic()
         stopped_by = play(world, ticks, rate)
         done, seconds = world.tick - first, time.monotonic() - started
@@ -67,6 +71,8 @@ def run(
             f"Ran {counted(done, 'tick')} in {seconds:.2f} s. "
             f"Now at tick {world.tick}, with {counted(len(world), 'entity', 'entities')}."
         )
+        if costs and costs.ticks.runs:
+            click.echo("\n" + "".join(profile_lines(costs)), nl=False)
         if stopped_by is not None:
             again = ["entitydb", "run", game, _label(world), "--ticks", str(ticks - done)]
             again += ["--rate", f"{rate:g}"] if rate else []
@@ -123,9 +129,14 @@ def _open(app: App, save: str, settings: Settings, options: dict[str, Any]) -> W
 @click.option(
     "--database",
     type=click.Choice(["sqlite", "postgresql"]),
-    default="sqlite",
-    help="Whose SQL to print.",
+    help="Whose SQL to print.  [default: sqlite]",
 )
-def explain(game: str, system: str | None, database: str) -> None:
+@click.option("--plan", "save", metavar="SAVE", help="Add the query plans of this save's database.")
+def explain(game: str, system: str | None, database: str | None, save: str | None) -> None:
     """Print the SQL of GAME's systems, or of one SYSTEM."""
-    click.echo(load_game(game).explain(system, database=database))
+    if save is None:
+        click.echo(load_game(game).explain(system, database=database or "sqlite"))
+    elif database:
+        raise click.UsageError("--plan uses the save's own database. Leave out --database.")
+    else:
+        click.echo(explained_on(load_game(game), save, system))

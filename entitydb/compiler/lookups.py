@@ -279,30 +279,53 @@ def _without_each_row(
 
 
 def _claim(host: Host, parent: Pipeline, lookup: Lookup, steps: Steps) -> None:
-    """Number the rows on offer and the callers alike, and join them by number."""
+    """Number the rows on offer and the callers alike, and join them by number.
+
+    Numbering is the costly part, so only groups that have both callers and rows get it.
+    """
     assert lookup.claim
-    claim, dialect, join = lookup.claim, parent.dialect, joins.join(lookup.selection)
+    claim, plan, join = lookup.claim, host.plan, joins.join(lookup.selection)
+    inputs = [parent.me, lookup.path, *claim.wanted[:-1]]
+    callers, offers, pairs = map(plan.new_scratch, ("callers", "offers", "pairs"))
+    parent.prepare(inputs)
+    column = parent.store(callers, inputs, steps)
+    asks = f"_c.{column(lookup.path)}"
+    alike = zip(claim.wanted[:-1], claim.held[:-1], strict=True)
+    groups = {held: f"_c.{column(wanted)}" for wanted, held in alike if not held.type.optional}
     first = Stage(lambda: join.tables, conditions=list(join.conditions))
-    is_caller = " AND ".join(joins.tests(host.selection, join.id)) or dialect.true
-    first.conditions.append(f"NOT ({is_caller})")
 
     def base(node: Node) -> str:
         return "0" if node in lookup.scope.keys[:-1] else own_column(join, node)
 
-    rows = _rows(
-        host, lookup, Pipeline(host.renderer, lookup.scope, first, base, lookup.entity), steps
-    )
-    offers = host.plan.new_scratch("offers")
-    key = [*(held for held in claim.held if not held.type.optional), lookup.entity]
-    name = rows.store(offers, lookup.sinks, steps, key)
-    parent.prepare([lookup.path, *claim.wanted])
-    alias, tests = f"_r{offers.number}", []
-    for wanted, held in zip(claim.wanted, claim.held, strict=True):
-        same = dialect.same if held.type.optional else "="
-        tests.append(f"{alias}.{name(held)} {same} _s.{parent.output(wanted)}")
-    tests += [f"{alias}.{name(claim.offered)}", f"_s.{parent.output(lookup.path)}"]
-    parent.advance()
-    parent.open.joins.append(
-        lambda: f" LEFT JOIN {offers.name} AS {alias} ON {' AND '.join(tests)}"
-    )
-    parent.offer(lookup.results[0], f"{alias}.{name(lookup.entity)}")
+    if groups and not lookup.scope.risks:  # what can fail must meet every row, as in Python
+        group, asking = ", ".join(map(base, groups)), ", ".join(groups.values())
+        first.conditions.append(
+            lambda: f"({group}) IN (SELECT {asking} FROM {callers.name} AS _c WHERE {asks})"
+        )
+    is_caller = " AND ".join(joins.tests(host.selection, join.id)) or parent.dialect.true
+    first.conditions.append(f"NOT ({is_caller})")
+    rows = Pipeline(host.renderer, lookup.scope, first, base, lookup.entity)
+    key = [*groups, claim.held[-1], lookup.entity]
+    name = _rows(host, lookup, rows, steps).store(offers, lookup.sinks, steps, key)
+
+    waiting = Stage(lambda: f"{callers.name} AS _c", conditions=[asks])
+    if groups:
+        held = ", ".join(map(name, groups))
+        wanted = ", ".join(groups.values())
+        waiting.conditions.append(lambda: f"({wanted}) IN (SELECT {held} FROM {offers.name})")
+    turns = Pipeline(host.renderer, parent.scope, waiting, parent.base, parent.me)
+    for node in inputs:
+        turns.offer(node, f"_c.{column(node)}")
+    turns.prepare(claim.wanted)
+    tests = [f"_o.{name(claim.offered)}"]
+    for wanted_node, held_node in zip(claim.wanted, claim.held, strict=True):
+        same = parent.dialect.same if held_node.type.optional else "="
+        tests.append(f"_o.{name(held_node)} {same} {turns.sql(wanted_node)}")
+    turns.open.joins.append(lambda: f" LEFT JOIN {offers.name} AS _o ON {' AND '.join(tests)}")
+    turns.offer(lookup.results[0], f"_o.{name(lookup.entity)}")
+    paired = turns.store(pairs, lookup.results, steps)
+
+    alias = f"_r{pairs.number}"
+    match = f"{alias}.{paired(parent.me)} = _s.{column(parent.me)}"
+    parent.open.joins.append(lambda: f" LEFT JOIN {pairs.name} AS {alias} ON {match}")
+    parent.offer(lookup.results[0], f"{alias}.{paired(lookup.results[0])}")

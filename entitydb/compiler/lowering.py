@@ -1,7 +1,9 @@
 """Turn a traced system into a plan for one database."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 from entitydb.compiler.effects import Site, add_effects
 from entitydb.compiler.inbox import Inbox
@@ -13,18 +15,26 @@ from entitydb.compiler.render import Renderer
 from entitydb.compiler.rows import own_column
 from entitydb.compiler.systems import WAY_OUT, Program
 from entitydb.declare.selection import Filter, Selection
-from entitydb.declare.tables import ENTITIES, ID, Table
+from entitydb.declare.tables import ID, Table
 from entitydb.dialects.base import Dialect
 from entitydb.dialects.text import quote, where
 from entitydb.errors import CompileError
 from entitydb.storage import joins
 
 _MAX_TESTS = 200  # in one filter; with more, storing every row is simpler for the database
+_LED = "{} = +{}"  # no index serves an expression, so SQLite starts from the table on the right
 
 
-def lower(program: Program, dialect: Dialect) -> Plan:
+class Lead(NamedTuple):
+    """The table that a system's join should start from, as it has the fewest rows."""
+
+    table: Table
+    rare: bool  # it has far fewer than the others
+
+
+def lower(program: Program, dialect: Dialect, lead: Lead | None = None) -> Plan:
     try:
-        return _Lowering(program, dialect).run()
+        return _Lowering(program, dialect, lead).run()
     except Refusal as refusal:
         raise CompileError(
             f"{program.place}: system {program.system.name!r} cannot compile. {refusal} {WAY_OUT}"
@@ -32,10 +42,8 @@ def lower(program: Program, dialect: Dialect) -> Plan:
 
 
 def _hints(selection: Selection, dialect: Dialect) -> list[str]:
-    """Keep a system for one state, or for what has changed, from visiting other entities."""
-    first, *others = joins.required(selection) or [Filter(ENTITIES)]
-    if first.state is None and first.table.role != "watch":
-        return []
+    """Keep a join that starts from few entities from visiting all the others."""
+    first, *others = joins.required(selection)
     few = joins.join(Selection(having=(first,))).select(ID)
     names = dict.fromkeys(quote(other.table.name) for other in others if other.table != first.table)
     return [hint for name in names for hint in dialect.hint(f"{name}.{ID}", few)]
@@ -48,14 +56,18 @@ def _may_raise(nodes: Sequence[Node]) -> bool:
 
 
 class _Lowering:
-    def __init__(self, program: Program, dialect: Dialect) -> None:
+    def __init__(self, program: Program, dialect: Dialect, lead: Lead | None) -> None:
         self.program, self.dialect, self.graph = program, dialect, program.graph
         self.renderer = Renderer(self.graph, dialect)
         self.plan = Plan()
         self.sites: list[Site] = []
         self.selection = program.system.selection
+        if lead:
+            having = (Filter(lead.table), *self.selection.having)
+            self.selection = replace(self.selection, having=having)
         self.join = joins.join(self.selection)
-        self.hints = _hints(self.selection, dialect)
+        self.led = bool(lead) or joins.starts_narrow(self.selection)
+        self.hints = _hints(self.selection, dialect) if (lead.rare if lead else self.led) else []
         assert program.me.scope
         self.scope = program.me.scope
         self.new = [new for columns in program.writes.values() for _, new in columns.values()]
@@ -169,9 +181,11 @@ class _Lowering:
         )
         others = [other for other in tables if other != name]
         matches = [f"{other}.{ID} = {name}.{ID}" for other in others] + list(self.join.conditions)
+        if self.led and self.join.first != name:
+            matches[0] = _LED.format(f"{name}.{ID}", self.join.id)
         sets = ", ".join(f"{quote(c)} = {pipeline.sql(new)}" for c, (_, new) in columns.items())
         pipeline.keep(self.checks, self._differs(pipeline, table))
-        changed = pipeline.open.conditions[-1]
+        changed = str(pipeline.open.conditions[-1])
         nodes = [*self.new, *self.checks]
         read = {node.data[0] for node in reachable(nodes) if node.op == "column"} | {table.name}
         after_join = not self.join.conditions and set(tables) <= {quote(n) for n in read if n}
@@ -207,7 +221,11 @@ class _Lowering:
             changed = " OR ".join(
                 f"{name}.{c} {self.dialect.differs} {v}" for c, v in values.items()
             )
-            tests = [f"{name}.{ID} = _new.{column(self.program.me)}", *only, f"({changed})"]
+            tests = [
+                _LED.format(f"{name}.{ID}", f"_new.{column(self.program.me)}"),
+                *only,
+                f"({changed})",
+            ]
             if self.hints or only:
                 keys = f"SELECT {column(self.program.me)} FROM {outcome.name}"
                 tests += self.dialect.hint(f"{name}.{ID}", keys)

@@ -11,24 +11,32 @@ from entitydb.dialects.text import quote, where
 
 MAX_STAGES = 280
 MAX_COLUMNS = 1500
+Text = str | Callable[[], str]  # a temporary table's name is known only when the plan is whole
+
+
+def _written(text: Text) -> str:
+    return text if isinstance(text, str) else text()
 
 
 @dataclass(eq=False)
 class Stage:
     source: Callable[[], str]
-    joins: list[str | Callable[[], str]] = field(default_factory=list)
-    conditions: list[str] = field(default_factory=list)
+    joins: list[Text] = field(default_factory=list)
+    conditions: list[Text] = field(default_factory=list)
     inputs: dict[Node, str] = field(default_factory=dict)  # what its FROM clause offers
     columns: dict[str, str] = field(default_factory=dict)
     fetched: dict[tuple[Node, str], str] = field(default_factory=dict)
     scratch: Scratch | None = None  # where its rows are stored, which ends a statement
 
     def tables(self) -> str:
-        return self.source() + "".join(j if isinstance(j, str) else j() for j in self.joins)
+        return self.source() + "".join(map(_written, self.joins))
+
+    def where(self) -> str:
+        return where(list(map(_written, self.conditions)))
 
     def select(self) -> str:
         columns = ", ".join(f"{sql} AS {name}" for name, sql in self.columns.items()) or "1 AS one"
-        return f"SELECT {columns} FROM {self.tables()}{where(self.conditions)}"
+        return f"SELECT {columns} FROM {self.tables()}{self.where()}"
 
 
 def column_name(node: Node) -> str:

@@ -18,7 +18,6 @@ from entitydb.compiler.tracing import traced
 from entitydb.compiler.values import Frame, Outer, Value
 from entitydb.declare.query import Request
 from entitydb.dialects.base import Dialect
-from entitydb.dialects.text import where
 from entitydb.storage import joins
 
 WAY_OUT = "(Or iterate over the query, and test each row in Python.)"
@@ -144,9 +143,7 @@ def _statement(
 
     if len(pipeline.stages) == 1:
         order = ordering(pipeline.sql)
-        return (
-            f"SELECT {columns} FROM {join.tables}{where(pipeline.open.conditions)} ORDER BY {order}"
-        )
+        return f"SELECT {columns} FROM {join.tables}{pipeline.open.where()} ORDER BY {order}"
     order = ordering(lambda key: f"_found.{pipeline.output(key)}")
     return (
         f"SELECT {columns} FROM ({pipeline.query()} {pipeline.dialect.fence}) AS _found CROSS JOIN "

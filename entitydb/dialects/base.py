@@ -242,9 +242,14 @@ class Database(ABC):
     @abstractmethod
     def __init__(self, target: str, access: Access) -> None: ...
 
+    @classmethod
+    @abstractmethod
+    def scratch_target(cls, beside: str) -> str:
+        """Name an empty place, of the same kind as a target, that vanishes when it is closed."""
+
     @abstractmethod
     def scratch_copy(self) -> Self:
-        """Connect to an empty place of the same kind that vanishes when it is closed."""
+        """Connect to the `scratch_target` beside this one."""
 
     @abstractmethod
     def _execute(self, sql: str, params: Params) -> Any:
@@ -312,6 +317,10 @@ class Database(ABC):
     @abstractmethod
     def run_user(self, sql: str, params: Params) -> tuple[Stream, int]:
         """Run a user's statement; gives what it returned and how many rows it changed."""
+
+    @abstractmethod
+    def query_plan(self, sql: str, params: Params | None) -> list[str]:
+        """Describe how a statement would run: a user's with its `params`, or else one of ours."""
 
     @abstractmethod
     def insert_many(
@@ -444,6 +453,17 @@ class Database(ABC):
 
     def close(self) -> None:
         self.raw.close()
+
+
+class Server(Database):
+    """A database that holds many worlds, each in the schema that its URL names by `?schema=`."""
+
+    schema_bytes: ClassVar[int]  # the longest name
+    reserved_prefix: ClassVar[str]
+
+    @abstractmethod
+    def schemas(self) -> list[str]:
+        """Name every schema, whether or not it holds a world."""
 
 
 def upsert_clause(dialect: Dialect, names: Sequence[str]) -> str:

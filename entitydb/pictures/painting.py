@@ -5,10 +5,10 @@ from functools import lru_cache
 
 from PIL import Image, ImageDraw, ImageFont
 
-from entitydb import World
 from entitydb.declare.values import whole_number
 from entitydb.errors import InvalidValue, NotFound
 from entitydb.pictures.shapes import Circle, Color, Point, Polygon, Shapes, Text
+from entitydb.world.world import World
 
 MAX_SIZE = 2000
 _FINE = 3  # samples along each side of a pixel

@@ -6,19 +6,21 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from entitydb.compiler.lowering import lower
+from entitydb.compiler.lowering import Lead, lower
 from entitydb.compiler.outside import holds
 from entitydb.compiler.plan import Plan, Repeat, Step, Values
 from entitydb.compiler.systems import trace_system
+from entitydb.declare.selection import Selection
 from entitydb.declare.systems import System
 from entitydb.declare.tables import Table
 from entitydb.dialects.base import Dialect
 from entitydb.runtime.context import Context
-from entitydb.runtime.layout import laid_out
-from entitydb.storage import churn, writes
+from entitydb.runtime.layout import commented, laid_out
+from entitydb.storage import churn, joins, writes
 from entitydb.storage.store import Store
 
 _MOST_BLIND_RUNS = 15
+_REVIEW_TICKS = 32
 
 
 class Compiled:
@@ -27,18 +29,26 @@ class Compiled:
     def __init__(self, system: System) -> None:
         self.system = system
         self.program = trace_system(system)
-        self._plans: dict[str, Plan] = {}
+        self._plans: dict[tuple[str, Lead | None], Plan] = {}
 
-    def plan(self, dialect: Dialect) -> Plan:
+    def plan(self, dialect: Dialect, lead: Lead | None = None) -> Plan:
         if self.program.assumptions and not holds(self.program.assumptions, None):
             self.program, self._plans = trace_system(self.system), {}
-        if dialect.name not in self._plans:
-            self._plans[dialect.name] = lower(self.program, dialect)
-        return self._plans[dialect.name]
+        if (plan := self._plans.get((dialect.name, lead))) is None:
+            plan = self._plans[dialect.name, lead] = lower(self.program, dialect, lead)
+        return plan
+
+    def plan_for(self, store: Store) -> Plan:
+        """Give the plan that suits the sizes of a save's tables."""
+        lead, chosen_at = store.cache.get(self, (None, None))
+        if chosen_at is None or abs(store.clock.tick - chosen_at) > _REVIEW_TICKS:
+            lead = _lead(store, self.system.selection)
+            store.cache[self] = lead, store.clock.tick
+        return self.plan(store.dialect, lead)
 
     def run(self, context: Context) -> None:
         store = context.store
-        plan = self.plan(store.dialect)
+        plan = self.plan_for(store)
         if (run := store.cache.get(plan)) is None:
             store.ensure(self.program.tables)
             for statement in plan.ddl:
@@ -46,8 +56,24 @@ class Compiled:
             run = store.cache[plan] = _Run(store, plan)
         run.once(context)
 
-    def explain(self, dialect: Dialect) -> str:
-        return "\n".join(_explained(self.plan(dialect).steps)) or "-- changes nothing"
+    def explain(self, dialect: Dialect, on: Store | None = None) -> str:
+        plan = self.plan_for(on) if on else self.plan(dialect)
+        if on:
+            for statement in plan.ddl:
+                on.db.run(statement)
+        return "\n".join(_explained(plan.steps, on)) or "-- changes nothing"
+
+
+def _lead(store: Store, selection: Selection) -> Lead | None:
+    """SQLite keeps no sizes, and PostgreSQL's are often stale, so neither can choose by itself."""
+    tables = list(dict.fromkeys(wanted.table for wanted in joins.required(selection)))
+    if len(tables) < 2 or joins.starts_narrow(selection):
+        return None
+    sizes = {table: churn.size(store, table, _REVIEW_TICKS) for table in tables}
+    table, most = min(tables, key=sizes.__getitem__), max(sizes.values())
+    if most < 1000 or 2 * sizes[table] > most:
+        return None
+    return Lead(table, rare=8 * sizes[table] < most)
 
 
 @dataclass
@@ -129,10 +155,11 @@ class _Run:
             habit.trust = 0
 
 
-def _explained(steps: Sequence[Step | Repeat]) -> Iterator[str]:
+def _explained(steps: Sequence[Step | Repeat], on: Store | None) -> Iterator[str]:
     for step in steps:
         if isinstance(step, Repeat):
             yield f"-- {step.why}:"
-            yield from (textwrap.indent(text, "    ") for text in _explained(step.steps))
+            yield from (textwrap.indent(text, "    ") for text in _explained(step.steps, on))
         else:
-            yield laid_out(step.sql) + ";" + " -- these are then despawned" * step.dooms
+            plan = commented(on.db.query_plan(step.sql, None)) if on else ""
+            yield laid_out(step.sql) + ";" + " -- these are then despawned" * step.dooms + plan

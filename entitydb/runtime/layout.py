@@ -1,5 +1,7 @@
 """Break SQL into lines for people to read."""
 
+from collections.abc import Iterable
+
 from entitydb.dialects.text import tokens
 
 _WIDTH = 96
@@ -32,3 +34,8 @@ def laid_out(sql: str) -> str:
             nesting.pop()
         end, before = token.end(), text
     return "\n".join(lines)
+
+
+def commented(lines: Iterable[str]) -> str:
+    """Give lines as comments to put after a statement."""
+    return "".join(f"\n--   {line}" for line in lines)

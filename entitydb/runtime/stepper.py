@@ -4,6 +4,7 @@ import json
 import math
 import warnings
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -20,6 +21,8 @@ from entitydb.errors import EntityDBError, InvalidValue, SaveError, SchemaError,
 from entitydb.runtime.compiled import Compiled
 from entitydb.runtime.context import Context
 from entitydb.runtime.interpreted import UserCodeFailed, run_python
+from entitydb.runtime.layout import commented
+from entitydb.runtime.profile import Profile
 from entitydb.storage import churn, recorder, statements, writes
 from entitydb.storage.catalog import EVENT_KEY
 from entitydb.storage.reader import Reader
@@ -48,12 +51,15 @@ class Rule:
     def tables(self) -> list[Table]:
         return self.system.tables + (self.compiled.program.tables if self.compiled else [])
 
-    def explain(self, dialect: Dialect, python: bool = False) -> str:
+    def explain(self, dialect: Dialect, python: bool = False, on: Store | None = None) -> str:
+        """Give the system's SQL; `on` a save, as it would run there, with the query plans."""
         system = self.system
         if system.statement is not None:
-            return statements.prepare(dialect, system.statement, _SAMPLE_CLOCK).text + ";"
+            sql = statements.prepare(dialect, system.statement, _SAMPLE_CLOCK)
+            plan = commented(on.db.query_plan(sql.text, sql.params)) if on else ""
+            return f"{sql.text};{plan}"
         if self.compiled and not python:
-            return self.compiled.explain(dialect)
+            return self.compiled.explain(dialect, on)
         if system.draws:
             return "-- draws, as Python"
         unit = "event" if system.event else "entity" if system.has_entity else "tick"
@@ -61,6 +67,7 @@ class Rule:
 
 
 _SAMPLE_CLOCK = {"tick": 0, "dt": 0.0, "time": 0.0}
+_UNMEASURED = nullcontext()
 
 
 def _last_key(store: Store, table: Table) -> int:
@@ -84,6 +91,7 @@ class Stepper:
     dt: float
     python: bool
     renew: Callable[["Stepper"], "Stepper"] | None = None  # in a notebook, where rules change
+    profile: Profile | None = None
 
     def for_store(self, store: Store) -> "Stepper":
         return replace(self, store=store)
@@ -122,10 +130,20 @@ class Stepper:
 
     def step(self, world: Any, dt: float | None) -> None:
         store, dt = self.store, self.dt if dt is None else dt
+        if store.writing_here and store.clock.stepping:
+            raise InvalidValue("A system cannot call step: the world is already in a tick.")
+        store.db.tally = Tally()
+        with self._measuring(None):
+            self._tick(world, dt)
+        if not store.depth:
+            store.db.between_ticks()
+
+    def _measuring(self, system: str | None) -> AbstractContextManager[None]:
+        return self.profile.measuring(self.store.db, system) if self.profile else _UNMEASURED
+
+    def _tick(self, world: Any, dt: float) -> None:
+        store = self.store
         with store.transaction(write=True, savepoint=True):
-            if store.clock.stepping:
-                raise InvalidValue("A system cannot call step: the world is already in a tick.")
-            store.db.tally = Tally()
             store.advance_generation()
             store.clock_changed = False  # it is about to be written anyway
             cursors = {}
@@ -139,15 +157,15 @@ class Stepper:
             store.set_clock(tick=clock.tick + 1, stepping=1, unnoted=unnoted, dt=dt, time=time)
             store.save_clock()
             context = Context(Reader(store), world)
+            context.exact = self.profile is not None
             for rule in self.rules:
                 if context.tick.number % rule.system.every == 0 and not rule.system.draws:
-                    self._run_guarded(rule, context, cursors)
+                    with self._measuring(rule.system.name):
+                        self._run_guarded(rule, context, cursors)
             _save_cursors(store, cursors)
             recorder.record_tick(store, churn.settle(store))
             store.set_clock(stepping=0, unnoted=0)
             store.save_clock()  # triggers read it, and an enclosing transaction may write on
-        if not store.depth:
-            store.db.between_ticks()
 
     def _run_guarded(self, rule: Rule, context: Context, cursors: dict[str, Any]) -> None:
         name, tick = rule.system.name, context.tick.number

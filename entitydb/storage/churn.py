@@ -16,17 +16,21 @@ _STREAK = 3  # ticks; a system that runs only now and then must not set off comp
 _RECOUNT = 8  # ticks
 
 
+def size(store: Store, table: Table, age: float) -> int:
+    """Give the rows that a table had at most so many ticks ago. Counting reads every page."""
+    key, tick = ("size", table.name), store.clock.tick
+    rows, counted_at = store.cache.get(key, (0, None))
+    if counted_at is None or abs(tick - counted_at) > age:
+        rows = store.count(table)
+        store.cache[key] = rows, tick
+    return int(rows)
+
+
 def is_much_of(store: Store, table: Table, rows: int, share: float) -> bool:
     """Tell whether so many rows are at least that share of a table."""
-    if not rows:
-        return False
-    key, tick = ("size", table.name), store.clock.tick
-    size, counted_at = store.cache.get(key, (0, None))
-    # Counting reads every page, so trust an old count for longer the fewer rows are at stake.
-    if counted_at is None or abs(tick - counted_at) > max(_RECOUNT, size / rows):
-        size = store.count(table)
-        store.cache[key] = size, tick
-    return bool(rows >= share * size)
+    # The fewer rows are at stake, the longer an old count is trusted.
+    known = store.cache.get(("size", table.name), (0,))[0]
+    return rows > 0 and rows >= share * size(store, table, max(_RECOUNT, known / rows))
 
 
 def expected(store: Store) -> int:

@@ -31,8 +31,13 @@ def required(selection: Selection) -> list[Filter]:
     """The components that every match has, the likeliest to be rare first."""
     single = [group[0] for group in selection.any_of if len(group) == 1 and not group[0].absent]
     read = [Filter(item.table) for item in selection.items if item.table and not item.optional]
-    found = dict.fromkeys([*single, *selection.having, *read])
+    found = dict.fromkeys([*selection.having, *single, *read])
     return sorted(found, key=lambda f: (f.table.role != "watch", f.state is None))
+
+
+def starts_narrow(selection: Selection) -> bool:
+    """Tell whether it is for one state or for what has changed, which are usually few entities."""
+    return any(first.state or first.table.role == "watch" for first in required(selection)[:1])
 
 
 def has(entity: str, wanted: Filter) -> str:

@@ -9,11 +9,11 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from entitydb.dialects import Target, connect, database_for
+from entitydb.dialects import Target, database_for
+from entitydb.dialects.base import Server
 from entitydb.errors import InvalidValue, SaveError
 from entitydb.sweeps.grid import NAME, Run
 
-_SCHEMA_BYTES = 63  # PostgreSQL cuts longer names
 _PREFIX_BYTES = 40
 
 
@@ -32,9 +32,10 @@ class Place(ABC):
     def saves(self) -> list[str]:
         """Name the worlds of earlier sweeps."""
 
-    @abstractmethod
     def scratch(self) -> str:
         """Give the target of a world, on the same kind of database, that ends when it is closed."""
+        beside = self.target("scratch")
+        return database_for(beside).scratch_target(beside)
 
     def prepare(self) -> None:  # noqa: B027
         """Make room for worlds."""
@@ -45,7 +46,7 @@ class Place(ABC):
 
 class Folder(Place):
     def __init__(self, path: str) -> None:
-        if not path or path == ":memory:" or path.lower().startswith("sqlite:"):
+        if not path or path == ":memory:" or "://" in path:
             raise InvalidValue(
                 f"A sweep keeps its worlds in a folder or on PostgreSQL, not in {path!r}. "
                 "Name a folder, such as runs."
@@ -64,9 +65,6 @@ class Folder(Place):
     def saves(self) -> list[str]:
         names = sorted(path.name for path in self._path.glob("*.db"))
         return [os.path.join(self.label, n) for n in names if re.fullmatch(rf"{NAME}\.db", n)]
-
-    def scratch(self) -> str:
-        return "<scratch world>"
 
     def prepare(self) -> None:
         try:
@@ -88,33 +86,31 @@ class Folder(Place):
 
 
 class Schemas(Place):
-    def __init__(self, url: str) -> None:
-        with closing(connect(url, "read")) as db:  # which also refuses a malformed URL
+    def __init__(self, server: type[Server], url: str) -> None:
+        with closing(server(url, "read")) as db:  # which also refuses a malformed URL
             self.label = db.label
-        self._url = sa.make_url(url)
+        self._server, self._url = server, sa.make_url(url)
         prefix = str(self._url.query.get("schema", "sweep"))
-        if len(prefix.encode()) > _PREFIX_BYTES or prefix.startswith("pg_"):
+        if len(prefix.encode()) > _PREFIX_BYTES or prefix.startswith(server.reserved_prefix):
             raise InvalidValue(
                 f"The schema in {self.label} starts the name of each run's, so it must be at most "
-                f"{_PREFIX_BYTES} bytes long and not start with pg_. Choose another."
+                f"{_PREFIX_BYTES} bytes long and not start with {server.reserved_prefix}. "
+                "Choose another."
             )
         self._prefix = f"{prefix}__"  # no run's own name has two underscores in a row
 
     def save(self, run: Run) -> str:
-        return self._prefix + run.name(_SCHEMA_BYTES - len(self._prefix.encode()))
+        return self._prefix + run.name(self._server.schema_bytes - len(self._prefix.encode()))
 
     def target(self, save: str) -> str:
         return self._url.update_query_dict({"schema": save}).render_as_string(hide_password=False)
 
     def saves(self) -> list[str]:
-        with closing(connect(self.target("public"), "read")) as db:
-            names = [name for (name,) in db.rows("SELECT nspname FROM pg_namespace")]
+        with closing(self._server(self.target(self._prefix), "read")) as db:
+            names = db.schemas()
         return sorted(n for n in names if re.fullmatch(re.escape(self._prefix) + NAME, n))
-
-    def scratch(self) -> str:
-        return self.target("pg_temp")
 
 
 def place_at(target: Target) -> Place:
-    local = database_for(target).dialect.name == "sqlite"
-    return (Folder if local else Schemas)(os.fspath(target))
+    database, text = database_for(target), os.fspath(target)
+    return Schemas(database, text) if issubclass(database, Server) else Folder(text)

@@ -13,7 +13,7 @@ from entitydb.sweeps.measures import Measure, describe, headings, texts_of
 from entitydb.sweeps.places import Place, place_at
 from entitydb.sweeps.running import check_game, with_setup
 from entitydb.sweeps.shipping import Game
-from entitydb.world.timeline import KEEP
+from entitydb.world.timeline import KEEP, checked_interval
 from entitydb.world.world import World
 
 _MOST_TRIED = 20
@@ -41,8 +41,7 @@ def make_plan(
 ) -> Plan:
     """Check the arguments against the game and the target. Nothing is created."""
     ticks, texts = whole_number(ticks, "ticks", 0), texts_of(queries)
-    if record_every is not KEEP and record_every is not None:
-        record_every = whole_number(record_every, "record_every", 1)
+    record_every = checked_interval(record_every)
     varied, runs = combine(game.app, seeds, settings)
     runs[0].resources(game.app)  # a field may have no default
     place = place_at(target)

@@ -21,7 +21,9 @@ from entitydb.errors import (
     NotFound,
     SaveError,
     SchemaError,
+    ServerFull,
     TickError,
+    Unreachable,
 )
 from entitydb.sweeps.cluster import cancellation
 from entitydb.sweeps.fingerprint import Fingerprint, changed
@@ -35,7 +37,6 @@ _MARK = "entitydb_sweep"  # the table in which a world notes the game that made 
 _TRIES = 3
 _PAUSE_SECONDS = 0.3
 _CONNECTION_WAIT_SECONDS = 600
-_SERVER_FULL = ("too many clients", "too many connections", "connection slots are reserved")
 
 
 @dataclass(frozen=True, repr=False)  # executors log their arguments, and the place has a password
@@ -72,10 +73,9 @@ def perform(job: Job, run: Run) -> Outcome:
     cancelled = cancellation()
     try:
         return _Attempts(job, run, game.app, lambda: game.ended.is_set() or cancelled()).persist()
+    except Unreachable as error:
+        return Outcome(error=f"A worker failed. {error}", fatal=SaveError)
     except (Exception, SystemExit) as error:
-        cut_off = isinstance(error, SaveError) and str(error).startswith("Cannot connect")
-        if cut_off:
-            return Outcome(error=f"A worker failed. {error}", fatal=SaveError)
         return Outcome(error=_told(error), trace=_trace(error))
 
 
@@ -123,8 +123,7 @@ class _Attempts:
             except SchemaError:
                 raise
             except SaveError as error:
-                full = any(phrase in str(error) for phrase in _SERVER_FULL)
-                failures += not (full and time.monotonic() < deadline)
+                failures += not (isinstance(error, ServerFull) and time.monotonic() < deadline)
                 if failures == _TRIES:
                     raise
                 contested = True
@@ -184,7 +183,7 @@ def _told(error: BaseException) -> str:
 
 def _trace(error: BaseException) -> str:
     """Give the traceback of an exception in the game's Python, from the game's first frame."""
-    cause = error.user_error if isinstance(error, TickError) else error
+    cause = error._user_error if isinstance(error, TickError) else error
     if cause is None or isinstance(cause, EntityDBError):
         return ""
     entry = cause.__traceback__

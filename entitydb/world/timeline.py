@@ -14,7 +14,22 @@ from entitydb.storage.reader import Reader, require_recorded
 from entitydb.storage.results import Spool
 from entitydb.storage.store import Store
 
-KEEP: Any = object()
+
+class _Omitted:
+    def __repr__(self) -> str:
+        return "..."  # as help() shows it
+
+
+KEEP: Any = _Omitted()  # the default of `record_every`, for which None has a meaning of its own
+
+
+def checked_interval(record_every: int | None) -> int | None:
+    """Check a `record_every` argument. KEEP and None pass as they are."""
+    if record_every is KEEP or record_every is None:
+        return record_every
+    if type(record_every) is int and record_every == 0:  # as the command line spells it
+        raise InvalidValue("record_every must be at least 1, but is 0. For no history, pass None.")
+    return whole_number(record_every, "record_every", 1)
 
 
 def between_ticks(store: Store, what: str) -> None:
@@ -41,8 +56,7 @@ def fork(
 ) -> Store:
     source = reader.store
     seed = None if seed is None else whole_number(seed, "seed")
-    if record_every not in (KEEP, None):
-        record_every = whole_number(record_every, "record_every", 1)
+    record_every = checked_interval(record_every)
     with reader.reading():
         between_ticks(source, "fork")
         moment = moment_of(reader, at)

@@ -18,9 +18,9 @@ from entitydb.dialects.base import (
     LOCK_WAIT_SECONDS,
     NO_PARAMS,
     Access,
-    Database,
     Dependent,
     Params,
+    Server,
     Stream,
     Trigger,
     first_line,
@@ -38,7 +38,9 @@ from entitydb.errors import (
     ReadOnlyError,
     SaveError,
     SchemaError,
+    ServerFull,
     SQLError,
+    Unreachable,
     import_extra,
 )
 
@@ -52,6 +54,7 @@ _PLANNING = {
 }
 _WORTH_A_SCAN = 2000  # rows; changing the settings takes two round trips
 _MAX_DEAD_ROWS = 20_000
+_FULL = ("too many clients", "too many connections", "connection slots are reserved")
 
 
 @lru_cache(maxsize=4096)
@@ -61,8 +64,10 @@ def _numbered(sql: str) -> tuple[str, tuple[str, ...]]:
     return replace_parameters(sql, places.__getitem__), tuple(names)
 
 
-class PostgreSQL(Database):
+class PostgreSQL(Server):
     dialect = PostgreSQLDialect()
+    schema_bytes = 63
+    reserved_prefix = "pg_"
 
     def __init__(self, target: str, access: Access) -> None:
         self._psycopg = import_extra("psycopg", "postgres")
@@ -89,7 +94,8 @@ class PostgreSQL(Database):
             self.raw = self._psycopg.connect(autocommit=True, client_encoding="utf8", **options)
         except self.driver_errors as error:
             cause = first_line(error).rpartition("failed: ")[2]
-            raise SaveError(
+            full = any(phrase in cause for phrase in _FULL)  # the driver gives no code here
+            raise (ServerFull if full else Unreachable)(
                 f"Cannot connect to {self.label}: {cause}. Check the URL and that the server is up."
             ) from None
         self.raw.prepared_max = 1000
@@ -125,9 +131,17 @@ class PostgreSQL(Database):
         finally:
             self._purpose = "own"
 
+    @classmethod
+    def scratch_target(cls, beside: str) -> str:
+        url = _parse(beside).update_query_dict({"schema": "pg_temp"})
+        return url.render_as_string(hide_password=False)
+
     def scratch_copy(self) -> Self:
-        url = self._url.update_query_dict({"schema": "pg_temp"})
-        return type(self)(url.render_as_string(hide_password=False), "create")
+        target = self._url.render_as_string(hide_password=False)
+        return type(self)(self.scratch_target(target), "create")
+
+    def schemas(self) -> list[str]:
+        return [name for (name,) in self.rows("SELECT nspname FROM pg_namespace")]
 
     def _execute(self, sql: str, params: Params) -> Any:
         text, names = _numbered(self._qualified(sql))
@@ -208,6 +222,17 @@ class PostgreSQL(Database):
             rows = cursor.fetchall() if columns else []
         self.tally.note(sql, 0 if "SELECT" in str(cursor.statusmessage) else cursor.rowcount)
         return Stream(columns, iter([rows])), max(cursor.rowcount, 0)
+
+    def query_plan(self, sql: str, params: Params | None) -> list[str]:
+        if params is not None:
+            return [line for (line,) in next(self.run_user(f"EXPLAIN {sql}", params)[0].batches)]
+        text, names = _numbered(sql)  # ours have one plan for all values
+        self._plan_for("own")
+        self.run_verbatim(f"PREPARE entitydb_explained AS {text}")
+        nulls = f"({', '.join(['NULL'] * len(names))})" if names else ""
+        lines = self.rows(f"EXPLAIN (COSTS OFF) EXECUTE entitydb_explained{nulls}")
+        self.run_verbatim("DEALLOCATE entitydb_explained")
+        return [line for (line,) in lines]
 
     def _like_literals(self, params: Params, names: Sequence[str]) -> list[Any]:
         """psycopg would send 200 as a smallint, so that `:n * :n` overflows."""

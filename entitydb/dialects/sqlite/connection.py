@@ -33,7 +33,7 @@ from entitydb.dialects.sqlite.spelling import SQLiteDialect
 from entitydb.dialects.sqlite.triggers import trigger_ddl
 from entitydb.dialects.sqlite.untrusted import untrusted
 from entitydb.dialects.tally import Tally
-from entitydb.dialects.text import quote, quoted
+from entitydb.dialects.text import parameter_names, quote, quoted
 from entitydb.errors import InvalidValue, NoSave, ReadOnlyError, SaveError, SchemaError, SQLError
 
 OLDEST = (3, 37)  # STRICT tables
@@ -139,6 +139,10 @@ class SQLite(Database):
             if not logged and _length(path) % page:
                 raise SaveError(f"{self.label} {_TROUBLES['SQLITE_CORRUPT']}")
 
+    @classmethod
+    def scratch_target(cls, beside: str) -> str:
+        return _SCRATCH
+
     def scratch_copy(self) -> Self:
         return type(self)(_SCRATCH, "create")
 
@@ -193,6 +197,14 @@ class SQLite(Database):
         wrote = self.raw.total_changes > before
         self.tally.note(sql, count := self._execute("SELECT changes()", {}).fetchone()[0] * wrote)
         return returned, count
+
+    def query_plan(self, sql: str, params: Params | None) -> list[str]:
+        params = params or dict.fromkeys(parameter_names(sql))
+        depths, lines = dict[int, int](), []
+        for node, parent, _, text in self.rows(f"EXPLAIN QUERY PLAN {sql}", params):
+            depths[node] = depths.get(parent, -1) + 1
+            lines.append("  " * depths[node] + text)
+        return lines
 
     def insert_many(
         self, table: str, columns: Sequence[Column], rows: Sequence[Row], replace: bool = False
