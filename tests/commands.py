@@ -69,9 +69,8 @@ app = App(systems=[count], setup=setup)
 """
 
 
-def write_game(folder, *replacements, name="game.py"):
+def write_game(folder, *replacements, name="game.py", source=GAME):
     """Write the small game above, after making each (old, new) replacement in its text."""
-    source = GAME
     for old, new in replacements:
         assert old in source
         source = source.replace(old, new)

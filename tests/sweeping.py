@@ -4,10 +4,12 @@ import contextlib
 import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import psutil
 import pytest
 
+import commands
 from entitydb import sweep
 
 # The hook lets a test act inside a tick. The environment is no part of a game's fingerprint.
@@ -61,13 +63,7 @@ TOTAL = "SELECT sum(x) AS total FROM walker"
 SERIES = "SELECT tick, sum(x) AS total FROM walker_history GROUP BY tick ORDER BY tick"
 
 
-def write_game(folder, *replacements, name="game.py"):
-    source = GAME
-    for old, new in replacements:
-        assert old in source
-        source = source.replace(old, new)
-    (folder / name).write_text(source)
-    return folder / name
+write_game = partial(commands.write_game, source=GAME)
 
 
 def write_hook(folder, code):

@@ -9,6 +9,8 @@ from decimal import Decimal
 from enum import Enum
 from itertools import chain, islice
 
+from entitydb.declare.display import counted as counted
+
 Rows = Iterable[Sequence[object]]
 
 _ROWS_THAT_SET_WIDTHS = 1000
@@ -25,10 +27,6 @@ def printable(text: str) -> str:
 def literal(value: object) -> str:
     """Write a field's value as Python would, but an enum member by its name alone."""
     return value.name if isinstance(value, Enum) else repr(value)
-
-
-def counted(number: int, one: str, many: str = "") -> str:
-    return f"{number:,} {one if number == 1 else many or one + 's'}"
 
 
 def byte_size(size: int) -> str:
