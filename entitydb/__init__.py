@@ -1,6 +1,6 @@
 """An entity component system whose store is a relational database.
 
-The names below are the whole public API; all else is private.
+The public API is the names below and `entitydb.pictures.picture`; all else is private.
 """
 
 from entitydb import ops

@@ -22,7 +22,7 @@ from entitydb.storage.reader import require_recorded
 from entitydb.storage.store import Store
 from entitydb.world import timeline
 
-_YES = click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
+_YES = click.option("--yes", is_flag=True, help="Do not ask first.")
 
 
 @click.command()
