@@ -152,3 +152,15 @@ def test_show_prints_an_entity_now_or_in_the_past(save):
     assert "metres=-8.5" in succeeds("show", save, 2, "--at", 1)
     for unknown in (2, 99, 2**70):
         assert str(unknown) in refused("show", save, unknown)
+
+
+def test_sql_prints_a_bool_field_alike_on_both_databases(target):
+    @component
+    class Lamp:
+        lit: bool | None
+
+    with App().open(target) as world:
+        world.spawn_many(Lamp(lit) for lit in (True, False, None))
+    query = "SELECT lit FROM lamp ORDER BY game_object_id"
+    printed = succeeds("sql", target, query, "--format", "json")
+    assert re.findall(r'"lit": (\w+)', printed) == ["true", "false", "null"]

@@ -177,7 +177,11 @@ class Reading(WorldMarker):
     @interruptible
     def _stream(self, statement: str) -> Iterator[Stream]:
         """Run a query whose rows come straight from the database while the block lasts."""
-        with statements.read(
-            self._reader, statements.prepare(self._store.dialect, statement, {})
-        ) as rows:
-            yield rows
+        prepared = statements.prepare(self._store.dialect, statement, {})
+        with statements.read(self._reader, prepared) as stream:
+            kinds = column_kinds(self._store.catalog.tables, prepared.text, stream.names)
+            if "bool" in kinds:  # which a database may hold as 0 or 1
+                parts = (Result(Stream(stream.names, iter([b])), kinds) for b in stream.batches)
+                yield Stream(stream.names, (list(part._typed()) for part in parts))
+            else:
+                yield stream
