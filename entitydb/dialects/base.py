@@ -329,8 +329,8 @@ class Database(ABC):
         """Insert rows. With `replace`, the first column is the key and no two rows share it."""
 
     @abstractmethod
-    def update_many(self, table: str, columns: Sequence[Column], rows: Sequence[Row]) -> None:
-        """Set columns; each row is an entity id and then their values."""
+    def update_many(self, table: str, columns: Sequence[Column], values: list[list[Any]]) -> int:
+        """Set columns, given a list of entity ids and then a list for each. Gives the count."""
 
     @abstractmethod
     def pack_ids(self, ids: Sequence[int]) -> Any: ...

@@ -164,16 +164,15 @@ class _Run:
 
     def _write(self) -> None:
         for table, part in self.parts.items():
-            if part.changed:
-                writes.check_references(self.store, table, part.changed)
-                churn.update(self.store, table, len(part.changed), partial(self._update, part))
+            if count := len(part.changed[0]):
+                if table.references:
+                    rows = list(zip(*part.changed, strict=True))
+                    writes.check_references(self.store, table, rows)
+                update = partial(self.store.db.update_many, table.name, table.columns, part.changed)
+                churn.update(self.store, table, count, update)
         for table, (value, before) in self.resources.items():
             if (row := encode(table, value, True)) != before:
                 # Write only what was assigned: the system may have set the rest through the world.
                 fields = zip(row, before, self.context.reader.fields(table) or before, strict=True)
                 merged = tuple(now if new == old else new for new, old, now in fields)
                 writes.set_resource(self.store, table, merged)
-
-    def _update(self, part: Part) -> int:
-        self.store.db.update_many(part.table.name, part.table.columns, part.changed)
-        return len(part.changed)

@@ -20,7 +20,7 @@ class Part:
         self.table, self.optional = table, optional
         self.start = start + optional  # an optional one's key comes first
         self.stop = self.start + len(table.columns)
-        self.changed: list[Row] = []  # an id, then the fields
+        self.changed: list[list[Any]] = [[] for _ in range(1 + len(table.columns))]  # ids first
         self._loaders = [loader(column, frozen=False) for column in table.columns]
         self._ids: Sequence[int] = ()
         self._stored: list[Row] = []
@@ -58,5 +58,6 @@ class Part:
             if self._loaders[place] or any(map(is_not, values, new[place])):
                 new[place] = stored_column(column, values, table.label, True)
         if any(map(is_not, new, self._stored)):
-            differs = map(ne, zip(*new, strict=True), zip(*self._stored, strict=True))
-            self.changed += compress(zip(self._ids, *new, strict=True), differs)
+            differs = list(map(ne, zip(*new, strict=True), zip(*self._stored, strict=True)))
+            for kept, field in zip(self.changed, (self._ids, *new), strict=True):
+                kept += compress(field, differs)

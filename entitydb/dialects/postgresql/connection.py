@@ -239,16 +239,14 @@ class PostgreSQL(Server):
         int4, values = self._psycopg.types.numeric.Int4, (params[name] for name in names)
         return [int4(v) if type(v) is int and abs(v) < 2**31 else v for v in values]
 
-    def _arrays(self, columns: Sequence[Column], rows: Sequence[Row]) -> tuple[str, Params]:
+    def _arrays(self, columns: Sequence[Column], values: list[list[Any]]) -> tuple[str, Params]:
         """Select rows that are sent as one array for each column."""
-        if len(rows) == 1:
-            casts = [f"CAST(:v{i} AS {SQL_TYPES[c.kind]})" for i, c in enumerate(columns)]
-            source, values = f"(SELECT {', '.join(casts)})", list(rows[0])
-        else:
-            casts = [f"CAST(:v{i} AS {SQL_TYPES[c.kind]}[])" for i, c in enumerate(columns)]
-            source, values = f"unnest({', '.join(casts)})", list(map(list, zip(*rows, strict=True)))
-        names = quoted(column.name for column in columns)
-        return f"{source} AS _given ({names})", {f"v{i}": v for i, v in enumerate(values)}
+        one = len(values[0]) == 1
+        types = [SQL_TYPES[column.kind] + "[]" * (not one) for column in columns]
+        casts = ", ".join(f"CAST(:v{i} AS {name})" for i, name in enumerate(types))
+        source = f"(SELECT {casts})" if one else f"unnest({casts})"
+        params = {f"v{i}": array[0] if one else array for i, array in enumerate(values)}
+        return f"{source} AS _given ({quoted(column.name for column in columns)})", params
 
     def insert_many(
         self, table: str, columns: Sequence[Column], rows: Sequence[Row], replace: bool = False
@@ -261,15 +259,15 @@ class PostgreSQL(Server):
                     copy.write_row(row)
             self.tally.note(f"INSERT INTO {quote(table)}", len(rows))
         elif rows:
-            source, params = self._arrays(columns, rows)
+            source, params = self._arrays(columns, list(map(list, zip(*rows, strict=True))))
             tail = upsert_clause(self.dialect, names[1:]) if replace else ""
             head = f"INSERT INTO {quote(table)} AS _row ({quoted(names)})"
             self.run(f"{head} SELECT * FROM {source}{tail}", params)
 
-    def update_many(self, table: str, columns: Sequence[Column], rows: Sequence[Row]) -> None:
-        source, params = self._arrays([ID_COLUMN, *columns], rows)
+    def update_many(self, table: str, columns: Sequence[Column], values: list[list[Any]]) -> int:
+        source, params = self._arrays([ID_COLUMN, *columns], values)
         assignments = ", ".join(f"{quote(c.name)} = _given.{quote(c.name)}" for c in columns)
-        self.run(
+        return self.run(
             f"UPDATE {quote(table)} AS _row SET {assignments} FROM {source} "
             f"WHERE _row.{ID} = _given.{ID}",
             params,

@@ -6,7 +6,7 @@ import sqlite3
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, Self
 
@@ -212,24 +212,26 @@ class SQLite(Database):
         names = [column.name for column in columns]
         head = f"INSERT INTO {quote(table)} AS _row ({quoted(names)}) VALUES "
         tail = upsert_clause(self.dialect, names[1:]) if replace else ""
-        self._in_groups(head, len(names), tail, rows)
+        self._in_groups(head, len(names), tail, len(rows), iter(rows))
 
-    def update_many(self, table: str, columns: Sequence[Column], rows: Sequence[Row]) -> None:
-        name, places = quote(table), enumerate(columns, 2)
+    def update_many(self, table: str, columns: Sequence[Column], values: list[list[Any]]) -> int:
+        name, places, count = quote(table), enumerate(columns, 2), len(values[0])
         sets = ", ".join(f"{quote(column.name)} = _given.column{n}" for n, column in places)
+        head = f"UPDATE {name} SET {sets} FROM (VALUES "
         tail = f") AS _given WHERE {name}.{ID} = _given.column1"
-        self._in_groups(f"UPDATE {name} SET {sets} FROM (VALUES ", 1 + len(columns), tail, rows)
+        self._in_groups(head, len(values), tail, count, zip(*values, strict=True))
+        return count
 
-    def _in_groups(self, head: str, width: int, tail: str, rows: Sequence[Row]) -> None:
+    def _in_groups(self, head: str, width: int, tail: str, count: int, rows: Iterator[Row]) -> None:
         """Run a statement on a list of VALUES. Many rows in a statement halve the cost of each."""
         marks, size = f"({', '.join('?' * width)})", max(1, 500 // width)
-        whole = len(rows) - len(rows) % size
         with self.translating():
-            if whole:
-                groups = (list(chain(*rows[i : i + size])) for i in range(0, whole, size))
+            if count >= size:
+                values = chain.from_iterable(islice(rows, count - count % size))
+                groups = iter(lambda: list(islice(values, size * width)), [])
                 self.raw.executemany(head + ", ".join([marks] * size) + tail, groups)
-            self.raw.executemany(head + marks + tail, rows[whole:])
-        self.tally.note(head, len(rows))
+            self.raw.executemany(head + marks + tail, rows)
+        self.tally.note(head, count)
 
     def pack_ids(self, ids: Sequence[int]) -> Any:
         return json.dumps(list(ids))
