@@ -16,7 +16,7 @@ from entitydb.compiler.render import Renderer
 from entitydb.compiler.rows import Lookup, own_column
 from entitydb.compiler.search import SPACE
 from entitydb.declare.values import Row
-from entitydb.dialects.text import quote
+from entitydb.dialects.text import quote, where
 from entitydb.storage.joins import Join
 
 # `nearest` looks this many strip heights around each caller that has found nothing yet.
@@ -188,6 +188,8 @@ class StripIndex:
         ]
         order = ", ".join(str(list(self.grid.kinds).index(name) + 1) for name in self.grid.key)
         points = f"({self._points(fields)} {self.dialect.fence}) AS _points"
+        # A row that lacks an optional component is like no caller, and a key cannot hold NULL.
+        points += where([f"{name.removeprefix('_g.')} IS NOT NULL" for name in self.alike])
         select = f"SELECT {', '.join(columns)} FROM {points} ORDER BY {order}"
         return f"INSERT INTO {self.grid.name} {select}"
 
