@@ -161,6 +161,39 @@ def test_an_update_of_every_row_marks_only_those_that_change(target):
         assert [noticed.times for (noticed,) in world.query(Noticed)] == [1] + [10] * 29
 
 
+def test_a_trigger_of_ones_own_sees_only_the_rows_that_change(target, client):
+    note = "INSERT INTO moved VALUES (NEW.game_object_id)"
+    trigger = "CREATE TRIGGER mine AFTER UPDATE ON place FOR EACH ROW"
+    with App(systems=[move]).open(target, resources=[Orders(speed=1)]) as world:
+        world.spawn_many([Place(0), *((Place(0), Pace(min(n, 1))) for n in range(30))])
+        with client(target) as db:
+            db.execute("CREATE TABLE moved (id bigint)")
+            if target.startswith("postgres"):
+                body = f"$$ BEGIN {note}; RETURN NULL; END $$"
+                db.execute(f"CREATE FUNCTION note() RETURNS trigger LANGUAGE plpgsql AS {body}")
+                db.execute(f"{trigger} EXECUTE FUNCTION note()")
+            else:
+                db.execute(f"{trigger} BEGIN {note}; END")
+        world.step(6)
+        assert world.sql("SELECT count(*) FROM moved").scalar() == 6 * 29
+
+
+@pytest.mark.parametrize("from_outside", [False, True])
+def test_a_trigger_of_ones_own_keeps_its_conflict_clause(sqlite_target, client, from_outside):
+    path = sqlite_target()
+    with App(systems=[move]).open(path, resources=[Orders(speed=1)]) as world, client(path) as db:
+        world.spawn_many((Place(0), Pace(1)) for _ in range(30))
+        world.step(5)
+        execute = db.execute if from_outside else world.execute
+        execute("CREATE TABLE latest (id INTEGER PRIMARY KEY, x)")
+        execute(
+            "CREATE TRIGGER mine AFTER UPDATE ON Place "
+            "BEGIN INSERT OR REPLACE INTO latest VALUES (NEW.game_object_id, NEW.x); END"
+        )
+        world.step(5)
+        assert world.sql("SELECT sum(x) FROM latest").scalar() == 30 * 10
+
+
 def test_an_overflow_fails_a_tick_however_long_the_update_has_been_busy(target):
     with App(systems=[move]).open(target, resources=[Orders(speed=1)]) as world:
         world.spawn_many([(Place(0), Pace(1)), (Place(2**63 - 6), Pace(1))])
@@ -213,3 +246,18 @@ def test_a_search_among_the_callers_own_kind_equals_brute_force(target):
             ]
             assert member.friends == sum(square <= 4 for square, _ in apart)
             assert member.nearest == min(apart)[1]
+
+
+@system
+def befriend_any(spot: Spot, member: Member, others: Query[Entity, Member | None]) -> None:
+    alike = others.where(lambda _, other: other is not None and other.club == member.club)
+    member.friends = alike.within(spot, 2).count()
+    if found := alike.nearest(spot):
+        member.nearest = found[0]
+
+
+def test_a_search_among_the_callers_own_kind_passes_over_rows_of_no_kind(target, python):
+    with App(systems=[befriend_any]).open(target, python=python) as world:
+        world.spawn_many([(Spot(0, 0), Member("a")), Spot(1, 0), (Spot(2, 0), Member("a"))])
+        world.step()
+        assert list(world.query(Member)) == [(Member("a", 1, 3),), (Member("a", 1, 1),)]

@@ -57,6 +57,7 @@ class Dialect(ABC):
     core: ClassVar[sa.Dialect]  # compiles SQLAlchemy Core to text with `:name` parameters
     types: ClassVar[dict[str, TypeEngine[Any]]]
     table_options: ClassVar[dict[str, Any]] = {}
+    entity_options: ClassVar[dict[str, Any]] = {}  # no client's insert may reuse an id
     clustered_options: ClassVar[dict[str, Any]] = {}
     declares_foreign_keys: ClassVar[bool]
     # For writes whose failure undoes the whole tick, so that they need not undo themselves.
@@ -277,6 +278,10 @@ class Database(ABC):
         self.tally.note(sql, count)
         return count
 
+    def fitted(self, update: str, table: str) -> str:
+        """Adapt a statement that begins with the dialect's `update` to the table as it is now."""
+        return update
+
     def sweep(self, sql: str, params: Params, rows: int) -> int:
         """Run a statement that will read whole tables of about so many rows."""
         return self.run(sql, params)
@@ -368,6 +373,10 @@ class Database(ABC):
     @abstractmethod
     def suspended(self, triggers: Sequence[Trigger]) -> AbstractContextManager[None]:
         """Skip at least these triggers. The caller takes over their duties."""
+
+    @abstractmethod
+    def has_foreign_trigger(self, table: str) -> bool:
+        """Tell whether a table has a trigger that is not ours."""
 
     def suspending_cost(self) -> int:
         """Give what `suspended` costs the rest of a tick, as the firing of so many triggers."""

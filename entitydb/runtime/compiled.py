@@ -140,16 +140,22 @@ class _Run:
 
     def _update(self, step: Step, table: Table) -> None:
         """Where an update keeps changing every row, now and then is often enough to check that."""
-        store, habit = self.store, self.habits[step]
-        blind = habit.blind > 0 and not self.context.exact
+        store, db, habit = self.store, self.store.db, self.habits[step]
+        blind = habit.blind > 0
+        sql = db.fitted(step.sweeping if blind else step.sql, table.name)
         if blind:
-            run = partial(store.db.sweep, step.sweeping, self.values, habit.rows)
+            run = partial(db.sweep, sql, self.values, habit.rows)
         else:
-            run = partial(store.db.run, step.sql, self.values)
+            run = partial(db.run, sql, self.values)
         habit.rows = churn.update(store, table, habit.rows, run)
         if blind:
             habit.blind -= 1
-        elif step.sweeping and churn.is_much_of(store, table, habit.rows, 0.9):
+        elif (
+            step.sweeping
+            and not self.context.exact
+            and churn.is_much_of(store, table, habit.rows, 0.9)
+            and not db.has_foreign_trigger(table.name)  # it would see the rows that stay equal
+        ):
             habit.blind, habit.trust = habit.trust, min(2 * habit.trust + 1, _MOST_BLIND_RUNS)
         else:
             habit.trust = 0

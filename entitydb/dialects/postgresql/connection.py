@@ -379,6 +379,14 @@ class PostgreSQL(Server):
         yield
         self.run("SET LOCAL entitydb.quiet = 'off'")
 
+    def has_foreign_trigger(self, table: str) -> bool:
+        found = self.rows(
+            "SELECT 1 FROM pg_trigger WHERE tgrelid = to_regclass(CAST(:table AS text)) "
+            "AND NOT tgisinternal AND NOT starts_with(tgname, 'entitydb_')",
+            {"table": quote(table)},
+        )
+        return bool(found)
+
     @contextmanager
     def altering(self, views: Sequence[str]) -> Iterator[None]:
         self.install([], {})

@@ -32,7 +32,7 @@ from entitydb.dialects.base import (
 from entitydb.dialects.sqlite.spelling import SQLiteDialect
 from entitydb.dialects.sqlite.triggers import trigger_ddl
 from entitydb.dialects.sqlite.untrusted import untrusted
-from entitydb.dialects.tally import Tally
+from entitydb.dialects.tally import Tally, written_by
 from entitydb.dialects.text import parameter_names, quote, quoted
 from entitydb.errors import InvalidValue, NoSave, ReadOnlyError, SaveError, SchemaError, SQLError
 
@@ -59,6 +59,7 @@ class SQLite(Database):
         self.label, options = _parse(target)
         self.tally, self._tick_statements = Tally(), 0
         self._failures: list[str] = []
+        self._triggered: tuple[int | None, set[str]] = None, set()  # as of a `data_version`
         self._new_file: Path | None = None
         self._held = self._taken_at = 0.0
         self._paused_at = time.monotonic()
@@ -191,6 +192,8 @@ class SQLite(Database):
             yield stream
 
     def run_user(self, sql: str, params: Params) -> tuple[Stream, int]:
+        if not written_by(sql)[0]:  # it may make a trigger
+            self._triggered = None, set()
         before = self.raw.total_changes
         with self.stream(sql, params) as stream:
             returned = Stream(stream.names, iter(list(stream.batches)))
@@ -315,6 +318,26 @@ class SQLite(Database):
         yield
         for sql in made.values():
             self.run(sql)
+
+    def has_foreign_trigger(self, table: str) -> bool:
+        try:
+            (version,) = self.raw.execute("PRAGMA data_version").fetchone()  # others' commits
+        except self.driver_errors as error:
+            raise self.translate(error) from None
+        if version != self._triggered[0]:
+            names = self.rows(
+                "SELECT tbl_name FROM (SELECT * FROM sqlite_master UNION ALL "
+                "SELECT * FROM sqlite_temp_master) WHERE type = 'trigger' "
+                "AND name NOT GLOB 'entitydb_*'"
+            )
+            self._triggered = version, {name.lower() for (name,) in names}
+        return table.lower() in self._triggered[1]
+
+    def fitted(self, update: str, table: str) -> str:
+        """OR FAIL would overrule an OR REPLACE or OR IGNORE inside someone else's trigger."""
+        if self.has_foreign_trigger(table):
+            return update.replace(self.dialect.update, "UPDATE", 1)
+        return update
 
     def suspending_cost(self) -> int:
         """After a change to the schema, every statement of a tick is compiled anew."""
