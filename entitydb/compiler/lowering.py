@@ -196,7 +196,8 @@ class _Lowering:
         step = Step(
             lambda: f"{self.dialect.update} {name} SET {sets}{source}{tests}", updates=table
         )
-        if not (self.checks or self.join.conditions):
+        # Without its hints, the update of a rare table would scan the large ones beside it.
+        if not (self.checks or self.join.conditions or self.hints):
             values = {quote(c): pipeline.sql(new) for c, (_, new) in columns.items()}
             step.sweeping = self.dialect.sweeping_update(name, values, others)
         self.plan.steps.append(step)
