@@ -16,7 +16,7 @@ from entitydb.declare.redefinition import current_system, current_table
 from entitydb.declare.systems import System
 from entitydb.declare.tables import Table
 from entitydb.declare.values import Row, encode, real_number, shown, whole_number
-from entitydb.dialects import Target, connect, dialect_named
+from entitydb.dialects import DEFAULT, Target, connect, dialect_named
 from entitydb.errors import DeclarationError, InvalidValue
 from entitydb.migration.editor import Report
 from entitydb.migration.upgrading import announce, revision_ids, upgrade
@@ -193,7 +193,7 @@ class App:
             title, ("system", "runs as", "uses"), map(_summary, rules), len(rules), most=60
         )
 
-    def explain(self, system: System | str | None = None, *, database: str = "sqlite") -> str:
+    def explain(self, system: System | str | None = None, *, database: str = DEFAULT) -> str:
         """Give the SQL of one system, or of all in order, with no save."""
         rules, dialect = self._schedule(), dialect_named(database)
         if system is not None:

@@ -6,8 +6,9 @@ from contextlib import closing
 import click
 
 from entitydb import App, InvalidValue, World
-from entitydb.cli.formats import counted, printable
+from entitydb.cli.formats import printable
 from entitydb.cli.progress import row_counter
+from entitydb.declare.display import counted
 from entitydb.errors import NoSave
 from entitydb.exchange import exporting
 from entitydb.exchange.importing import import_snapshot

@@ -9,8 +9,6 @@ from decimal import Decimal
 from enum import Enum
 from itertools import chain, islice
 
-from entitydb.declare.display import counted as counted
-
 Rows = Iterable[Sequence[object]]
 
 _ROWS_THAT_SET_WIDTHS = 1000

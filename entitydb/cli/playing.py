@@ -8,10 +8,12 @@ from typing import Any
 import click
 
 from entitydb import App, World
-from entitydb.cli.formats import counted, literal
+from entitydb.cli.formats import literal
 from entitydb.cli.migrating import announcing
 from entitydb.cli.profiling import explained_on, profile_lines, start_profile
 from entitydb.cli.stepping import play
+from entitydb.declare.display import counted
+from entitydb.dialects import DEFAULT, NAMES
 from entitydb.errors import InvalidValue, NoSave
 from entitydb.games import load_game
 from entitydb.settings import Settings, apply_settings, parse_settings, starting_values
@@ -127,15 +129,13 @@ def _open(app: App, save: str, settings: Settings, options: dict[str, Any]) -> W
 @click.argument("game")
 @click.argument("system", required=False)
 @click.option(
-    "--database",
-    type=click.Choice(["sqlite", "postgresql"]),
-    help="Whose SQL to print.  [default: sqlite]",
+    "--database", type=click.Choice(NAMES), help=f"Whose SQL to print.  [default: {DEFAULT}]"
 )
 @click.option("--plan", "save", metavar="SAVE", help="Add the query plans of this save's database.")
 def explain(game: str, system: str | None, database: str | None, save: str | None) -> None:
     """Print the SQL of GAME's systems, or of one SYSTEM."""
     if save is None:
-        click.echo(load_game(game).explain(system, database=database or "sqlite"))
+        click.echo(load_game(game).explain(system, database=database or DEFAULT))
     elif database:
         raise click.UsageError("--plan uses the save's own database. Leave out --database.")
     else:

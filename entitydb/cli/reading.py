@@ -9,7 +9,8 @@ from typing import Any
 import click
 
 from entitydb import NotFound, ReadOnlyError, World
-from entitydb.cli.formats import FORMATS, byte_size, counted, literal, printable, table_lines
+from entitydb.cli.formats import FORMATS, byte_size, literal, printable, table_lines
+from entitydb.declare.display import counted
 from entitydb.declare.tables import Column, Table
 from entitydb.dialects.text import quote
 from entitydb.storage.moments import recorded_ticks

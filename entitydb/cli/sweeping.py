@@ -8,7 +8,8 @@ from contextlib import contextmanager, redirect_stdout
 
 import click
 
-from entitydb.cli.formats import FORMATS, counted
+from entitydb.cli.formats import FORMATS
+from entitydb.declare.display import counted
 from entitydb.declare.values import shown
 from entitydb.settings import parse_choices
 from entitydb.world.timeline import KEEP

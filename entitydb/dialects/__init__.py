@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections.abc import Iterable
 
 from entitydb.declare.values import shown
 from entitydb.dialects.base import Access, Database, Dialect
@@ -16,11 +15,14 @@ _DATABASES: dict[str, type[Database]] = {
     "postgresql": PostgreSQL,
     "postgres": PostgreSQL,
 }
+NAMES = tuple(dict.fromkeys(database.dialect.name for database in _DATABASES.values()))
+DEFAULT = SQLite.dialect.name
+STRICTEST = SQLite.dialect  # SQL that is not too large for it suits every database
 
 
-def _named(name: str, known: Iterable[str] = ("sqlite", "postgresql")) -> type[Database]:
+def _named(name: str) -> type[Database]:
     if name not in _DATABASES:
-        raise SaveError(f"There is no support for {name!r} databases. Use {' or '.join(known)}.")
+        raise SaveError(f"There is no support for {name!r} databases. Use {' or '.join(NAMES)}.")
     return _DATABASES[name]
 
 

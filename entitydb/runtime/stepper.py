@@ -13,7 +13,7 @@ from entitydb.compiler.source import NoSource
 from entitydb.declare.systems import System
 from entitydb.declare.tables import ID, Table
 from entitydb.declare.values import Row
-from entitydb.dialects import dialect_named
+from entitydb.dialects import STRICTEST
 from entitydb.dialects.base import Dialect
 from entitydb.dialects.tally import Tally
 from entitydb.dialects.text import quote
@@ -38,7 +38,7 @@ class Rule:
         if system.function and system.has_entity and not (system.python or system.draws):
             try:
                 compiled = Compiled(system)
-                compiled.plan(dialect_named("sqlite"))  # finds what is too large for SQL
+                compiled.plan(STRICTEST)  # finds what is too large for SQL
                 self.compiled = compiled
             except NoSource as missing:
                 warnings.warn(

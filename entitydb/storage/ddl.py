@@ -59,10 +59,8 @@ def _column(dialect: Dialect, table: Table, column: Column) -> sa.Column[Any]:
 def live_table(dialect: Dialect, table: Table, loose: bool = False) -> sa.Table:
     """Define a type's table. The fields of a `loose` one have no constraints or defaults."""
     metadata = sa.MetaData()
-    options = dict(dialect.table_options)
-    if table.role == "entities":
-        options["sqlite_autoincrement"] = True  # or another client's insert could reuse an id
-    else:
+    options = dialect.entity_options if table.role == "entities" else dialect.table_options
+    if table.role != "entities":
         sa.Table("game_object", metadata, sa.Column(ID, dialect.types["int"], primary_key=True))
     columns = [
         _plain(dialect, column)

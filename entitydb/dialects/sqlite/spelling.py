@@ -43,6 +43,7 @@ class SQLiteDialect(Dialect):
         "bytes": sa.LargeBinary(),
     }
     table_options = {"sqlite_strict": True}
+    entity_options = {"sqlite_strict": True, "sqlite_autoincrement": True}
     clustered_options = {"sqlite_strict": True, "sqlite_with_rowid": False}
     declares_foreign_keys = True  # for tools that draw them; triggers do the enforcing
     sums_sorted_input = groups_by_sorting = True
