@@ -20,20 +20,13 @@ def epoch_at(log: str, moment: str) -> str:
     return f"(SELECT max({EPOCH}) FROM {log} WHERE {EPOCH} <= {moment})"
 
 
-def version_join(
-    dialect: Dialect, log: str, epoch: str, entity: str, moment: str, outer: bool
-) -> str:
-    """Join, as `_then`, an entity's last row up to a moment."""
-    match = f"{{row}}.{EPOCH} = {epoch} AND {{row}}.{LOG_ID} = {entity}"
-    match += f" AND {{row}}.{MOMENT} <= {moment}"
-    return dialect.latest(log, "_then", match, MOMENT, outer)
-
-
 def _logged(dialect: Dialect, log: str, table: Table, moment: str) -> tuple[str, str, str]:
     """Give the columns, tables and condition that select a table's rows at a moment."""
     key = [] if table.role == "resource" else [f"_head.{LOG_ID} AS {ID}"]
     columns = key + [f"_then.{quote(name)} AS {quote(name)}" for name in table.names]
-    version = version_join(dialect, log, f"_head.{EPOCH}", f"_head.{LOG_ID}", moment, False)
+    match = f"{{row}}.{EPOCH} = _head.{EPOCH} AND {{row}}.{LOG_ID} = _head.{LOG_ID}"
+    match += f" AND {{row}}.{MOMENT} <= {moment}"
+    version = dialect.latest(log, "_then", match, MOMENT, outer=False)
     condition = (
         f"_head.{EPOCH} = {epoch_at(log, moment)} AND _head.{MOMENT} = 0 "
         f"AND _head.{BORN} <= {moment} AND _then.{GONE} = 0"
