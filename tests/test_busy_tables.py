@@ -261,3 +261,45 @@ def test_a_search_among_the_callers_own_kind_passes_over_rows_of_no_kind(target,
         world.spawn_many([(Spot(0, 0), Member("a")), Spot(1, 0), (Spot(2, 0), Member("a"))])
         world.step()
         assert list(world.query(Member)) == [(Member("a", 1, 3),), (Member("a", 1, 1),)]
+
+
+@component
+class Weight:
+    own: float
+    around: float = 0.0
+
+
+@system
+def weigh(spot: Spot, weight: Weight, others: Query[Weight]) -> None:
+    weight.around = sum(other.own for (other,) in others.within(spot, 10))
+
+
+def test_a_float_sum_over_neighbours_does_not_depend_on_where_they_stand(new_target):
+    def sums(places):
+        with App(systems=[weigh]).open(new_target()) as world:
+            weights = [Weight(own) for own in (1e32, 1e16, 1.0, -1e32, -1e16, 3.0)]
+            world.spawn_many((Spot(x, 0), w) for x, w in zip(places, weights, strict=True))
+            world.step()
+            return list(world.query(Weight))
+
+    assert sums([0, 1, 2, 3, 4, 5]) == sums([0, 2, 4, 1, 3, 5]) == sums([5, 4, 3, 2, 1, 0])
+
+
+@component
+class Bag:
+    items: list
+
+
+def test_python_may_change_a_component_that_it_kept_from_an_earlier_call(sqlite_target):
+    kept = {}
+
+    @system(python=True)
+    def count_on_the_first(place: Place, bag: Bag) -> None:
+        kept.setdefault("place", place).x += 1
+        kept.setdefault("items", bag.items).append(0)
+
+    with App(systems=[count_on_the_first]).open(sqlite_target()) as world:
+        world.spawn_many((Place(0), Bag([])) for _ in range(500))
+        world.step()
+        assert (world.get(1, Place), world.get(1, Bag)) == (Place(500), Bag([0] * 500))
+        assert world.get(2, Place) == Place(0)

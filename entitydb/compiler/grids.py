@@ -23,7 +23,7 @@ from entitydb.storage.joins import Join
 _REACHES = (1, 3, 10, 40, math.inf)
 
 
-def _equalities(lookup: Lookup) -> Iterator[tuple[Node, Node]]:
+def _equalities(lookup: Lookup) -> Iterator[tuple[Node, Node, Node]]:
     """Find the fields that must equal a value of the caller's, as in `other.team == me.team`."""
     for test in lookup.scope.filters:
         if any(node.op == "rank" for node in reachable([test])):
@@ -32,7 +32,7 @@ def _equalities(lookup: Lookup) -> Iterator[tuple[Node, Node]]:
             field = own.op == "column" and own.data[0] not in (None, SPACE)
             callers = wanted.scope is not None and wanted.scope is not lookup.scope
             if field and own.scope is lookup.scope and callers:
-                yield own, wanted
+                yield test, own, wanted
 
 
 class StripIndex:
@@ -56,7 +56,9 @@ class StripIndex:
         self.grid.kinds |= {f"x{axis}": "float" for axis in self.axes}
         self.strips.key, self.strips.kinds = ["axis", "k"], {"axis": "int", "k": "float"}
         self.fields: dict[str, str] = {}  # what pairs read of a row is copied into the grid
-        self.alike = {self.column(own): wanted for own, wanted in _equalities(lookup)}
+        alike = {self.column(own): (test, wanted) for test, own, wanted in _equalities(lookup)}
+        self.alike = {name: wanted for name, (_, wanted) in alike.items()}
+        self.settled = {test for test, _ in alike.values()}  # the filters that `pairs` applies
         self.grid.key[:0] = [name.removeprefix("_g.") for name in self.alike]
 
     def _name(self, what: str) -> str:

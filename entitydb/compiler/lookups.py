@@ -137,7 +137,7 @@ def _one_by_one(host: Host, parent: Pipeline, lookup: Lookup, steps: Steps) -> N
         return index.column(node) if node.scope is lookup.scope else f"_c.{column(node)}"
 
     rows = Pipeline(host.renderer, lookup.scope, first, base, parent.me)
-    rows.correlated = True
+    rows.correlated, rows.settled = True, index.settled
     aggregates, order = _aggregates(_rows(host, lookup, rows, steps), lookup)
     names = [f"a{callers.number}_{place}" for place in range(len(aggregates))]
     for name, result in zip(names, lookup.results, strict=True):
@@ -145,7 +145,8 @@ def _one_by_one(host: Host, parent: Pipeline, lookup: Lookup, steps: Steps) -> N
         parent.offer(result, f"_s.{name}")
 
     def text() -> str:
-        pairs = rows.query() + (f" ORDER BY {order} {rows.dialect.fence}" if order else "")
+        # A subquery under `sum` keeps its order with no fence, which would slow the sort.
+        pairs = rows.query() + (f" ORDER BY {order}" if order else "")
         return (
             f"UPDATE {callers.name} AS _c SET ({', '.join(names)}) = "
             f"(SELECT {', '.join(aggregates)} FROM ({pairs}) AS _pairs) WHERE {column(lookup.path)}"

@@ -53,6 +53,7 @@ class Pipeline:
         self.base = base  # writes the scope's own columns, and the nodes of outer scopes
         self.me = me
         self.correlated = False  # every stage can read the nodes of outer scopes through `base`
+        self.settled: set[Node] = set()  # filters that the first stage's source has applied
         self.stages = [first]
         self.homes: dict[Node, int] = {}  # the stage that computes or first reads each node
 
@@ -163,7 +164,7 @@ class Pipeline:
 
     def filter(self) -> None:
         """Apply the scope's filters. The flat and small go first, but none may pass a limit."""
-        filters = self.scope.filters
+        filters = [node for node in self.scope.filters if node not in self.settled]
         limits = (i for i, n in enumerate(filters) if any(p.op == "rank" for p in reachable([n])))
         end = next(limits, len(filters))
         early = sorted(filters[:end], key=lambda n: (not self.is_flat([n]), self._size(n)))

@@ -53,6 +53,8 @@ class _Run:
                 if shared is None:
                     shared = list(map(self._shared, self.system.parameters))
                 self._call(list(zip(*rows, strict=True)), shared)
+                for part in self.parts.values():
+                    part.end_batch()
         self._write()
         self.queue.apply(self.store)
 
@@ -136,8 +138,6 @@ class _Run:
                     queue.add(entity, result)
         except Exception as error:
             raise UserCodeFailed(error, entity or None) from error
-        for part in self.parts.values():
-            part.collect()
 
     def _shared(self, parameter: Parameter) -> Any:
         """Give a parameter's value, if it is the same in every call."""
@@ -164,11 +164,12 @@ class _Run:
 
     def _write(self) -> None:
         for table, part in self.parts.items():
-            if count := len(part.changed[0]):
+            changed = part.finish()
+            if count := len(changed[0]):
                 if table.references:
-                    rows = list(zip(*part.changed, strict=True))
+                    rows = list(zip(*changed, strict=True))
                     writes.check_references(self.store, table, rows)
-                update = partial(self.store.db.update_many, table.name, table.columns, part.changed)
+                update = partial(self.store.db.update_many, table.name, table.columns, changed)
                 churn.update(self.store, table, count, update)
         for table, (value, before) in self.resources.items():
             if (row := encode(table, value, True)) != before:

@@ -7,10 +7,13 @@ from collections import deque
 from collections.abc import Sequence
 from itertools import compress, repeat
 from operator import is_not, itemgetter, ne, setitem
+from sys import getrefcount
 from typing import Any
 
 from entitydb.declare.tables import Table
 from entitydb.declare.values import Row, class_of, loader, stored_column
+
+Fields = dict[str, Any]  # a component's `__dict__`
 
 
 class Part:
@@ -20,11 +23,12 @@ class Part:
         self.table, self.optional = table, optional
         self.start = start + optional  # an optional one's key comes first
         self.stop = self.start + len(table.columns)
-        self.changed: list[list[Any]] = [[] for _ in range(1 + len(table.columns))]  # ids first
+        self._changed: list[list[Any]] = [[] for _ in range(1 + len(table.columns))]
+        self._open: list[tuple[Sequence[int], list[Row], list[Fields]]] = []
         self._loaders = [loader(column, frozen=False) for column in table.columns]
         self._ids: Sequence[int] = ()
         self._stored: list[Row] = []
-        self._dicts: list[dict[str, Any]] = []  # where the batch's components keep their fields
+        self._dicts: list[Fields] = []
 
     def build(self, columns: list[Row]) -> list[Any]:
         """Give each row's component, or None where it has none."""
@@ -50,14 +54,31 @@ class Part:
         deque(map(object.__setattr__, values, repeat("__dict__"), self._dicts), maxlen=0)
         return values
 
-    def collect(self) -> None:
-        """Check the last batch's components, and keep the rows of those that differ."""
-        table, new = self.table, list[Sequence[Any]](self._stored)
+    def end_batch(self) -> None:
+        """Gather the batch's changes, unless a later call might yet make more.
+
+        Call it when only the system's own code can still refer to the components.
+        """
+        batch = self._ids, self._stored, self._dicts
+        kept = max(map(getrefcount, self._dicts), default=0) > max(map(getrefcount, [{}]))
+        if kept or any(column.is_json for column in self.table.columns):
+            self._open.append(batch)
+        else:
+            self._gather(*batch)
+
+    def finish(self) -> list[list[Any]]:
+        """Give the rows that changed, as a list of ids and a list for each field."""
+        for batch in self._open:
+            self._gather(*batch)
+        return self._changed
+
+    def _gather(self, ids: Sequence[int], stored: list[Row], dicts: list[Fields]) -> None:
+        table, new = self.table, list[Sequence[Any]](stored)
         for place, column in enumerate(() if table.machine else table.columns):
-            values = list(map(itemgetter(column.name), self._dicts))
+            values = list(map(itemgetter(column.name), dicts))
             if self._loaders[place] or any(map(is_not, values, new[place])):
                 new[place] = stored_column(column, values, table.label, True)
-        if any(map(is_not, new, self._stored)):
-            differs = list(map(ne, zip(*new, strict=True), zip(*self._stored, strict=True)))
-            for kept, field in zip(self.changed, (self._ids, *new), strict=True):
-                kept += compress(field, differs)
+        if any(map(is_not, new, stored)):
+            differs = list(map(ne, zip(*new, strict=True), zip(*stored, strict=True)))
+            for changed, field in zip(self._changed, (ids, *new), strict=True):
+                changed += compress(field, differs)
