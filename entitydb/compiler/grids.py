@@ -14,7 +14,7 @@ from entitydb.compiler.nodes import Node, reachable
 from entitydb.compiler.plan import Plan, Repeat, Scratch, Step, Values
 from entitydb.compiler.render import Renderer
 from entitydb.compiler.rows import Lookup, own_column
-from entitydb.compiler.search import SPACE
+from entitydb.compiler.search import DIRECT, SPACE
 from entitydb.declare.values import Row
 from entitydb.dialects.text import quote, where
 from entitydb.storage.joins import Join
@@ -69,6 +69,8 @@ class StripIndex:
 
     def column(self, node: Node) -> str:
         table, name = node.data
+        if node.data == (SPACE, DIRECT):
+            return f"{self._box}.{DIRECT}"
         if table in (None, SPACE):
             return "_g.id" if table is None else f"_g.x{name}"
         self.fields[f"v{node.serial}"] = own_column(self.join, node)
@@ -102,8 +104,11 @@ class StripIndex:
         return f"floor({self.dialect.templates['over'].format(x, self._value('height'))})"
 
     def build(self, steps: list[Step | Repeat], results: Scratch | None) -> list[Step | Repeat]:
-        """Add the steps that fill the index, and give the list for those that use it."""
-        emptied = [results] if results else []
+        """Add the steps that fill the index, and give the list for those that use it.
+
+        With no `results` table, each caller searches in a subquery of its own.
+        """
+        emptied, self._box = ([results], "_c") if results else ([], "_box")
         steps.append(Step(self._survey_sql, measures=self._surveyed, empties=emptied))
         asked = self._name("asked")
         block = Repeat("if any entity asks", lambda values: [{}] if values[asked] else [])
@@ -201,12 +206,12 @@ class StripIndex:
         )
         return f"INSERT INTO {self.strips.name} {' UNION ALL '.join(selects)}"
 
-    def _boxes(self, callers: str | None) -> tuple[str, str]:
+    def _boxes(self, callers: str | None) -> str:
         """Give each caller a box, as low0, high0...; or one for each side of an edge it crosses.
 
-        Gives a table and its alias. With no `callers`, `_c` is a row of an enclosing statement.
+        With no `callers`, `_c` is a row of an enclosing statement.
         """
-        box, kept = ("_c", "_c.*, ") if callers else ("_box", "")
+        box, kept = self._box, "_c.*, " * bool(callers)
         radius, wrap = self._radius(), self.search.wrap
         centres = [f"_c.{self.caller(centre)}" for centre in self.search.at]
         sizes = [self._value(f"size{axis}") for axis in self.axes] if wrap else []
@@ -222,8 +227,8 @@ class StripIndex:
             ends = [
                 f"{x} - {half} AS low{a}, {x} + {half} AS high{a}" for a, x in enumerate(centres)
             ]
-            return table(ends, halves), box
-        ends, sides, wanted = [], "", []
+            return table(ends, halves)
+        ends, sides, wanted, direct = [], "", [], []
         for axis, (x, size) in enumerate(zip(centres, sizes, strict=True)):
             whole, first = f"{half} >= {size} * 0.499", f"_side{axis}.n = 0"
             shift = f"CASE WHEN {first} THEN 0.0 WHEN {x} < {half} THEN {size} ELSE -{size} END"
@@ -233,11 +238,13 @@ class StripIndex:
             )
             sides += f" CROSS JOIN (SELECT 0 AS n UNION ALL SELECT 1) AS _side{axis}"
             wanted.append(f"({first} OR NOT {whole} AND ({x} < {half} OR {x} + {half} > {size}))")
-        return table(ends, f"{halves}{sides} WHERE {' AND '.join(wanted)}"), box
+            direct.append(f"{first} AND NOT {whole}")
+        ends.append(f"{' AND '.join(direct)} AS {DIRECT}")
+        return table(ends, f"{halves}{sides} WHERE {' AND '.join(wanted)}")
 
     def pairs(self, callers: str | None) -> str:
         """Write the FROM clause that pairs each caller, `_c`, with each row in its box, `_g`."""
-        tables, box = self._boxes(callers)
+        tables, box = self._boxes(callers), self._box
         tests = [f"{own} = _c.{self.caller(wanted)}" for own, wanted in self.alike.items()]
         for axis in self.axes[1:]:
             span = f"{self._strip(f'{box}.low{axis}')} AND {self._strip(f'{box}.high{axis}')}"

@@ -12,7 +12,7 @@ from entitydb.compiler.draws import polynomial
 from entitydb.compiler.expressions import short_circuit
 from entitydb.compiler.iteration import or_else
 from entitydb.compiler.loops import Variables
-from entitydb.compiler.nodes import FLOAT, INT, Dead, Node, Refusal, Scope, Type
+from entitydb.compiler.nodes import BOOL, FLOAT, INT, Dead, Node, Refusal, Scope, Type
 from entitydb.compiler.rows import (
     CLAIM_OFFER,
     CLAIM_ORDER,
@@ -24,7 +24,7 @@ from entitydb.compiler.rows import (
     narrow,
     order_keys,
 )
-from entitydb.compiler.search import SPACE, Search, inside, traced_search
+from entitydb.compiler.search import DIRECT, SPACE, Search, inside, traced_search
 from entitydb.compiler.statements import run_loop_body
 from entitydb.compiler.tracer import Tracer
 from entitydb.compiler.values import Choice, Native, Outer, Record, Symbolic, Value, describe
@@ -146,7 +146,8 @@ class TracedQuery(Symbolic):
             return self._point(search, g.column)
 
         if self.around:
-            narrow(t, self.around.holds(g, point(self.around)))
+            direct = g.column(SPACE, DIRECT, BOOL) if self.around is lookup.search else None
+            narrow(t, self.around.holds(g, point(self.around), direct))
         elif nearest:  # the search widens in steps, and each looks no further than `reach`
             lookup.reach = g.param(("reach", t.next_site().data), FLOAT, None)
             narrow(t, compare(g, "<=", nearest.distance(g, point(nearest)), lookup.reach))

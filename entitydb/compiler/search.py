@@ -14,6 +14,7 @@ from entitydb.declare.space import check_search, spatial_table
 from entitydb.declare.tables import Table
 
 SPACE = "entitydb_space"  # the table that a grid's coordinates seem to come from
+DIRECT = "direct"  # its column that tells whether a row was found without crossing an edge
 
 
 @dataclass(frozen=True)
@@ -32,15 +33,16 @@ class Search:
     def axes(self) -> list[tuple[str, Type]]:
         return [(axis, Type.of(self.table.column(axis))) for axis in self.table.space]
 
-    def distance(self, g: Graph, point: Sequence[Node]) -> Node:
-        """Measure to a point that has been through `inside`."""
+    def distance(self, g: Graph, point: Sequence[Node], direct: Node | None = None) -> Node:
+        """Measure to a point that has been through `inside`. `direct`: no wrap can shorten it."""
         offsets, add = self._offsets(g, point), partial(binary, g, "+")
         if self.metric == "euclidean":
-            squares = [binary(g, "*", offset, offset) for offset in offsets]
+            total = reduce(add, [binary(g, "*", offset, offset) for offset in offsets])
             if self.wrap:
                 ways = zip(point, self.at, self.wrap, strict=True)
                 squares = [g.node("wrapped_square", FLOAT, *w, bounds=NOT_NEGATIVE) for w in ways]
-            return square_root(g, reduce(add, squares))
+                total = g.select(direct or g.false, total, reduce(add, squares))
+            return square_root(g, total)
         # The sign of a zero never shows in a distance, so SQL's own `abs` will do.
         offsets = [g.node("abs", FLOAT, offset, bounds=NOT_NEGATIVE) for offset in offsets]
         if self.wrap:
@@ -55,10 +57,10 @@ class Search:
     def is_box(self) -> bool:
         return self.metric == "chebyshev" and not self.wrap
 
-    def holds(self, g: Graph, point: Sequence[Node]) -> Node:
+    def holds(self, g: Graph, point: Sequence[Node], direct: Node | None = None) -> Node:
         assert self.radius
         if not self.is_box:
-            return compare(g, "<=", self.distance(g, point), self.radius)
+            return compare(g, "<=", self.distance(g, point, direct), self.radius)
         sides = [g.node("within", BOOL, d, self.radius) for d in self._offsets(g, point)]
         return reduce(g.both, reversed(sides))  # the index has all but settled the first axis
 

@@ -282,8 +282,8 @@ class Database(ABC):
         """Adapt a statement that begins with the dialect's `update` to the table as it is now."""
         return update
 
-    def sweep(self, sql: str, params: Params, rows: int) -> int:
-        """Run a statement that will read whole tables of about so many rows."""
+    def sweep(self, sql: str, params: Params) -> int:
+        """Run a statement that will read large tables whole."""
         return self.run(sql, params)
 
     def rows(self, sql: str, params: Params = NO_PARAMS) -> list[Row]:

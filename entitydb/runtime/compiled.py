@@ -143,11 +143,11 @@ class _Run:
         store, db, habit = self.store, self.store.db, self.habits[step]
         blind = habit.blind > 0
         sql = db.fitted(step.sweeping if blind else step.sql, table.name)
-        if blind:
-            run = partial(db.sweep, sql, self.values, habit.rows)
+        if habit.rows < churn.FEW_ROWS:
+            habit.rows = db.run(sql, self.values)
         else:
-            run = partial(db.run, sql, self.values)
-        habit.rows = churn.update(store, table, habit.rows, run)
+            run = partial(db.sweep if blind else db.run, sql, self.values)
+            habit.rows = churn.update(store, table, habit.rows, run)
         if blind:
             habit.blind -= 1
         elif (

@@ -97,6 +97,10 @@ class Stepper:
         return replace(self, store=store)
 
     @cached_property
+    def _stepping(self) -> list[Rule]:
+        return [rule for rule in self.rules if not rule.system.draws]
+
+    @cached_property
     def _followers(self) -> dict[str, Table]:
         """What keeps its place between ticks: each handler, and each table of marks."""
         systems = [rule.system for rule in self.rules]
@@ -158,14 +162,18 @@ class Stepper:
             store.save_clock()
             context = Context(Reader(store), world)
             context.exact = self.profile is not None
-            for rule in self.rules:
-                if context.tick.number % rule.system.every == 0 and not rule.system.draws:
-                    with self._measuring(rule.system.name):
-                        self._run_guarded(rule, context, cursors)
+            run = self._run_measured if self.profile else self._run_guarded
+            for rule in self._stepping:
+                if context.tick.number % rule.system.every == 0:
+                    run(rule, context, cursors)
             _save_cursors(store, cursors)
             recorder.record_tick(store, churn.settle(store))
             store.set_clock(stepping=0, unnoted=0)
             store.save_clock()  # triggers read it, and an enclosing transaction may write on
+
+    def _run_measured(self, rule: Rule, context: Context, cursors: dict[str, Any]) -> None:
+        with self._measuring(rule.system.name):
+            self._run_guarded(rule, context, cursors)
 
     def _run_guarded(self, rule: Rule, context: Context, cursors: dict[str, Any]) -> None:
         name, tick = rule.system.name, context.tick.number

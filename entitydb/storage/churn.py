@@ -11,7 +11,7 @@ from entitydb.storage.recorder import KEYFRAME_SHARE, note_whole_tables
 from entitydb.storage.store import Store
 from entitydb.storage.triggers import unnoted_bit
 
-_FEW_ROWS = 3000  # no database gains from suspending its triggers for fewer
+FEW_ROWS = 3000  # no database gains from changing its triggers or its planning for fewer
 _STREAK = 3  # ticks; a system that runs only now and then must not set off comparisons
 _RECOUNT = 8  # ticks
 
@@ -58,7 +58,7 @@ def settle(store: Store) -> list[int]:
 
 def update(store: Store, table: Table, rows: int, run: Callable[[], int]) -> int:
     """Run a system's update of about so many rows, without triggers that only keep history."""
-    if rows < _FEW_ROWS + store.db.suspending_cost() or not store.recording or table.references:
+    if rows < FEW_ROWS + store.db.suspending_cost() or not store.recording or table.references:
         return run()
     watched = any(watch.on == "changed" for watch in store.catalog.followers(table))
     if watched or not is_much_of(store, table, rows, KEYFRAME_SHARE):

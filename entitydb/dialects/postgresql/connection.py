@@ -52,7 +52,6 @@ _PLANNING = {
     "sweep": _OWN | {"enable_seqscan": "on"},
     "user": {"enable_nestloop": "on", "enable_seqscan": "on", "plan_cache_mode": "auto"},
 }
-_WORTH_A_SCAN = 2000  # rows; changing the settings takes two round trips
 _MAX_DEAD_ROWS = 20_000
 _FULL = ("too many clients", "too many connections", "connection slots are reserved")
 
@@ -124,8 +123,8 @@ class PostgreSQL(Server):
             self._set(_PLANNING[purpose])
             self._planning = purpose
 
-    def sweep(self, sql: str, params: Params, rows: int) -> int:
-        self._purpose = "sweep" if rows >= _WORTH_A_SCAN else "own"
+    def sweep(self, sql: str, params: Params) -> int:
+        self._purpose = "sweep"
         try:
             return self.run(sql, params)
         finally:

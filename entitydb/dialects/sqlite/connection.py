@@ -65,6 +65,7 @@ class SQLite(Database):
         self._paused_at = time.monotonic()
         self._others_wrote_at = -math.inf
         self._others_count: object = None
+        self._version: int | None = None
         with self.translating():
             self.raw = sqlite3.connect(
                 self._uri(access),
@@ -241,7 +242,7 @@ class SQLite(Database):
 
     def begin(self, write: bool) -> None:
         self.run("BEGIN IMMEDIATE" if write else "BEGIN")
-        self._taken_at = time.monotonic()
+        self._taken_at, self._version = time.monotonic(), None
 
     def between_ticks(self) -> None:
         """Step aside now and then. Other clients poll for the lock, at worst every 100 ms."""
@@ -320,17 +321,16 @@ class SQLite(Database):
             self.run(sql)
 
     def has_foreign_trigger(self, table: str) -> bool:
-        try:
-            (version,) = self.raw.execute("PRAGMA data_version").fetchone()  # others' commits
-        except self.driver_errors as error:
-            raise self.translate(error) from None
-        if version != self._triggered[0]:
+        if self._version is None:  # no one else can commit before this transaction ends
+            with self.translating():
+                (self._version,) = self.raw.execute("PRAGMA data_version").fetchone()
+        if self._version != self._triggered[0]:
             names = self.rows(
                 "SELECT tbl_name FROM (SELECT * FROM sqlite_master UNION ALL "
                 "SELECT * FROM sqlite_temp_master) WHERE type = 'trigger' "
                 "AND name NOT GLOB 'entitydb_*'"
             )
-            self._triggered = version, {name.lower() for (name,) in names}
+            self._triggered = self._version, {name.lower() for (name,) in names}
         return table.lower() in self._triggered[1]
 
     def fitted(self, update: str, table: str) -> str:
