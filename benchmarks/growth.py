@@ -34,7 +34,7 @@ def scale(database: Database, entities: int) -> Iterator[Race]:
             f"{entities:,} and {10 * entities:,} entities",
             contenders,
             ratios,
-            turns=5,
+            turns=10,
             warm_up=2,
             check=_as_in_python,
             appendix=_memory,

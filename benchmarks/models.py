@@ -81,7 +81,7 @@ def _race(
         f"{'large' if entities >= FULL_SIZE else 'small'}, {model.steps} ticks a run",
         [Contender(ours, _runs(database, model)), Contender("Mesa", mesa, needs="mesa")],
         [SpeedUp(ours, "Mesa", target, whole=True), SpeedUp(ours, "Mesa", target)],
-        turns=3,
+        turns=5,
         warm_up=0,  # a run takes seconds, and the median drops a slow first one
         unit="runs",
         check=lambda outcomes: check(outcomes) if "Mesa" in outcomes else "",

@@ -9,7 +9,7 @@ from typing import Any
 from benchmarks.databases import Database, SQLite
 from benchmarks.harness import Contender, Race, Ratio, Simulation
 from benchmarks.movement import Position, Velocity, move, saved_in
-from entitydb import App, component, system
+from entitydb import App, World, component, system
 
 ENTITIES = 100
 
@@ -99,15 +99,24 @@ TABLES = {"position": Position, "velocity": Velocity, "health": Health, "fuel": 
 def races(database: Database, entities: int) -> Iterator[Race]:
     """The size is the point of this entry, so it ignores `entities`."""
     target = 2 if isinstance(database, SQLite) else None
+    contenders = [
+        Contender("SQL", by_hand(database, history=False)),
+        Contender("entitydb", with_entitydb(database, history=False)),
+        Contender("SQL + keyed log", by_hand(database, history=True)),
+        Contender("entitydb + history", with_entitydb(database, history=True)),
+    ]
+    ratios = [
+        Ratio("entitydb", "SQL", target),
+        Ratio("entitydb + history", "SQL + keyed log", target),
+    ]
+    if isinstance(database, SQLite):
+        for suffix, history in (("", False), (" + history", True)):
+            contenders.append(Contender(f"same statements{suffix}", replayed(database, history)))
+            ratios.append(Ratio(f"entitydb{suffix}", contenders[-1].name, target))
     yield Race(
         f"ten systems on {ENTITIES} entities",
-        [
-            Contender("SQL", by_hand(database, history=False)),
-            Contender("entitydb", with_entitydb(database, history=False)),
-            Contender("SQL + keyed log", by_hand(database, history=True)),
-            Contender("entitydb + history", with_entitydb(database, history=True)),
-        ],
-        [Ratio("entitydb", "SQL", target), Ratio("entitydb + history", "SQL + keyed log", target)],
+        contenders,
+        ratios,
         turns=300,
         warm_up=10,  # psycopg prepares a statement when it has run five times
     )
@@ -126,16 +135,51 @@ def _state(read: Callable[[str, str], Any]) -> list[list[tuple[object, ...]]]:
 
 
 @contextmanager
-def with_entitydb(database: Database, history: bool) -> Iterator[Simulation]:
+def _world(database: Database, history: bool) -> Iterator[World]:
     app, record_every = App(systems=SYSTEMS), 1 if history else None
     with database.target() as target, app.open(target, record_every=record_every) as world:
         world.spawn_many(_entity(n) for n in range(1, ENTITIES + 1))
+        yield world
+
+
+@contextmanager
+def with_entitydb(database: Database, history: bool) -> Iterator[Simulation]:
+    with _world(database, history) as world:
 
         def read(table: str, columns: str) -> Any:
             source = f"{table}_history WHERE tick = {world.tick}" if history else table
             return world.sql(f"SELECT {columns} FROM {source} ORDER BY game_object_id")
 
         yield saved_in(database, world, world.step, lambda: _state(read))
+
+
+@contextmanager
+def replayed(database: SQLite, history: bool) -> Iterator[Simulation]:
+    """Send a copy of a save the very statements that a twin world, one tick ahead, has sent."""
+    with _world(database, history) as twin, database.plain_connection() as db:
+        source, sent = twin._store.db, list[tuple[str, dict[str, Any]]]()
+        source.raw.backup(db)
+        db.create_function("entitydb_fail", 2, lambda *_: 1 / 0)
+        send = source._execute
+
+        def noting(sql: str, params: Any) -> Any:
+            sent.append((sql, dict(params)))
+            return send(sql, params)
+
+        def lead() -> None:
+            sent.clear()
+            twin.step()
+
+        def step() -> None:
+            for sql, params in sent:
+                db.execute(sql, params).fetchall()
+
+        def read(table: str, columns: str) -> Any:
+            return db.execute(f"SELECT {columns} FROM {table} ORDER BY game_object_id")
+
+        source._execute = noting
+        lead()
+        yield Simulation(step, lambda: _state(read), tidy=lead)
 
 
 @contextmanager
