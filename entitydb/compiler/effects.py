@@ -8,7 +8,7 @@ from entitydb.compiler.commands import Command
 from entitydb.compiler.nodes import Node
 from entitydb.compiler.plan import Plan, Scratch, Step
 from entitydb.declare.tables import ID, Table
-from entitydb.dialects.base import Dialect, upsert_clause
+from entitydb.dialects.spelling import Dialect, upsert_clause
 from entitydb.dialects.text import quote, quoted
 from entitydb.storage.catalog import EVENT_KEY
 from entitydb.storage.store import next_id_sql

@@ -6,7 +6,7 @@ from entitydb.compiler.plan import Plan, Repeat, Scratch, Step
 from entitydb.compiler.rows import own_column
 from entitydb.compiler.systems import EVENT, Program
 from entitydb.declare.tables import ID
-from entitydb.dialects.base import Dialect
+from entitydb.dialects.spelling import Dialect
 from entitydb.dialects.text import quote, where
 from entitydb.storage.catalog import EVENT_KEY
 from entitydb.storage.joins import Join

@@ -16,7 +16,7 @@ from entitydb.compiler.rows import own_column
 from entitydb.compiler.systems import WAY_OUT, Program
 from entitydb.declare.selection import Filter, Selection
 from entitydb.declare.tables import ID, Table
-from entitydb.dialects.base import Dialect
+from entitydb.dialects.spelling import Dialect
 from entitydb.dialects.text import quote, where
 from entitydb.errors import CompileError
 from entitydb.storage import joins

@@ -6,7 +6,7 @@ from typing import Any
 
 from entitydb.declare.tables import Table, digest
 from entitydb.declare.values import Row
-from entitydb.dialects.base import Dialect
+from entitydb.dialects.spelling import Dialect
 
 Values = dict[str, Any]
 

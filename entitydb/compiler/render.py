@@ -8,7 +8,7 @@ from heapq import heappop, heappush
 from itertools import count
 
 from entitydb.compiler.nodes import Graph, Node, check_range, reachable
-from entitydb.dialects.base import Dialect
+from entitydb.dialects.spelling import Dialect
 
 Facts = frozenset[Node]
 Lookup = Callable[[Node], str | None]

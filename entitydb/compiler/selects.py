@@ -17,7 +17,7 @@ from entitydb.compiler.tracer import Tracer
 from entitydb.compiler.tracing import traced
 from entitydb.compiler.values import Frame, Outer, Value
 from entitydb.declare.query import Request
-from entitydb.dialects.base import Dialect
+from entitydb.dialects.spelling import Dialect
 from entitydb.storage import joins
 
 WAY_OUT = "(Or iterate over the query, and test each row in Python.)"

@@ -4,8 +4,9 @@ import os
 import re
 
 from entitydb.declare.values import shown
-from entitydb.dialects.base import Access, Database, Dialect
+from entitydb.dialects.base import Access, Database
 from entitydb.dialects.postgresql.connection import PostgreSQL
+from entitydb.dialects.spelling import Dialect
 from entitydb.dialects.sqlite.connection import SQLite
 from entitydb.errors import InvalidValue, SaveError
 

@@ -13,7 +13,7 @@ from entitydb.compiler.systems import trace_system
 from entitydb.declare.selection import Selection
 from entitydb.declare.systems import System
 from entitydb.declare.tables import Table
-from entitydb.dialects.base import Dialect
+from entitydb.dialects.spelling import Dialect
 from entitydb.runtime.context import Context
 from entitydb.runtime.layout import commented, laid_out
 from entitydb.storage import churn, joins, writes

@@ -14,7 +14,7 @@ from entitydb.declare.systems import System
 from entitydb.declare.tables import ID, Table
 from entitydb.declare.values import Row
 from entitydb.dialects import STRICTEST
-from entitydb.dialects.base import Dialect
+from entitydb.dialects.spelling import Dialect
 from entitydb.dialects.tally import Tally
 from entitydb.dialects.text import quote
 from entitydb.errors import EntityDBError, InvalidValue, SaveError, SchemaError, TickError

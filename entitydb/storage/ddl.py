@@ -6,7 +6,8 @@ import sqlalchemy as sa
 from sqlalchemy.schema import CreateIndex, CreateTable
 
 from entitydb.declare.tables import ID, Column, Table, digest
-from entitydb.dialects.base import Database, Dialect
+from entitydb.dialects.base import Database
+from entitydb.dialects.spelling import Dialect
 from entitydb.storage.catalog import EVENT_KEY, all_columns
 
 # A log's own columns. docs/tables.md explains the layout.

@@ -10,7 +10,8 @@ from typing import Any
 from entitydb.bundled import bundled
 from entitydb.declare.tables import ENTITIES
 from entitydb.dialects import Target, connect
-from entitydb.dialects.base import Database, Dialect
+from entitydb.dialects.base import Database
+from entitydb.dialects.spelling import Dialect
 from entitydb.errors import NoSave, SaveError
 from entitydb.storage.recorder import record_moment
 from entitydb.storage.store import Store

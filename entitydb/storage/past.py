@@ -6,7 +6,7 @@ and one entity at one tick is two index look-ups, however long the history is.
 """
 
 from entitydb.declare.tables import ID, Table
-from entitydb.dialects.base import Dialect
+from entitydb.dialects.spelling import Dialect
 from entitydb.dialects.text import quote, quoted
 from entitydb.storage.catalog import EVENT_KEY, EVENTS_PER_MOMENT, Catalog, all_columns
 from entitydb.storage.ddl import BORN, EPOCH, GONE, LOG_ID, MOMENT

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from functools import cache
 
 from entitydb.declare.tables import ID, Table
-from entitydb.dialects.base import Dialect, Params
+from entitydb.dialects.base import Params
+from entitydb.dialects.spelling import Dialect
 from entitydb.dialects.text import quote, quoted
 from entitydb.storage.catalog import row_id
 from entitydb.storage.ddl import EPOCH, GONE, LOG_COLUMNS, LOG_ID, MOMENT

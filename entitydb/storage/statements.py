@@ -13,7 +13,8 @@ import sqlalchemy as sa
 
 from entitydb.declare.tables import Table
 from entitydb.declare.values import real_number, shown, storable_text, whole_number
-from entitydb.dialects.base import Dialect, Params, Stream
+from entitydb.dialects.base import Params, Stream
+from entitydb.dialects.spelling import Dialect
 from entitydb.dialects.text import parameter_names, tokens
 from entitydb.errors import InvalidValue, ReadOnlyError, SQLError
 from entitydb.storage.interrupts import interruptible

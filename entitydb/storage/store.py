@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from entitydb.declare.tables import Table
-from entitydb.dialects.base import Database, Dialect, Trigger
+from entitydb.dialects.base import Database, Trigger
+from entitydb.dialects.spelling import Dialect
 from entitydb.dialects.text import quote
 from entitydb.errors import ReadOnlyError, SaveError, SchemaError
 from entitydb.storage import ddl, past

@@ -1,7 +1,8 @@
 """The rules that hold for every writer, ours or not: references, ids, marks and history."""
 
 from entitydb.declare.tables import ID, Column, Table
-from entitydb.dialects.base import Dialect, Trigger
+from entitydb.dialects.base import Trigger
+from entitydb.dialects.spelling import Dialect
 from entitydb.dialects.text import quote, quoted
 from entitydb.storage.catalog import EVENT_KEY, EVENTS_PER_MOMENT, NOW, Catalog, row_id
 

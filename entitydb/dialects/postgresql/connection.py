@@ -24,20 +24,19 @@ from entitydb.dialects.base import (
     Stream,
     Trigger,
     first_line,
-    upsert_clause,
 )
 from entitydb.dialects.postgresql.dependents import dependents, rights
+from entitydb.dialects.postgresql.failures import translated
 from entitydb.dialects.postgresql.functions import FUNCTIONS, Function
+from entitydb.dialects.postgresql.redefinition import redefinition
 from entitydb.dialects.postgresql.spelling import SQL_TYPES, PostgreSQLDialect
 from entitydb.dialects.postgresql.triggers import trigger_ddl
 from entitydb.dialects.postgresql.untrusted import untrusted
+from entitydb.dialects.spelling import upsert_clause
 from entitydb.dialects.tally import Tally, written_by
 from entitydb.dialects.text import parameter_names, quote, quoted, replace_parameters, string
 from entitydb.errors import (
-    InvalidValue,
-    ReadOnlyError,
     SaveError,
-    SchemaError,
     ServerFull,
     SQLError,
     Unreachable,
@@ -159,35 +158,7 @@ class PostgreSQL(Server):
         return _CALL.sub(r"pg_temp.\1", sql) if self._schema == "pg_temp" else sql
 
     def translate(self, error: BaseException) -> BaseException:
-        state, detail = getattr(error, "sqlstate", None) or "", getattr(error, "diag", None)
-        text = (detail and detail.message_primary) or first_line(error)
-        if state == "23514" and detail and detail.constraint_name:
-            rule = detail.constraint_name
-            return InvalidValue(rule.replace("finite", "finite, not NaN or infinity") + ".")
-        if state == "23502" and detail:
-            return InvalidValue(f"{detail.table_name}.{detail.column_name} cannot be None or NULL.")
-        if state.startswith("23") or state == "P0001":
-            return InvalidValue(text)
-        if state == "22003":
-            return InvalidValue(text.replace("bigint out of range", "an integer passed 64 bits"))
-        if state == "2BP01" or (state == "0A000" and "view" in text):
-            blocker = (detail and detail.message_detail) or ""
-            return SchemaError(f"{text}: {blocker}. Drop that, migrate, and create it again.")
-        if state == "25006":
-            return ReadOnlyError(f"{self.label} is read-only here: {text}.")
-        if state in ("55P03", "40P01"):
-            return SaveError(f"{self.label} stayed locked by another client. Try again later.")
-        if state == "53100" or text.startswith("could not extend file"):
-            return SaveError(
-                f"{self.label} cannot grow: {text}. Make room on the server's disk and run again."
-            )
-        if state.startswith(("53", "58", "XX")) or state == "42501":
-            return SaveError(f"{self.label} cannot be used: {text}. Mend that and run again.")
-        if self.raw.closed or state.startswith(("08", "57P")):
-            return SaveError(
-                f"Lost the connection to {self.label}: {text}. Open it again to resume."
-            )
-        return SQLError(f"PostgreSQL refused the statement: {text}.")
+        return translated(error, self.label, self.raw.closed)
 
     @contextmanager
     def stream(self, sql: str, params: Params = NO_PARAMS) -> Iterator[Stream]:
@@ -406,26 +377,7 @@ class PostgreSQL(Server):
             self.raw.execute(sql, prepare=False)
 
     def redefinition(self, table: sa.Table) -> list[str]:
-        def text(clause: Any) -> str:
-            return str(clause.compile(dialect=self.dialect.core))
-
-        checks = self.rows(
-            "SELECT CAST(conname AS text) FROM pg_constraint WHERE contype = 'c' "
-            "AND conrelid = CAST(:name AS regclass) AND conname LIKE '% must %'",
-            {"name": quote(table.name)},
-        )
-        changes = [f"DROP CONSTRAINT {quote(name)}" for (name,) in checks]
-        for column in table.columns:
-            name, default = quote(column.name), getattr(column.server_default, "arg", None)
-            changes.append(f"ALTER {name} {'DROP' if column.nullable else 'SET'} NOT NULL")
-            setting = "DROP DEFAULT" if default is None else f"SET DEFAULT {text(default)}"
-            changes.append(f"ALTER {name} {setting}")
-            changes += [
-                f"ADD CONSTRAINT {quote(str(check.name))} CHECK ({text(check.sqltext)})"
-                for check in column.constraints
-                if isinstance(check, sa.CheckConstraint)
-            ]
-        return [f"ALTER TABLE {quote(table.name)} {', '.join(changes)}"]
+        return redefinition(self, table)
 
     def types_changed(self) -> None:
         self.run("DEALLOCATE ALL")  # a prepared query fails once its result's type has changed

@@ -7,12 +7,7 @@ import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql.base import PGDialect
 
 from entitydb.declare.tables import ID, Column
-from entitydb.dialects.base import (
-    Dialect,
-    finite_check,
-    float_remainder,
-    member_check,
-)
+from entitydb.dialects.spelling import Dialect, finite_check, float_remainder, member_check
 from entitydb.dialects.text import quote, string
 
 SQL_TYPES = {

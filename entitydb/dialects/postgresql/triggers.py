@@ -1,10 +1,8 @@
 """PostgreSQL's triggers, which run for each statement."""
 
-from entitydb.dialects.base import (
-    Dialect,
-    Trigger,
-)
+from entitydb.dialects.base import Trigger
 from entitydb.dialects.postgresql.functions import Function
+from entitydb.dialects.spelling import Dialect
 from entitydb.dialects.text import quote, quoted, string
 
 _LOUD = "current_setting('entitydb.quiet', true) IS DISTINCT FROM 'on'"

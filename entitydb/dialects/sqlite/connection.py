@@ -27,14 +27,16 @@ from entitydb.dialects.base import (
     Trigger,
     failure,
     first_line,
-    upsert_clause,
 )
+from entitydb.dialects.spelling import upsert_clause
+from entitydb.dialects.sqlite.failures import TROUBLES, translated
+from entitydb.dialects.sqlite.redefinition import redefinition
 from entitydb.dialects.sqlite.spelling import SQLiteDialect
 from entitydb.dialects.sqlite.triggers import trigger_ddl
 from entitydb.dialects.sqlite.untrusted import untrusted
 from entitydb.dialects.tally import Tally, written_by
 from entitydb.dialects.text import parameter_names, quote, quoted
-from entitydb.errors import InvalidValue, NoSave, ReadOnlyError, SaveError, SchemaError, SQLError
+from entitydb.errors import InvalidValue, NoSave, SaveError, SQLError
 
 OLDEST = (3, 37)  # STRICT tables
 _MATH: dict[str, Callable[..., float]] = {
@@ -139,7 +141,7 @@ class SQLite(Database):
             # A full disk can leave part of a page too, but then a log still holds all of it.
             logged = _length(f"{path}-wal") or _length(f"{path}-journal")
             if not logged and _length(path) % page:
-                raise SaveError(f"{self.label} {_TROUBLES['SQLITE_CORRUPT']}")
+                raise SaveError(f"{self.label} {TROUBLES['SQLITE_CORRUPT']}")
 
     @classmethod
     def scratch_target(cls, beside: str) -> str:
@@ -152,24 +154,9 @@ class SQLite(Database):
         return self.raw.execute(sql, params if type(params) is dict else dict(params))
 
     def translate(self, error: BaseException) -> BaseException:
-        name, text = getattr(error, "sqlite_errorname", ""), first_line(error)
         if self._failures:
             return InvalidValue(self._failures.pop())
-        if name == "SQLITE_INTERRUPT":
-            return KeyboardInterrupt()
-        if name.startswith("SQLITE_CONSTRAINT"):
-            if text.startswith("NOT NULL"):
-                text = text.partition(": ")[2] + " cannot be None, NULL or NaN"
-            text = text.replace("must be finite", "must be finite, not NaN or infinity")
-            return InvalidValue(text.removeprefix("CHECK constraint failed: ") + ".")
-        if name.startswith("SQLITE_READONLY"):
-            return ReadOnlyError(f"{self.label} is read-only here. Check its permissions.")
-        for prefix, message in _TROUBLES.items():
-            if name.startswith(prefix):
-                return SaveError(f"{self.label} {message}")
-        if "closed database" in text:
-            return SaveError(f"{self.label} is closed. Open it again.")
-        return SQLError(f"SQLite refused the statement: {text}.")
+        return translated(error, self.label)
 
     @contextmanager
     def stream(self, sql: str, params: Params = NO_PARAMS) -> Iterator[Stream]:
@@ -371,22 +358,7 @@ class SQLite(Database):
         return [Dependent("index", quote(name), [sql]) for name, sql in found]
 
     def redefinition(self, table: sa.Table) -> list[str]:
-        name, columns = quote(table.name), quoted(column.name for column in table.columns)
-        present = self.rows("SELECT name FROM pragma_table_xinfo(:name)", {"name": table.name})
-        if strays := [column for (column,) in present if column not in table.columns]:
-            raise SchemaError(
-                f"{table.name} has the column {strays[0]!r}, which is not a field and would be "
-                "lost. Move it to a table of your own, then migrate."
-            )
-        indexes = "SELECT sql FROM sqlite_master WHERE type = 'index' AND tbl_name = :name"
-        return [
-            f"CREATE TEMP TABLE entitydb_kept AS SELECT {columns} FROM {name}",
-            f"DROP TABLE {name}",
-            str(sa.schema.CreateTable(table).compile(dialect=self.dialect.core)).strip(),
-            f"INSERT INTO {name} ({columns}) SELECT {columns} FROM entitydb_kept",
-            "DROP TABLE entitydb_kept",
-            *(sql for (sql,) in self.rows(indexes, {"name": table.name}) if sql),
-        ]
+        return redefinition(self, table)
 
     def set_next_id(self, next_id: int) -> None:
         self.run("DELETE FROM sqlite_sequence WHERE name = 'game_object'")
@@ -422,14 +394,6 @@ class SQLite(Database):
 
 _TRIAL = "SELECT * FROM {} LIMIT 0"
 _SCRATCH = "<scratch world>"
-_TROUBLES = {
-    "SQLITE_BUSY": f"stayed locked by another writer for {LOCK_WAIT_SECONDS} s. Try again later.",
-    "SQLITE_FULL": "cannot grow: the disk is full. Free some space and run again.",
-    "SQLITE_IOERR": "cannot be read or written. Check that the disk is sound and not full.",
-    "SQLITE_CORRUPT": "is damaged or cut short. Restore it from a backup.",
-    "SQLITE_NOTADB": "is not an entitydb save: it is no SQLite file. Check the path.",
-    "SQLITE_CANTOPEN": "cannot be opened. Check the path and its permissions.",
-}
 
 
 def _length(path: str) -> int:

@@ -11,12 +11,7 @@ from sqlalchemy.dialects.sqlite.pysqlite import SQLiteDialect_pysqlite
 
 from entitydb.declare.tables import ID, Column
 from entitydb.declare.values import INT_MIN
-from entitydb.dialects.base import (
-    Dialect,
-    finite_check,
-    float_remainder,
-    member_check,
-)
+from entitydb.dialects.spelling import Dialect, finite_check, float_remainder, member_check
 from entitydb.dialects.text import quote, string, where
 
 

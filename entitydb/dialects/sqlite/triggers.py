@@ -2,10 +2,8 @@
 
 from collections.abc import Sequence
 
-from entitydb.dialects.base import (
-    Dialect,
-    Trigger,
-)
+from entitydb.dialects.base import Trigger
+from entitydb.dialects.spelling import Dialect
 from entitydb.dialects.text import quote, quoted, string
 
 
