@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from commands import refused, rows, succeeds
+from commands import refused, rows, succeeds, write_game
 
 GAME = """
 from entitydb import App, Commands, Entity, World, component, sql_system, system
@@ -42,9 +42,7 @@ app = App(systems=[count, halve, clone, by_hand], setup=setup)
 
 @pytest.fixture
 def game(tmp_path):
-    path = tmp_path / "game.py"
-    path.write_text(GAME)
-    return path
+    return write_game(tmp_path, source=GAME)
 
 
 def test_profile_counts_the_runs_statements_and_changed_rows_of_each_system(game, target):

@@ -10,6 +10,7 @@ import click
 
 from entitydb import InvalidValue, ReplayError, SaveError, World
 from entitydb.cli.formats import FORMATS, literal, printable
+from entitydb.cli.options import FORMAT
 from entitydb.cli.progress import row_counter, tick_bar
 from entitydb.declare.tables import Table
 from entitydb.declare.values import whole_number
@@ -107,9 +108,7 @@ def fork(
 @click.argument("save")
 @click.argument("a", type=int, metavar="TICK_A")
 @click.argument("b", type=int, metavar="TICK_B")
-@click.option(
-    "--format", "style", type=click.Choice(FORMATS), default="table", help="How to print the rows."
-)
+@FORMAT
 def diff(save: str, a: int, b: int, style: str) -> None:
     """Print what differs between two ticks of SAVE."""
     with World.open(save) as world:

@@ -10,6 +10,7 @@ import click
 from entitydb import App, World
 from entitydb.cli.formats import literal
 from entitydb.cli.migrating import announcing
+from entitydb.cli.options import COUNT
 from entitydb.cli.profiling import explained_on, profile_lines, start_profile
 from entitydb.cli.stepping import play
 from entitydb.declare.display import counted
@@ -17,8 +18,6 @@ from entitydb.dialects import DEFAULT, NAMES
 from entitydb.errors import InvalidValue, NoSave
 from entitydb.games import load_game
 from entitydb.settings import Settings, apply_settings, parse_settings, starting_values
-
-_COUNT = click.IntRange(min=0)
 
 
 def _check_rate(_ctx: click.Context, _option: click.Parameter, rate: float | None) -> float | None:
@@ -30,14 +29,14 @@ def _check_rate(_ctx: click.Context, _option: click.Parameter, rate: float | Non
 @click.command()
 @click.argument("game")
 @click.argument("save")
-@click.option("--ticks", type=_COUNT, required=True, metavar="N", help="Run N more ticks.")
+@click.option("--ticks", type=COUNT, required=True, metavar="N", help="Run N more ticks.")
 @click.option("--seed", type=int, metavar="N", help="Seed of a new save.  [default: 0]")
 @click.option(
     "--set", "texts", multiple=True, metavar="Resource.field=value", help="Set a field; repeatable."
 )
 @click.option(
     "--record-every",
-    type=_COUNT,
+    type=COUNT,
     metavar="N",
     help="Keep every Nth tick of a new save, or with 0 none.  [default: 1]",
 )

@@ -10,6 +10,7 @@ import click
 
 from entitydb import NotFound, ReadOnlyError, World
 from entitydb.cli.formats import FORMATS, byte_size, literal, printable, table_lines
+from entitydb.cli.options import FORMAT
 from entitydb.declare.display import counted
 from entitydb.declare.tables import Column, Table
 from entitydb.dialects.text import quote
@@ -30,9 +31,7 @@ def _snapshot(save: str, at: int | None = None) -> Iterator[World]:
 @click.argument("save")
 @click.argument("query")
 @_AT
-@click.option(
-    "--format", "style", type=click.Choice(FORMATS), default="table", help="How to print the rows."
-)
+@FORMAT
 def sql(save: str, query: str, at: int | None, style: str) -> None:
     """Run a read-only QUERY on SAVE; - reads it from stdin."""
     text = sys.stdin.read() if query == "-" else query

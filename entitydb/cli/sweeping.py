@@ -9,12 +9,12 @@ from contextlib import contextmanager, redirect_stdout
 import click
 
 from entitydb.cli.formats import FORMATS
+from entitydb.cli.options import COUNT, FORMAT
 from entitydb.declare.display import counted
 from entitydb.declare.values import shown
 from entitydb.settings import parse_choices
 from entitydb.world.timeline import KEEP
 
-_COUNT = click.IntRange(min=0)
 _SEEDS = re.compile(r"\s*(-?\d{1,30})(?:-(-?\d{1,30}))?\s*", re.ASCII)
 
 
@@ -33,7 +33,7 @@ def _read_seeds(_ctx: click.Context, _option: click.Parameter, text: str) -> Ite
 @click.command()
 @click.argument("game")
 @click.argument("target")
-@click.option("--ticks", type=_COUNT, required=True, metavar="N", help="Run each world to tick N.")
+@click.option("--ticks", type=COUNT, required=True, metavar="N", help="Run each world to tick N.")
 @click.option(
     "--seeds",
     default="0",
@@ -53,7 +53,7 @@ def _read_seeds(_ctx: click.Context, _option: click.Parameter, text: str) -> Ite
 )
 @click.option(
     "--record-every",
-    type=_COUNT,
+    type=COUNT,
     metavar="N",
     help="Keep every Nth tick of each world, or with 0 none.  [default: 1]",
 )
@@ -64,9 +64,7 @@ def _read_seeds(_ctx: click.Context, _option: click.Parameter, text: str) -> Ite
     help="Local processes.  [default: one per core]",
 )
 @click.option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster at this address.")
-@click.option(
-    "--format", "style", type=click.Choice(FORMATS), default="table", help="How to print the rows."
-)
+@FORMAT
 def sweep(
     game: str,
     target: str,

@@ -1,10 +1,11 @@
 """What a connection to each database must do."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Generator, Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from types import MappingProxyType
 from typing import Any, ClassVar, Literal, Self
 
@@ -23,6 +24,11 @@ NO_PARAMS: Params = MappingProxyType({})
 LOCK_WAIT_SECONDS = 10
 BATCH = 2000
 ID_COLUMN = Column(ID, "int")
+
+
+def batched(rows: Iterable[Any], size: int = BATCH) -> Iterator[list[Any]]:
+    source = iter(rows)
+    return iter(lambda: list(islice(source, size)), [])
 
 
 @dataclass(frozen=True)
@@ -124,8 +130,7 @@ class Database(ABC):
 
     def batches(self, sql: str, size: int) -> Iterator[list[Row]]:
         """Run a query of our own, for a caller that writes nothing till it has read all."""
-        rows = self.rows(sql)
-        return (rows[start : start + size] for start in range(0, len(rows), size))
+        return batched(self.rows(sql), size)
 
     def scalar(self, sql: str, params: Params = NO_PARAMS) -> Any:
         rows = self.rows(sql, params)

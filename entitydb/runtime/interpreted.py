@@ -12,6 +12,7 @@ from entitydb.declare.query import Query, Request
 from entitydb.declare.systems import Parameter, System
 from entitydb.declare.tables import ID, Table
 from entitydb.declare.values import Row, decoder, encode
+from entitydb.dialects.base import batched
 from entitydb.dialects.text import quote, quoted
 from entitydb.runtime.context import Context
 from entitydb.runtime.parts import Part
@@ -19,7 +20,6 @@ from entitydb.runtime.queue import Queue
 from entitydb.runtime.snapshot import Snapshot, Visit
 from entitydb.storage import churn, joins, writes
 from entitydb.storage.catalog import EVENT_KEY
-from entitydb.storage.comparing import batched
 
 _BATCH = 200  # entities; objects that die this young are hardly seen by the garbage collector
 

@@ -7,12 +7,12 @@ from typing import Any
 
 from entitydb.declare.tables import Column, Table
 from entitydb.declare.values import shown
-from entitydb.dialects.base import ID_COLUMN
+from entitydb.dialects.base import ID_COLUMN, batched
 from entitydb.errors import InvalidValue, NotFound, ReplayError, SaveError
 from entitydb.runtime.stepper import Stepper
 from entitydb.storage import writes
 from entitydb.storage.catalog import all_columns
-from entitydb.storage.comparing import Change, batched, changes, mismatches
+from entitydb.storage.comparing import Change, changes, mismatches
 from entitydb.storage.copying import copy_world, forking, load_rows, set_state
 from entitydb.storage.moments import Moment, first_key, portable
 from entitydb.storage.reader import require_recorded

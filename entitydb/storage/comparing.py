@@ -2,13 +2,12 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from entitydb.declare.tables import Column, Table
 from entitydb.declare.values import Row, decoder, loader
-from entitydb.dialects.base import BATCH
+from entitydb.dialects.base import batched
 from entitydb.storage.catalog import all_columns
 from entitydb.storage.moments import Moment
 
@@ -68,11 +67,6 @@ def changes(table: Table, a: Row | None, b: Row | None) -> Iterator[Change]:
 
 def _as_it_is(value: Any) -> Any:
     return value
-
-
-def batched(rows: Iterable[Any], size: int = BATCH) -> Iterator[list[Any]]:
-    source = iter(rows)
-    return iter(lambda: list(islice(source, size)), [])
 
 
 def json_form(column: Column) -> Callable[[Any], Any]:

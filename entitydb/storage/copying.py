@@ -6,11 +6,10 @@ from typing import Any
 
 from entitydb.declare.tables import ENTITIES, Column, Table
 from entitydb.declare.values import Row
-from entitydb.dialects.base import BATCH
+from entitydb.dialects.base import BATCH, batched
 from entitydb.dialects.text import quoted
 from entitydb.errors import SaveError
 from entitydb.storage.catalog import all_columns
-from entitydb.storage.comparing import batched
 from entitydb.storage.ddl import BORN, EPOCH, LOG_COLUMNS, MOMENT
 from entitydb.storage.moments import Moment, portable
 from entitydb.storage.opening import closing_on_error, opening, start_world

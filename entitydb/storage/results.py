@@ -13,6 +13,17 @@ from entitydb.declare.values import Row
 from entitydb.dialects.base import BATCH, Stream
 
 
+def with_bools(rows: Iterable[Row], kinds: Sequence[str | None]) -> Iterator[Row]:
+    """Give True and False in the bool columns, which a database may hold as 1 and 0."""
+    if "bool" not in kinds:
+        return iter(rows)
+    flags = [kind == "bool" for kind in kinds]
+    return (
+        tuple(bool(v) if flag and v is not None else v for v, flag in zip(row, flags, strict=True))
+        for row in rows
+    )
+
+
 class Spool:
     """Rows taken from the database at once. Past the first batches they wait in a temporary file.
 
@@ -62,15 +73,7 @@ class Result(Tabular):
         return next((row[0] for row in self._typed()), None)
 
     def _typed(self) -> Iterator[Row]:
-        if "bool" not in self._kinds:
-            return iter(self._rows)
-        flags = [kind == "bool" for kind in self._kinds]
-        return (
-            tuple(
-                bool(v) if flag and v is not None else v for v, flag in zip(row, flags, strict=True)
-            )
-            for row in self._rows
-        )
+        return with_bools(self._rows, self._kinds)
 
     def _table(self) -> tuple[list[tuple[str, str | None]], Iterator[Row]]:
         names = [

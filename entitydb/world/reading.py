@@ -20,7 +20,7 @@ from entitydb.storage import statements
 from entitydb.storage.interrupts import interruptible
 from entitydb.storage.provenance import column_kinds
 from entitydb.storage.reader import Reader
-from entitydb.storage.results import Result
+from entitydb.storage.results import Result, with_bools
 from entitydb.storage.writes import no_entity
 
 T = TypeVar("T")
@@ -180,8 +180,7 @@ class Reading(WorldMarker):
         prepared = statements.prepare(self._store.dialect, statement, {})
         with statements.read(self._reader, prepared) as stream:
             kinds = column_kinds(self._store.catalog.tables, prepared.text, stream.names)
-            if "bool" in kinds:  # which a database may hold as 0 or 1
-                parts = (Result(Stream(stream.names, iter([b])), kinds) for b in stream.batches)
-                yield Stream(stream.names, (list(part._typed()) for part in parts))
+            if "bool" in kinds:
+                yield Stream(stream.names, (list(with_bools(b, kinds)) for b in stream.batches))
             else:
                 yield stream

@@ -5,9 +5,10 @@ from typing import Any
 
 from entitydb.declare.values import whole_number
 from entitydb.dialects import Target, connect
+from entitydb.dialects.base import batched
 from entitydb.errors import InvalidValue
 from entitydb.runtime.replay import Scratch
-from entitydb.storage.comparing import Change, batched, changes, mismatches
+from entitydb.storage.comparing import Change, changes, mismatches
 from entitydb.storage.copying import Progress, copy_world, forking
 from entitydb.storage.moments import Moment
 from entitydb.storage.reader import Reader, require_recorded

@@ -25,6 +25,7 @@ from entitydb.dialects.base import (
     Params,
     Stream,
     Trigger,
+    batched,
     failure,
     first_line,
 )
@@ -186,7 +187,8 @@ class SQLite(Database):
         with self.stream(sql, params) as stream:
             returned = Stream(stream.names, iter(list(stream.batches)))
         wrote = self.raw.total_changes > before
-        self.tally.note(sql, count := self._execute("SELECT changes()", {}).fetchone()[0] * wrote)
+        count = self._execute("SELECT changes()", {}).fetchone()[0] if wrote else 0
+        self.tally.note(sql, count)
         return returned, count
 
     def query_plan(self, sql: str, params: Params | None) -> list[str]:
@@ -219,7 +221,7 @@ class SQLite(Database):
         with self.translating():
             if count >= size:
                 values = chain.from_iterable(islice(rows, count - count % size))
-                groups = iter(lambda: list(islice(values, size * width)), [])
+                groups = batched(values, size * width)
                 self.raw.executemany(head + ", ".join([marks] * size) + tail, groups)
             self.raw.executemany(head + marks + tail, rows)
         self.tally.note(head, count)
