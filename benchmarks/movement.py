@@ -9,7 +9,7 @@ from benchmarks.crowd import Crowd
 from benchmarks.databases import Database, SQLite, scalar_on
 from benchmarks.harness import Contender, Disagreement, Race, Ratio, Simulation
 from entitydb import App, Entity, World, component, system
-from entitydb.declare.systems import System
+from entitydb.schema.systems import System
 
 
 @component

@@ -9,7 +9,7 @@ from enum import Enum, auto
 from benchmarks.databases import Database, scalar_on
 from benchmarks.harness import Contender, Race, Ratio, Simulation, all_equal
 from entitydb import App, Entity, Query, component, enum_component, resource, system
-from entitydb.declare.systems import System
+from entitydb.schema.systems import System
 
 
 @resource

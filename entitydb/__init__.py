@@ -5,22 +5,6 @@ The public API is the names below and `entitydb.pictures.picture`; all else is p
 
 from entitydb import ops
 from entitydb.app import App
-from entitydb.declare.canvas import Canvas
-from entitydb.declare.components import (
-    Archetype,
-    ChildOf,
-    Entity,
-    Removed,
-    component,
-    enum_component,
-    event,
-    field,
-    resource,
-)
-from entitydb.declare.parameters import Commands, Tick
-from entitydb.declare.query import Query
-from entitydb.declare.random import Random
-from entitydb.declare.systems import provider, sql_system, system
 from entitydb.errors import (
     CompileError,
     DeclarationError,
@@ -34,6 +18,22 @@ from entitydb.errors import (
     SQLError,
     TickError,
 )
+from entitydb.schema.canvas import Canvas
+from entitydb.schema.components import (
+    Archetype,
+    ChildOf,
+    Entity,
+    Removed,
+    component,
+    enum_component,
+    event,
+    field,
+    resource,
+)
+from entitydb.schema.parameters import Commands, Tick
+from entitydb.schema.query import Query
+from entitydb.schema.random import Random
+from entitydb.schema.systems import provider, sql_system, system
 from entitydb.sweeps.api import sweep
 from entitydb.world.world import World
 

@@ -8,20 +8,20 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from entitydb.declare.annotations import caller_names
-from entitydb.declare.components import declared, table_of, table_of_value
-from entitydb.declare.display import clipped, counted, html_table
-from entitydb.declare.notebook import latest, namespace
-from entitydb.declare.redefinition import current_system, current_table
-from entitydb.declare.systems import System
-from entitydb.declare.tables import Table
-from entitydb.declare.values import Row, encode, real_number, shown, whole_number
-from entitydb.dialects import DEFAULT, Target, connect, dialect_named
+from entitydb.databases import DEFAULT, Target, connect, dialect_named
 from entitydb.errors import DeclarationError, InvalidValue
 from entitydb.migration.editor import Report
 from entitydb.migration.upgrading import announce, revision_ids, upgrade
 from entitydb.runtime.schedule import PHASES, ordered
 from entitydb.runtime.stepper import Rule, Stepper
+from entitydb.schema.annotations import caller_names
+from entitydb.schema.components import declared, table_of, table_of_value
+from entitydb.schema.display import clipped, counted, html_table
+from entitydb.schema.notebook import latest, namespace
+from entitydb.schema.redefinition import current_system, current_table
+from entitydb.schema.systems import System
+from entitydb.schema.tables import Table
+from entitydb.schema.values import Row, encode, real_number, shown, whole_number
 from entitydb.storage.differences import differences
 from entitydb.storage.opening import closing_on_error, opening, start_world
 from entitydb.storage.reader import Reader

@@ -13,10 +13,10 @@ from typing import NamedTuple
 
 from entitydb.app import App
 from entitydb.bundled import bundled
-from entitydb.declare.tables import Table
-from entitydb.declare.values import encode
 from entitydb.errors import InvalidValue, NotFound, SchemaError
 from entitydb.runtime.stepper import Stepper
+from entitydb.schema.tables import Table
+from entitydb.schema.values import encode
 from entitydb.storage.differences import differences
 from entitydb.storage.opening import closing_on_error, open_existing
 from entitydb.storage.reader import Reader

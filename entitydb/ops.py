@@ -10,16 +10,16 @@ from dataclasses import replace
 from types import EllipsisType
 from typing import Any, Literal
 
-from entitydb.declare.annotations import split_optional
-from entitydb.declare.components import typed_column
-from entitydb.declare.tables import Column, Table
-from entitydb.declare.values import to_stored
-from entitydb.dialects.text import parameter_names, quote
+from entitydb.databases.text import parameter_names, quote
 from entitydb.errors import SchemaError
 from entitydb.migration import moving
 from entitydb.migration.comparison import apply_safe, compare_all
 from entitydb.migration.editor import count_rows
 from entitydb.migration.revisions import current_editor
+from entitydb.schema.annotations import split_optional
+from entitydb.schema.components import typed_column
+from entitydb.schema.tables import Column, Table
+from entitydb.schema.values import to_stored
 
 __all__ = ["convert_field", "drop_field", "drop_type", "expect", "fill_field", "move_fields"]
 

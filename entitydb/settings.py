@@ -8,10 +8,10 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from entitydb.app import App
-from entitydb.declare.components import table_of
-from entitydb.declare.tables import Column, Table
-from entitydb.declare.values import shown, to_stored
 from entitydb.errors import InvalidValue, NotFound
+from entitydb.schema.components import table_of
+from entitydb.schema.tables import Column, Table
+from entitydb.schema.values import shown, to_stored
 from entitydb.world.world import World
 
 Settings = dict[type[Any], dict[str, Any]]  # for each resource, the fields to set

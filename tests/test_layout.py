@@ -30,7 +30,7 @@ def test_each_part_imports_only_from_those_below_it():
     assert [(a, b) for a, b in sorted(pairs) if a != b and LEVELS[b] >= LEVELS[a]] == []
 
 
-def test_only_dialects_imports_the_code_of_one_database():
-    own = (["dialects", "sqlite"], ["dialects", "postgresql"])
+def test_only_databases_imports_the_code_of_one_database():
+    own = (["databases", "sqlite"], ["databases", "postgresql"])
     users = {part_of(p) for p in FILES for module in modules_imported_by(p) if module[:2] in own}
-    assert users == {"dialects"}
+    assert users == {"databases"}

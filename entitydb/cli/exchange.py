@@ -8,7 +8,6 @@ import click
 from entitydb import App, InvalidValue, World
 from entitydb.cli.formats import printable
 from entitydb.cli.progress import row_counter
-from entitydb.declare.display import counted
 from entitydb.errors import NoSave
 from entitydb.exchange import exporting
 from entitydb.exchange.importing import import_snapshot
@@ -17,6 +16,7 @@ from entitydb.exchange.spawning import Options, Spawned, spawn_rows
 from entitydb.exchange.textfile import TextFile
 from entitydb.games import load_game
 from entitydb.migration.upgrading import announce, migrating, upgrade
+from entitydb.schema.display import counted
 from entitydb.storage.opening import open_existing
 from entitydb.world.timeline import moment_of
 

@@ -12,11 +12,10 @@ from entitydb import InvalidValue, ReplayError, SaveError, World
 from entitydb.cli.formats import FORMATS, literal, printable
 from entitydb.cli.options import FORMAT
 from entitydb.cli.progress import row_counter, tick_bar
-from entitydb.declare.tables import Table
-from entitydb.declare.values import whole_number
 from entitydb.games import load_game, open_unchanged
 from entitydb.runtime.replay import Difference
-from entitydb.storage import discarding
+from entitydb.schema.tables import Table
+from entitydb.schema.values import whole_number
 from entitydb.storage.moments import recorded_ticks
 from entitydb.storage.opening import open_existing
 from entitydb.storage.reader import require_recorded
@@ -148,7 +147,7 @@ def rewind(save: str, tick: int, yes: bool) -> None:
                     f"{_label(store)} has moved to tick {store.clock.tick} meanwhile, so nothing "
                     "was discarded. Stop the process that runs it, and try again."
                 )
-            discarding.rewind(store, tick, progress)
+            rewinding.rewind(store, tick, progress)
         click.echo(f"Rewound to tick {tick}.")
 
 
@@ -169,7 +168,7 @@ def forget(save: str, before: int, yes: bool) -> None:
             return
         _confirm(f"This discards {loss}, for good.", yes)
         with row_counter("Discarding") as progress, store.transaction(write=True):
-            discarding.forget(store, before, progress)
+            rewinding.forget(store, before, progress)
             first, _ = recorded_ticks(store)
         click.echo(f"History now starts at tick {first}. New ticks will reuse the space.")
 

@@ -13,10 +13,10 @@ from entitydb.cli.migrating import announcing
 from entitydb.cli.options import COUNT
 from entitydb.cli.profiling import explained_on, profile_lines, start_profile
 from entitydb.cli.stepping import play
-from entitydb.declare.display import counted
-from entitydb.dialects import DEFAULT, NAMES
+from entitydb.databases import DEFAULT, NAMES
 from entitydb.errors import InvalidValue, NoSave
 from entitydb.games import load_game
+from entitydb.schema.display import counted
 from entitydb.settings import Settings, apply_settings, parse_settings, starting_values
 
 

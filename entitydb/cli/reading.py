@@ -11,9 +11,9 @@ import click
 from entitydb import NotFound, ReadOnlyError, World
 from entitydb.cli.formats import FORMATS, byte_size, literal, printable, table_lines
 from entitydb.cli.options import FORMAT
-from entitydb.declare.display import counted
-from entitydb.declare.tables import Column, Table
-from entitydb.dialects.text import quote
+from entitydb.databases.text import quote
+from entitydb.schema.display import counted
+from entitydb.schema.tables import Column, Table
 from entitydb.storage.moments import recorded_ticks
 from entitydb.storage.opening import saved_format
 

@@ -10,8 +10,8 @@ import click
 
 from entitydb.cli.formats import FORMATS
 from entitydb.cli.options import COUNT, FORMAT
-from entitydb.declare.display import counted
-from entitydb.declare.values import shown
+from entitydb.schema.display import counted
+from entitydb.schema.values import shown
 from entitydb.settings import parse_choices
 from entitydb.world.timeline import KEEP
 

@@ -4,12 +4,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from entitydb.compiler.commands import Command
-from entitydb.compiler.nodes import Node
+from entitydb.compiler.frontend.commands import Command
+from entitydb.compiler.ir.nodes import Node
 from entitydb.compiler.plan import Plan, Scratch, Step
-from entitydb.declare.tables import ID, Table
-from entitydb.dialects.spelling import Dialect, upsert_clause
-from entitydb.dialects.text import quote, quoted
+from entitydb.databases.dialect import Dialect, upsert_clause
+from entitydb.databases.text import quote, quoted
+from entitydb.schema.tables import ID, Table
 from entitydb.storage.catalog import EVENT_KEY
 from entitydb.storage.store import next_id_sql
 from entitydb.storage.triggers import TICK, last_event_key

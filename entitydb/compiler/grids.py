@@ -10,13 +10,13 @@ import math
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from entitydb.compiler.nodes import Node, reachable
+from entitydb.compiler.frontend.rows import Lookup, own_column
+from entitydb.compiler.frontend.search import DIRECT, SPACE
+from entitydb.compiler.ir.nodes import Node, reachable
 from entitydb.compiler.plan import Plan, Repeat, Scratch, Step, Values
 from entitydb.compiler.render import Renderer
-from entitydb.compiler.rows import Lookup, own_column
-from entitydb.compiler.search import DIRECT, SPACE
-from entitydb.declare.values import Row
-from entitydb.dialects.text import quote, where
+from entitydb.databases.text import quote, where
+from entitydb.schema.values import Row
 from entitydb.storage.joins import Join
 
 # `nearest` looks this many strip heights around each caller that has found nothing yet.

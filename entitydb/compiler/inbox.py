@@ -1,13 +1,13 @@
 """Lower a handler's rounds: everyone's first event, then everyone's second, and so on."""
 
-from entitydb.compiler.nodes import Node
+from entitydb.compiler.frontend.rows import own_column
+from entitydb.compiler.frontend.systems import EVENT, Program
+from entitydb.compiler.ir.nodes import Node
 from entitydb.compiler.pipeline import Stage, column_name
 from entitydb.compiler.plan import Plan, Repeat, Scratch, Step
-from entitydb.compiler.rows import own_column
-from entitydb.compiler.systems import EVENT, Program
-from entitydb.declare.tables import ID
-from entitydb.dialects.spelling import Dialect
-from entitydb.dialects.text import quote, where
+from entitydb.databases.dialect import Dialect
+from entitydb.databases.text import quote, where
+from entitydb.schema.tables import ID
 from entitydb.storage.catalog import EVENT_KEY
 from entitydb.storage.joins import Join
 

@@ -3,14 +3,14 @@
 from collections.abc import Callable
 from typing import Protocol
 
-from entitydb.compiler.arithmetic import OVERFLOW
+from entitydb.compiler.frontend.arithmetic import OVERFLOW
+from entitydb.compiler.frontend.rows import Lookup, own_column
 from entitydb.compiler.grids import StripIndex
-from entitydb.compiler.nodes import INT, Node
+from entitydb.compiler.ir.nodes import INT, Node
 from entitydb.compiler.pipeline import Pipeline, Stage
 from entitydb.compiler.plan import Plan, Repeat, Scratch, Step
 from entitydb.compiler.render import Renderer
-from entitydb.compiler.rows import Lookup, own_column
-from entitydb.declare.selection import Selection
+from entitydb.schema.selection import Selection
 from entitydb.storage import joins
 
 Steps = list[Step | Repeat]

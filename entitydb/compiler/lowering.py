@@ -6,19 +6,19 @@ from functools import partial
 from typing import NamedTuple
 
 from entitydb.compiler.effects import Site, add_effects
+from entitydb.compiler.frontend.rows import own_column
+from entitydb.compiler.frontend.systems import WAY_OUT, Program
 from entitydb.compiler.inbox import Inbox
+from entitydb.compiler.ir.nodes import BOOL, Node, Refusal, Scope, reachable
 from entitydb.compiler.lookups import Steps, lower_lookups
-from entitydb.compiler.nodes import BOOL, Node, Refusal, Scope, reachable
 from entitydb.compiler.pipeline import Pipeline, Stage
 from entitydb.compiler.plan import Plan, Scratch, Step
 from entitydb.compiler.render import Renderer
-from entitydb.compiler.rows import own_column
-from entitydb.compiler.systems import WAY_OUT, Program
-from entitydb.declare.selection import Filter, Selection
-from entitydb.declare.tables import ID, Table
-from entitydb.dialects.spelling import Dialect
-from entitydb.dialects.text import quote, where
+from entitydb.databases.dialect import Dialect
+from entitydb.databases.text import quote, where
 from entitydb.errors import CompileError
+from entitydb.schema.selection import Filter, Selection
+from entitydb.schema.tables import ID, Table
 from entitydb.storage import joins
 
 _MAX_TESTS = 200  # in one filter; with more, storing every row is simpler for the database

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from entitydb.compiler.nodes import Node, Refusal, Scope, reachable
+from entitydb.compiler.ir.nodes import Node, Refusal, Scope, reachable
 from entitydb.compiler.plan import Repeat, Scratch, Step
 from entitydb.compiler.render import Facts, Renderer
-from entitydb.declare.tables import ID
-from entitydb.dialects.text import quote, where
+from entitydb.databases.text import quote, where
+from entitydb.schema.tables import ID
 
 MAX_STAGES = 280
 MAX_COLUMNS = 1500

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from entitydb.declare.tables import Table, digest
-from entitydb.declare.values import Row
-from entitydb.dialects.spelling import Dialect
+from entitydb.databases.dialect import Dialect
+from entitydb.schema.tables import Table, digest
+from entitydb.schema.values import Row
 
 Values = dict[str, Any]
 

@@ -7,8 +7,8 @@ from functools import lru_cache
 from heapq import heappop, heappush
 from itertools import count
 
-from entitydb.compiler.nodes import Graph, Node, check_range, reachable
-from entitydb.dialects.spelling import Dialect
+from entitydb.compiler.ir.nodes import Graph, Node, check_range, reachable
+from entitydb.databases.dialect import Dialect
 
 Facts = frozenset[Node]
 Lookup = Callable[[Node], str | None]

@@ -6,18 +6,18 @@ from functools import partial
 from types import FunctionType
 from typing import Any
 
-from entitydb.compiler import calls
-from entitydb.compiler.nodes import BOOL, FLOAT, INT, Dead, Graph, Node, Refusal
+from entitydb.compiler.frontend import calls
+from entitydb.compiler.frontend.rows import item_value, narrow, order_keys, own_column
+from entitydb.compiler.frontend.search import Search, inside
+from entitydb.compiler.frontend.source import NoSource, definition
+from entitydb.compiler.frontend.tracer import Tracer
+from entitydb.compiler.frontend.tracing import traced
+from entitydb.compiler.frontend.values import Frame, Outer, Value
+from entitydb.compiler.ir.nodes import BOOL, FLOAT, INT, Dead, Graph, Node, Refusal
 from entitydb.compiler.pipeline import Pipeline, Stage
 from entitydb.compiler.render import Renderer
-from entitydb.compiler.rows import item_value, narrow, order_keys, own_column
-from entitydb.compiler.search import Search, inside
-from entitydb.compiler.source import NoSource, definition
-from entitydb.compiler.tracer import Tracer
-from entitydb.compiler.tracing import traced
-from entitydb.compiler.values import Frame, Outer, Value
-from entitydb.declare.query import Request
-from entitydb.dialects.spelling import Dialect
+from entitydb.databases.dialect import Dialect
+from entitydb.schema.query import Request
 from entitydb.storage import joins
 
 WAY_OUT = "(Or iterate over the query, and test each row in Python.)"
@@ -122,7 +122,7 @@ def _compile(request: Request, dialect: Dialect, among: bool, t: Tracer) -> Sele
         raise NoSource from refusal  # too large for SQL, but Python can still answer it
     if request.limit is not None:
         sql += f" LIMIT {renderer.uniform(g.param(('limit',), INT, lambda now: now.limit))}"
-    return Select(sql, g.params, t.outside.assumptions)
+    return Select(sql, g.params, t.captured.assumptions)
 
 
 def _statement(

@@ -5,12 +5,12 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from entitydb.declare.tables import Column, Table
-from entitydb.declare.values import shown, to_stored
 from entitydb.errors import InvalidValue
 from entitydb.exchange.headers import folded
 from entitydb.exchange.jsontext import parse_json
 from entitydb.exchange.numerals import read_number
+from entitydb.schema.tables import Column, Table
+from entitydb.schema.values import shown, to_stored
 
 Read = Callable[[str], Any]
 _TRUTH = {

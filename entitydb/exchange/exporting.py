@@ -9,12 +9,12 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TextIO
 
-from entitydb.declare.tables import ID, Table
-from entitydb.declare.values import to_stored
-from entitydb.dialects.base import batched
+from entitydb.databases.base import batched
 from entitydb.errors import InvalidValue
 from entitydb.exchange.preamble import END, START, TYPE, header_of
 from entitydb.exchange.textfile import MAX_LINE, TextFile
+from entitydb.schema.tables import ID, Table
+from entitydb.schema.values import to_stored
 from entitydb.storage.catalog import all_columns
 from entitydb.storage.comparing import json_form
 from entitydb.storage.copying import Progress

@@ -6,9 +6,9 @@ import unicodedata
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from entitydb.declare.tables import ENTITIES, ID, Column, Table
-from entitydb.declare.values import shown
 from entitydb.errors import InvalidValue
+from entitydb.schema.tables import ENTITIES, ID, Column, Table
+from entitydb.schema.values import shown
 
 
 class Field(NamedTuple):

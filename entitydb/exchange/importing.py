@@ -5,14 +5,14 @@ from contextlib import closing, contextmanager
 from itertools import chain
 from typing import Any, NamedTuple
 
-from entitydb.declare.tables import ENTITIES, ID, Column, Table
-from entitydb.declare.values import Row, shown, stored_column, to_stored
-from entitydb.dialects import Target, connect
-from entitydb.dialects.text import quote
+from entitydb.databases import Target, connect
+from entitydb.databases.text import quote
 from entitydb.errors import DeclarationError, InvalidValue
 from entitydb.exchange.jsontext import parse_json
 from entitydb.exchange.preamble import END, START, TYPE, Header, read_header, read_type
 from entitydb.exchange.textfile import MAX_LINE, TextFile
+from entitydb.schema.tables import ENTITIES, ID, Column, Table
+from entitydb.schema.values import Row, shown, stored_column, to_stored
 from entitydb.storage.catalog import EVENT_KEY, all_columns
 from entitydb.storage.copying import Progress, new_world, set_state
 from entitydb.storage.recorder import begin_history

@@ -4,8 +4,8 @@ import json
 from collections import Counter
 from typing import Any
 
-from entitydb.declare.values import MAX_JSON_DEPTH, shown
 from entitydb.errors import InvalidValue
+from entitydb.schema.values import MAX_JSON_DEPTH, shown
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -4,9 +4,9 @@ import re
 import sqlite3
 from functools import lru_cache
 
-from entitydb.declare.tables import ID
-from entitydb.declare.values import shown
 from entitydb.errors import InvalidValue
+from entitydb.schema.tables import ID
+from entitydb.schema.values import shown
 from entitydb.storage import writes
 from entitydb.storage.store import Store
 

@@ -2,8 +2,8 @@
 
 import re
 
-from entitydb.declare.values import shown
 from entitydb.errors import InvalidValue
+from entitydb.schema.values import shown
 
 MARKS = {"point": ".", "comma": ","}
 _SPACES = " \xa0\u202f\u2009'\u2019"

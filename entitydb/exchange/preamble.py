@@ -8,11 +8,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, get_args
 
-from entitydb.declare.components import check_reference, check_shape
-from entitydb.declare.tables import Column, Kind, Table, check_names, removed_table, watch_table
-from entitydb.declare.values import real_number, shown, storable_text, to_stored, whole_number
 from entitydb.errors import InvalidValue
 from entitydb.exchange.jsontext import parse_json
+from entitydb.schema.components import check_reference, check_shape
+from entitydb.schema.tables import Column, Kind, Table, check_names, removed_table, watch_table
+from entitydb.schema.values import real_number, shown, storable_text, to_stored, whole_number
 from entitydb.storage.moments import Moment, first_key
 
 FORMAT = 1
@@ -141,7 +141,7 @@ def read_type(given: dict[str, Any], known: Mapping[str, Table]) -> Table:
         _check_column(table, column)
     check_shape(table.name, table)
     states = [(c.name, c.kind, c.optional) for c in table.columns] == [("state", "enum", False)]
-    if table.machine and not (states and table.role == "component"):
+    if table.is_enum and not (states and table.role == "component"):
         raise InvalidValue(f"The state machine {table.name} must have one enum column, state.")
     return table
 

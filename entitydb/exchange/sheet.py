@@ -7,10 +7,10 @@ from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
-from entitydb.declare.values import shown
 from entitydb.errors import InvalidValue
 from entitydb.exchange.headers import Field, Headings, folded
 from entitydb.exchange.textfile import MAX_LINE, TextFile
+from entitydb.schema.values import shown
 
 HEADER_WITHIN = 50  # rows
 MAX_COLUMNS = 16_384  # as in a spreadsheet

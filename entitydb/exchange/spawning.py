@@ -5,9 +5,6 @@ from collections.abc import Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 
-from entitydb.declare.components import ChildOf, table_of
-from entitydb.declare.tables import ENTITIES, Table
-from entitydb.declare.values import Row, shown
 from entitydb.errors import InvalidValue
 from entitydb.exchange.cells import cell_reader, default_of, read_truth
 from entitydb.exchange.headers import LABEL, Field, Headings
@@ -15,6 +12,9 @@ from entitydb.exchange.labels import Labels
 from entitydb.exchange.numerals import marks_of
 from entitydb.exchange.sheet import Sheet
 from entitydb.exchange.textfile import TextFile
+from entitydb.schema.components import ChildOf, table_of
+from entitydb.schema.tables import ENTITIES, Table
+from entitydb.schema.values import Row, shown
 from entitydb.storage import writes
 from entitydb.storage.catalog import all_columns
 from entitydb.storage.copying import Progress

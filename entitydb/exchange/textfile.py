@@ -7,8 +7,8 @@ from collections.abc import Generator, Iterator
 from functools import partial
 from pathlib import Path
 
-from entitydb.declare.values import shown
 from entitydb.errors import InvalidValue
+from entitydb.schema.values import shown
 
 MAX_LINE = 4_000_000  # characters
 _CHUNK = 1 << 20

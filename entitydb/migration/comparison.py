@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
-from entitydb.declare.tables import Column, Table
-from entitydb.declare.values import to_stored
-from entitydb.dialects.text import quote, string
+from entitydb.databases.text import quote, string
 from entitydb.migration.editor import Draft, Editor, count_rows
+from entitydb.schema.tables import Column, Table
+from entitydb.schema.values import to_stored
 from entitydb.storage.differences import role_name
 from entitydb.storage.store import Store
 
@@ -114,7 +114,7 @@ def compare(store: Store, saved: Table | None, declared: Table) -> Comparison:
     result = Comparison(declared, saved)
     if saved is None:
         return result
-    if (saved.role, saved.machine) != (declared.role, declared.machine):
+    if (saved.role, saved.is_enum) != (declared.role, declared.is_enum):
         text = f"{saved.name} is saved as {role_name(saved)} but declared as {role_name(declared)}"
         result.problems.append(Problem("role", text))
         return result

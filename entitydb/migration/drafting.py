@@ -10,14 +10,14 @@ from importlib.util import cache_from_source
 from pathlib import Path
 from typing import Any
 
-from entitydb.declare.tables import Column, Table
-from entitydb.dialects import Target
-from entitydb.dialects.text import quote, string
+from entitydb.databases import Target
+from entitydb.databases.text import quote, string
 from entitydb.errors import SchemaError
 from entitydb.migration import revisions
 from entitydb.migration.comparison import Comparison, Problem, compare_all
 from entitydb.migration.editor import Editor
 from entitydb.migration.upgrading import migrating, run_revisions
+from entitydb.schema.tables import Column, Table
 
 Moves = dict[tuple[str, str], list[Column]]  # by source and target, as the target declares them
 
@@ -56,7 +56,7 @@ def _moves(comparisons: Sequence[Comparison]) -> Moves:
     """Find the fields that one component has lost and another has gained."""
     gained: list[tuple[str, Column]] = []
     for c in comparisons:
-        if c.declared.role == "component" and not c.declared.machine:
+        if c.declared.role == "component" and not c.declared.is_enum:
             new = [p.declared for p in c.problems if p.kind == "unfilled" and p.declared]
             new += [column for column, _ in c.additions] if c.saved else c.declared.columns
             gained += [(c.declared.name, column) for column in new]

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 import sqlalchemy as sa
 
-from entitydb.declare.tables import ID, Column, Table, check_names, removed_table, watch_table
-from entitydb.declare.values import shown
-from entitydb.dialects.text import quote
+from entitydb.databases.text import quote
 from entitydb.errors import InvalidValue, SchemaError, SQLError
+from entitydb.schema.tables import ID, Column, Table, check_names, removed_table, watch_table
+from entitydb.schema.values import shown
 from entitydb.storage import ddl
 from entitydb.storage.store import Store
 
@@ -101,7 +101,7 @@ class Editor:
     def unguarded(self, *tables: Table) -> Iterator[None]:
         """Take away the triggers and views that stand in the way of ALTER, and then renew them."""
         self.store.advance_generation()
-        with self.db.translating(), self.db.altering([f"{t.name}_history" for t in tables]):
+        with self.db.translating(), self.db.editor.altering([f"{t.name}_history" for t in tables]):
             yield
             self.store.catalog_changed()
 
@@ -194,7 +194,9 @@ class Draft:
         for index in ddl.indexes(dialect, self.original, number):
             self.editor.run(f"DROP INDEX IF EXISTS {index.name}")
         for table in self._constrained(self.table):
-            for sql in self.store.db.redefinition(ddl.live_table(dialect, table, loose=True)):
+            for sql in self.store.db.editor.redefinition(
+                ddl.live_table(dialect, table, loose=True)
+            ):
                 self.editor.run(sql)
 
     def tighten(self) -> None:
@@ -205,7 +207,7 @@ class Draft:
         for new, old in zip(
             self._constrained(table), self._constrained(self.original), strict=True
         ):
-            for sql in store.db.redefinition(ddl.live_table(store.dialect, new)):
+            for sql in store.db.editor.redefinition(ddl.live_table(store.dialect, new)):
                 self.editor.run(sql)
             self.editor.describe(old, new)
         for index in ddl.indexes(store.dialect, table, store.catalog.numbers[table.name]):
@@ -295,7 +297,7 @@ class Draft:
 
     def _replacing(self, name: str) -> AbstractContextManager[None]:
         db = self.store.db
-        return db.setting_aside(db.dependents(self.table.name, name))
+        return db.editor.setting_aside(db.editor.dependents(self.table.name, name))
 
     def _drop_column(self, name: str) -> None:
         for place in self.places:

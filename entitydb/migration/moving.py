@@ -6,10 +6,10 @@ An entity has the target afterwards if it had either component. What it lacked g
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 
-from entitydb.declare.tables import ID, Column, Table
-from entitydb.dialects.text import quote, quoted
+from entitydb.databases.text import quote, quoted
 from entitydb.errors import SchemaError
 from entitydb.migration.editor import Draft, Editor
+from entitydb.schema.tables import ID, Column, Table
 from entitydb.storage.ddl import BORN, EPOCH, GONE, LOG_COLUMNS, LOG_ID, MOMENT
 from entitydb.storage.past import epoch_at
 

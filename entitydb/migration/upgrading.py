@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-from entitydb.declare.tables import Table
-from entitydb.dialects import Target
+from entitydb.databases import Target
 from entitydb.errors import SchemaError
 from entitydb.migration import revisions
 from entitydb.migration.comparison import Comparison, apply_safe, compare_all
 from entitydb.migration.editor import Editor, Report
+from entitydb.schema.tables import Table
 from entitydb.storage.opening import open_existing, opening
 from entitydb.storage.store import Store
 

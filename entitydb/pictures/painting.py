@@ -5,9 +5,9 @@ from functools import lru_cache
 
 from PIL import Image, ImageDraw, ImageFont
 
-from entitydb.declare.values import whole_number
 from entitydb.errors import InvalidValue, NotFound
 from entitydb.pictures.shapes import Circle, Color, Point, Polygon, Shapes, Text
+from entitydb.schema.values import whole_number
 from entitydb.world.world import World
 
 MAX_SIZE = 2000

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 from PIL import ImageColor
 
-from entitydb.declare.values import real_number, shown
 from entitydb.errors import InvalidValue
+from entitydb.schema.values import real_number, shown
 
 Point = tuple[float, float]
 Color = tuple[int, ...]  # red, green, blue, alpha

@@ -6,16 +6,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
+from entitydb.compiler.frontend.captured import holds
+from entitydb.compiler.frontend.systems import trace_system
 from entitydb.compiler.lowering import Lead, lower
-from entitydb.compiler.outside import holds
 from entitydb.compiler.plan import Plan, Repeat, Step, Values
-from entitydb.compiler.systems import trace_system
-from entitydb.declare.selection import Selection
-from entitydb.declare.systems import System
-from entitydb.declare.tables import Table
-from entitydb.dialects.spelling import Dialect
+from entitydb.databases.dialect import Dialect
 from entitydb.runtime.context import Context
-from entitydb.runtime.layout import commented, laid_out
+from entitydb.runtime.sql_format import commented, laid_out
+from entitydb.schema.selection import Selection
+from entitydb.schema.systems import System
+from entitydb.schema.tables import Table
 from entitydb.storage import churn, joins, writes
 from entitydb.storage.store import Store
 
@@ -142,7 +142,7 @@ class _Run:
         """Where an update keeps changing every row, now and then is often enough to check that."""
         store, db, habit = self.store, self.store.db, self.habits[step]
         blind = habit.blind > 0
-        sql = db.fitted(step.sweeping if blind else step.sql, table.name)
+        sql = db.capture.fitted(step.sweeping if blind else step.sql, table.name)
         if habit.rows < churn.FEW_ROWS:
             habit.rows = db.run(sql, self.values)
         else:
@@ -154,7 +154,9 @@ class _Run:
             step.sweeping
             and not self.context.exact
             and churn.is_much_of(store, table, habit.rows, 0.9)
-            and not db.has_foreign_trigger(table.name)  # it would see the rows that stay equal
+            and not db.capture.has_foreign_trigger(
+                table.name
+            )  # it would see the rows that stay equal
         ):
             habit.blind, habit.trust = habit.trust, min(2 * habit.trust + 1, _MOST_BLIND_RUNS)
         else:

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from entitydb.declare import random
-from entitydb.declare.parameters import Tick
-from entitydb.declare.tables import Table
-from entitydb.declare.values import Row
 from entitydb.errors import NotFound
+from entitydb.schema import random
+from entitydb.schema.parameters import Tick
+from entitydb.schema.tables import Table
+from entitydb.schema.values import Row
 from entitydb.storage.moments import Moment
 from entitydb.storage.reader import Reader
 

@@ -4,15 +4,15 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
-from entitydb.declare import random
-from entitydb.declare.canvas import Canvas
-from entitydb.declare.query import Query, Request
-from entitydb.declare.selection import Item
-from entitydb.declare.systems import Parameter, System
-from entitydb.declare.values import Row, decoder
 from entitydb.runtime.context import Context
 from entitydb.runtime.queries import DatabaseSource
 from entitydb.runtime.snapshot import Snapshot, Visit
+from entitydb.schema import random
+from entitydb.schema.canvas import Canvas
+from entitydb.schema.query import Query, Request
+from entitydb.schema.selection import Item
+from entitydb.schema.systems import Parameter, System
+from entitydb.schema.values import Row, decoder
 from entitydb.storage.reader import Reader
 
 
@@ -45,9 +45,9 @@ def _draw_system(
     assert system.function
     context.system, visit = system.name, Visit(context)
     arguments = [_shared(p, context, canvas, visit) for p in system.parameters]
-    kinds = [parameter.gives for parameter in system.parameters]
-    own = [place for place, gives in enumerate(kinds) if gives in ("component", "entity")]
-    generators = [place for place, gives in enumerate(kinds) if gives == "random"]
+    kinds = [parameter.kind for parameter in system.parameters]
+    own = [place for place, kind in enumerate(kinds) if kind in ("component", "entity")]
+    generators = [place for place, kind in enumerate(kinds) if kind == "random"]
     for visit.entity, *values in _rows(system, context.reader):
         for place, value in zip(own, values, strict=True):
             arguments[place] = value
@@ -60,8 +60,8 @@ def _draw_system(
 
 def _shared(parameter: Parameter, context: Context, canvas: Canvas, visit: Visit) -> Any:
     """Give an argument that is the same for every entity."""
-    if parameter.gives == "resource" and parameter.table:
+    if parameter.kind == "resource" and parameter.table:
         return decoder(parameter.table)(context.resource(parameter.table))
-    if parameter.gives == "query":
+    if parameter.kind == "query":
         return Query(Snapshot(context.reader, visit), Request(parameter.selection))
-    return {"canvas": canvas, "tick": context.tick, "world": context.world}.get(parameter.gives)
+    return {"canvas": canvas, "tick": context.tick, "world": context.world}.get(parameter.kind)

@@ -6,18 +6,18 @@ from functools import partial
 from itertools import repeat
 from typing import Any
 
-from entitydb.declare import random
-from entitydb.declare.components import Removed
-from entitydb.declare.query import Query, Request
-from entitydb.declare.systems import Parameter, System
-from entitydb.declare.tables import ID, Table
-from entitydb.declare.values import Row, decoder, encode
-from entitydb.dialects.base import batched
-from entitydb.dialects.text import quote, quoted
+from entitydb.databases.base import batched
+from entitydb.databases.text import quote, quoted
+from entitydb.runtime.batches import Part
 from entitydb.runtime.context import Context
-from entitydb.runtime.parts import Part
 from entitydb.runtime.queue import Queue
 from entitydb.runtime.snapshot import Snapshot, Visit
+from entitydb.schema import random
+from entitydb.schema.components import Removed
+from entitydb.schema.query import Query, Request
+from entitydb.schema.systems import Parameter, System
+from entitydb.schema.tables import ID, Table
+from entitydb.schema.values import Row, decoder, encode
 from entitydb.storage import churn, joins, writes
 from entitydb.storage.catalog import EVENT_KEY
 
@@ -121,12 +121,12 @@ class _Run:
         ids = own[None]
         given: list[Iterable[Any]] = []
         for parameter, value in zip(system.parameters, shared, strict=True):
-            if parameter.gives in ("entity", "component"):
+            if parameter.kind in ("entity", "component"):
                 given.append(own[parameter.table])
-            elif parameter.gives == "random":
+            elif parameter.kind == "random":
                 given.append(self._generators(ids, rounds))
             else:
-                given.append(events if parameter.gives == "event" else repeat(value))
+                given.append(events if parameter.kind == "event" else repeat(value))
         calls = zip(ids, rounds, zip(*given, strict=False) if given else repeat(()), strict=False)
         function, provides, entity = system.function, system.provides, 0
         assert function
@@ -142,20 +142,20 @@ class _Run:
     def _shared(self, parameter: Parameter) -> Any:
         """Give a parameter's value, if it is the same in every call."""
         context, table = self.context, parameter.table
-        if parameter.gives == "resource":
+        if parameter.kind == "resource":
             assert table
             row = context.resource(table)
             value = decoder(table, frozen=self.system.has_entity)(row)
             if not self.system.has_entity:
                 self.resources[table] = value, row
             return value
-        if parameter.gives == "query":
+        if parameter.kind == "query":
             snapshot = Snapshot(context.reader, self.visit, self.system)
             if self.system.taking("world"):  # its writes would show in a later load
                 snapshot.preload(parameter.selection)
             return Query(snapshot, Request(parameter.selection))
         given = {"tick": context.tick, "commands": self.queue, "world": context.world}
-        return given.get(parameter.gives)
+        return given.get(parameter.kind)
 
     def _generators(self, ids: Sequence[int], rounds: Iterable[int]) -> Iterator[random.Random]:
         context = self.context

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import product
 from operator import le
 
-from entitydb.declare.space import Around, Point
+from entitydb.schema.space import Around, Point
 
 _LEAF = 12
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from entitydb.dialects.base import Database
+from entitydb.databases.base import Database
 
 
 @dataclass

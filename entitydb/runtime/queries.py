@@ -4,18 +4,18 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from entitydb.compiler.outside import holds
-from entitydb.compiler.rows import CLAIM_PLACE
+from entitydb.compiler.frontend.captured import holds
+from entitydb.compiler.frontend.rows import CLAIM_PLACE
+from entitydb.compiler.frontend.source import NoSource
 from entitydb.compiler.selects import Select, compile_select, shape
-from entitydb.compiler.source import NoSource
-from entitydb.declare.query import Request
-from entitydb.declare.space import Around
-from entitydb.declare.tables import ENTITIES, ID, Table
-from entitydb.declare.values import Row
-from entitydb.dialects.text import quote, quoted
+from entitydb.databases.text import quote, quoted
 from entitydb.errors import InvalidValue
 from entitydb.runtime.kdtree import KDTree
 from entitydb.runtime.snapshot import Snapshot
+from entitydb.schema.query import Request
+from entitydb.schema.space import Around
+from entitydb.schema.tables import ENTITIES, ID, Table
+from entitydb.schema.values import Row
 from entitydb.storage.joins import row_decoder
 from entitydb.storage.reader import Reader
 from entitydb.storage.results import Spool

@@ -3,9 +3,9 @@
 from operator import itemgetter
 from typing import Any
 
-from entitydb.declare.components import by_table, table_of, table_of_value
-from entitydb.declare.tables import Table
-from entitydb.declare.values import Row, encode, whole_number
+from entitydb.schema.components import by_table, table_of, table_of_value
+from entitydb.schema.tables import Table
+from entitydb.schema.values import Row, encode, whole_number
 from entitydb.storage import writes
 from entitydb.storage.store import Store
 

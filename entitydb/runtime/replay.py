@@ -5,11 +5,11 @@ from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
 
-from entitydb.declare.tables import Column, Table
-from entitydb.declare.values import shown
-from entitydb.dialects.base import ID_COLUMN, batched
+from entitydb.databases.base import ID_COLUMN, batched
 from entitydb.errors import InvalidValue, NotFound, ReplayError, SaveError
 from entitydb.runtime.stepper import Stepper
+from entitydb.schema.tables import Column, Table
+from entitydb.schema.values import shown
 from entitydb.storage import writes
 from entitydb.storage.catalog import all_columns
 from entitydb.storage.comparing import Change, changes, mismatches
@@ -161,7 +161,7 @@ def _apply_inputs(moment: Moment, scratch: Store) -> None:
     state = Moment.now(scratch).state()  # first: with no triggers, a despawn would free its id
     scratch.ensure(table for table in source.catalog if table.name not in scratch.catalog.tables)
     if written:
-        with scratch.db.suspended(scratch.triggers(written)):
+        with scratch.db.capture.suspended(scratch.triggers(written)):
             for table in written:
                 _replace_rows(moment, scratch, table)
     for table in source.catalog.of_role("event"):

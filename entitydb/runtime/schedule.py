@@ -3,8 +3,8 @@
 import graphlib
 from collections.abc import Mapping, Sequence
 
-from entitydb.declare.systems import System
 from entitydb.errors import DeclarationError
+from entitydb.schema.systems import System
 
 PHASES = ("pre_update", "update", "post_update")
 

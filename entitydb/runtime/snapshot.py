@@ -5,18 +5,18 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any
 
-from entitydb.compiler.rows import CLAIM_OFFER, CLAIM_ORDER, CLAIM_PLACE, ONE_CLAIM
-from entitydb.declare import random
-from entitydb.declare.components import declared, table_of_value
-from entitydb.declare.query import ANY_ROW, Request
-from entitydb.declare.selection import Filter, Selection
-from entitydb.declare.systems import System
-from entitydb.declare.tables import ENTITIES, ID, Table
-from entitydb.declare.values import Row, decoder, encode
-from entitydb.dialects.text import quote, quoted
+from entitydb.compiler.frontend.rows import CLAIM_OFFER, CLAIM_ORDER, CLAIM_PLACE, ONE_CLAIM
+from entitydb.databases.text import quote, quoted
 from entitydb.errors import InvalidValue
 from entitydb.runtime.context import Context
 from entitydb.runtime.kdtree import KDTree
+from entitydb.schema import random
+from entitydb.schema.components import declared, table_of_value
+from entitydb.schema.query import ANY_ROW, Request
+from entitydb.schema.selection import Filter, Selection
+from entitydb.schema.systems import System
+from entitydb.schema.tables import ENTITIES, ID, Table
+from entitydb.schema.values import Row, decoder, encode
 from entitydb.storage.reader import Reader
 
 

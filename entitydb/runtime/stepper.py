@@ -9,20 +9,20 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from entitydb.compiler.source import NoSource
-from entitydb.declare.systems import System
-from entitydb.declare.tables import ID, Table
-from entitydb.declare.values import Row
-from entitydb.dialects import STRICTEST
-from entitydb.dialects.spelling import Dialect
-from entitydb.dialects.tally import Tally
-from entitydb.dialects.text import quote
+from entitydb.compiler.frontend.source import NoSource
+from entitydb.databases import STRICTEST
+from entitydb.databases.dialect import Dialect
+from entitydb.databases.tally import Tally
+from entitydb.databases.text import quote
 from entitydb.errors import EntityDBError, InvalidValue, SaveError, SchemaError, TickError
 from entitydb.runtime.compiled import Compiled
 from entitydb.runtime.context import Context
 from entitydb.runtime.interpreted import UserCodeFailed, run_python
-from entitydb.runtime.layout import commented
 from entitydb.runtime.profile import Profile
+from entitydb.runtime.sql_format import commented
+from entitydb.schema.systems import System
+from entitydb.schema.tables import ID, Table
+from entitydb.schema.values import Row
 from entitydb.storage import churn, recorder, statements, writes
 from entitydb.storage.catalog import EVENT_KEY
 from entitydb.storage.reader import Reader

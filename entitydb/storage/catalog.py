@@ -3,9 +3,9 @@
 import json
 from collections.abc import Iterator
 
-from entitydb.declare.tables import ID, Column, Table
-from entitydb.dialects.base import Database
+from entitydb.databases.base import Database
 from entitydb.errors import DeclarationError, SaveError
+from entitydb.schema.tables import ID, Column, Table
 
 # Time is counted in moments: 2t is what tick t made, and 2t + 1 is what was written after it.
 # An event's key is its moment times EVENTS_PER_MOMENT plus its place in that moment, so a range

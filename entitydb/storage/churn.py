@@ -6,7 +6,7 @@ noted is compared with its log instead.
 
 from collections.abc import Callable
 
-from entitydb.declare.tables import Table
+from entitydb.schema.tables import Table
 from entitydb.storage.recorder import KEYFRAME_SHARE, note_whole_tables
 from entitydb.storage.store import Store
 from entitydb.storage.triggers import unnoted_bit
@@ -58,12 +58,16 @@ def settle(store: Store) -> list[int]:
 
 def update(store: Store, table: Table, rows: int, run: Callable[[], int]) -> int:
     """Run a system's update of about so many rows, without triggers that only keep history."""
-    if rows < FEW_ROWS + store.db.suspending_cost() or not store.recording or table.references:
+    if (
+        rows < FEW_ROWS + store.db.capture.suspending_cost()
+        or not store.recording
+        or table.references
+    ):
         return run()
     watched = any(watch.on == "changed" for watch in store.catalog.followers(table))
     if watched or not is_much_of(store, table, rows, KEYFRAME_SHARE):
         return run()
-    with store.db.suspended([t for t in store.triggers([table]) if t.event == "update"]):
+    with store.db.capture.suspended([t for t in store.triggers([table]) if t.event == "update"]):
         changed = run()
     number = store.catalog.numbers[table.name]
     if changed and not store.clock.unnoted & unnoted_bit(number):

@@ -5,9 +5,9 @@ import json
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-from entitydb.declare.tables import Column, Table
-from entitydb.declare.values import Row, decoder, loader
-from entitydb.dialects.base import batched
+from entitydb.databases.base import batched
+from entitydb.schema.tables import Column, Table
+from entitydb.schema.values import Row, decoder, loader
 from entitydb.storage.catalog import all_columns
 from entitydb.storage.moments import Moment
 

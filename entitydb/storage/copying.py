@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from entitydb.declare.tables import ENTITIES, Column, Table
-from entitydb.declare.values import Row
-from entitydb.dialects.base import BATCH, batched
-from entitydb.dialects.text import quoted
+from entitydb.databases.base import BATCH, batched
+from entitydb.databases.text import quoted
 from entitydb.errors import SaveError
+from entitydb.schema.tables import ENTITIES, Column, Table
+from entitydb.schema.values import Row
 from entitydb.storage.catalog import all_columns
 from entitydb.storage.ddl import BORN, EPOCH, LOG_COLUMNS, MOMENT
 from entitydb.storage.moments import Moment, portable

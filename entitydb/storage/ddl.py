@@ -5,9 +5,9 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.schema import CreateIndex, CreateTable
 
-from entitydb.declare.tables import ID, Column, Table, digest
-from entitydb.dialects.base import Database
-from entitydb.dialects.spelling import Dialect
+from entitydb.databases.base import Database
+from entitydb.databases.dialect import Dialect
+from entitydb.schema.tables import ID, Column, Table, digest
 from entitydb.storage.catalog import EVENT_KEY, all_columns
 
 # A log's own columns. docs/tables.md explains the layout.
@@ -74,7 +74,7 @@ def live_table(dialect: Dialect, table: Table, loose: bool = False) -> sa.Table:
 
 def indexes(dialect: Dialect, table: Table, number: int) -> list[sa.Index]:
     wanted = [[c.name] for c in table.columns if c.index or c in table.references]
-    wanted = [["state", ID]] if table.machine else wanted
+    wanted = [["state", ID]] if table.is_enum else wanted
     if not wanted:
         return []
     made = live_table(dialect, table)

@@ -1,11 +1,11 @@
 """How a declared type differs from the saved one."""
 
-from entitydb.declare.tables import Table
+from entitydb.schema.tables import Table
 
 
 def differences(saved: Table, declared: Table) -> list[str]:
     """List the differences that stop the declared type from using the saved table as it is."""
-    if (saved.role, saved.machine) != (declared.role, declared.machine):
+    if (saved.role, saved.is_enum) != (declared.role, declared.is_enum):
         return [
             f"{saved.name} is saved as {role_name(saved)} but declared as {role_name(declared)}"
         ]
@@ -27,4 +27,4 @@ def differences(saved: Table, declared: Table) -> list[str]:
 
 
 def role_name(table: Table) -> str:
-    return "@enum_component" if table.machine else f"@{table.role}"
+    return "@enum_component" if table.is_enum else f"@{table.role}"

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from entitydb.declare.selection import Filter, Selection
-from entitydb.declare.tables import ENTITIES, ID
-from entitydb.declare.values import Row, decoder
-from entitydb.dialects.text import quote, string, where
+from entitydb.databases.text import quote, string, where
+from entitydb.schema.selection import Filter, Selection
+from entitydb.schema.tables import ENTITIES, ID
+from entitydb.schema.values import Row, decoder
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from entitydb.declare.tables import ID, Column, Table
-from entitydb.declare.values import Row
-from entitydb.dialects.text import quote, quoted
+from entitydb.databases.text import quote, quoted
+from entitydb.schema.tables import ID, Column, Table
+from entitydb.schema.values import Row
 from entitydb.storage import past
 from entitydb.storage.catalog import EVENT_KEY, EVENTS_PER_MOMENT, all_columns, row_id
 from entitydb.storage.ddl import BORN, EPOCH, GONE, LOG_ID, MOMENT

@@ -8,11 +8,11 @@ from functools import cache
 from typing import Any
 
 from entitydb.bundled import bundled
-from entitydb.declare.tables import ENTITIES
-from entitydb.dialects import Target, connect
-from entitydb.dialects.base import Database
-from entitydb.dialects.spelling import Dialect
+from entitydb.databases import Target, connect
+from entitydb.databases.base import Database
+from entitydb.databases.dialect import Dialect
 from entitydb.errors import NoSave, SaveError
+from entitydb.schema.tables import ENTITIES
 from entitydb.storage.recorder import record_moment
 from entitydb.storage.store import Store
 

@@ -5,9 +5,9 @@ head row (moment 0), followed by a row for each later change. So one tick is a s
 and one entity at one tick is two index look-ups, however long the history is.
 """
 
-from entitydb.declare.tables import ID, Table
-from entitydb.dialects.spelling import Dialect
-from entitydb.dialects.text import quote, quoted
+from entitydb.databases.dialect import Dialect
+from entitydb.databases.text import quote, quoted
+from entitydb.schema.tables import ID, Table
 from entitydb.storage.catalog import EVENT_KEY, EVENTS_PER_MOMENT, Catalog, all_columns
 from entitydb.storage.ddl import BORN, EPOCH, GONE, LOG_ID, MOMENT
 

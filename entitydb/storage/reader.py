@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from entitydb.declare.components import table_of
-from entitydb.declare.tables import ID, Table
-from entitydb.declare.values import Row, shown
-from entitydb.dialects.base import NO_PARAMS, Params
-from entitydb.dialects.text import quote, quoted, tokens
+from entitydb.databases.base import NO_PARAMS, Params
+from entitydb.databases.text import quote, quoted, tokens
 from entitydb.errors import InvalidValue, NotFound
+from entitydb.schema.components import table_of
+from entitydb.schema.tables import ID, Table
+from entitydb.schema.values import Row, shown
 from entitydb.storage import past
 from entitydb.storage.interrupts import interruptible
 from entitydb.storage.store import Store

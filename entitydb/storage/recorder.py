@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from entitydb.declare.tables import ID, Table
-from entitydb.dialects.base import Params
-from entitydb.dialects.spelling import Dialect
-from entitydb.dialects.text import quote, quoted
+from entitydb.databases.base import Params
+from entitydb.databases.dialect import Dialect
+from entitydb.databases.text import quote, quoted
+from entitydb.schema.tables import ID, Table
 from entitydb.storage.catalog import row_id
 from entitydb.storage.ddl import EPOCH, GONE, LOG_COLUMNS, LOG_ID, MOMENT
 from entitydb.storage.store import STATE_COLUMNS, Store, next_id_sql

@@ -7,10 +7,10 @@ from collections import namedtuple
 from collections.abc import Iterable, Iterator, Sequence
 from typing import IO, Any
 
-from entitydb.declare.display import counted, html_table, text_table
-from entitydb.declare.frames import Tabular
-from entitydb.declare.values import Row
-from entitydb.dialects.base import BATCH, Stream
+from entitydb.databases.base import BATCH, Stream
+from entitydb.schema.display import counted, html_table, text_table
+from entitydb.schema.frames import Tabular
+from entitydb.schema.values import Row
 
 
 def with_bools(rows: Iterable[Row], kinds: Sequence[str | None]) -> Iterator[Row]:

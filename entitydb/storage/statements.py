@@ -11,12 +11,12 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from entitydb.declare.tables import Table
-from entitydb.declare.values import real_number, shown, storable_text, whole_number
-from entitydb.dialects.base import Params, Stream
-from entitydb.dialects.spelling import Dialect
-from entitydb.dialects.text import parameter_names, tokens
+from entitydb.databases.base import Params, Stream
+from entitydb.databases.dialect import Dialect
+from entitydb.databases.text import parameter_names, tokens
 from entitydb.errors import InvalidValue, ReadOnlyError, SQLError
+from entitydb.schema.tables import Table
+from entitydb.schema.values import real_number, shown, storable_text, whole_number
 from entitydb.storage.interrupts import interruptible
 from entitydb.storage.reader import Reader
 from entitydb.storage.store import Store

@@ -6,11 +6,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from entitydb.declare.tables import Table
-from entitydb.dialects.base import Database, Trigger
-from entitydb.dialects.spelling import Dialect
-from entitydb.dialects.text import quote
+from entitydb.databases.base import Database
+from entitydb.databases.capture import Trigger
+from entitydb.databases.dialect import Dialect
+from entitydb.databases.text import quote
 from entitydb.errors import ReadOnlyError, SaveError, SchemaError
+from entitydb.schema.tables import Table
 from entitydb.storage import ddl, past
 from entitydb.storage.catalog import Catalog
 from entitydb.storage.differences import differences
@@ -243,7 +244,7 @@ class Store:
 
     def create_table(self, number: int, table: Table) -> None:
         ddl.create(self.db, ddl.live_table(self.dialect, table))
-        self.db.created(table.name, table.role)
+        self.db.editor.created(table.name, table.role)
         for index in ddl.indexes(self.dialect, table, number):
             ddl.create(self.db, index)
         if self.recording and table.role != "event":
@@ -259,7 +260,7 @@ class Store:
 
     def install(self) -> None:
         views = past.views(self.dialect, self.catalog, self.recording)
-        self.db.install(self.triggers(self.catalog), views)
+        self.db.capture.install(self.triggers(self.catalog), views)
 
     def triggers(self, tables: Iterable[Table]) -> list[Trigger]:
         found = []

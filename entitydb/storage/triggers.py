@@ -1,9 +1,9 @@
 """The rules that hold for every writer, ours or not: references, ids, marks and history."""
 
-from entitydb.declare.tables import ID, Column, Table
-from entitydb.dialects.base import Trigger
-from entitydb.dialects.spelling import Dialect
-from entitydb.dialects.text import quote, quoted
+from entitydb.databases.capture import Trigger
+from entitydb.databases.dialect import Dialect
+from entitydb.databases.text import quote, quoted
+from entitydb.schema.tables import ID, Column, Table
 from entitydb.storage.catalog import EVENT_KEY, EVENTS_PER_MOMENT, NOW, Catalog, row_id
 
 _DOOMED = "SELECT id FROM entitydb_doomed"

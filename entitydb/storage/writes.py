@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import nullcontext
 
-from entitydb.declare.tables import ENTITIES, ID, Table
-from entitydb.declare.values import Row
-from entitydb.dialects.base import ID_COLUMN
-from entitydb.dialects.text import quote
+from entitydb.databases.base import ID_COLUMN
+from entitydb.databases.text import quote
 from entitydb.errors import NotFound
+from entitydb.schema.tables import ENTITIES, ID, Table
+from entitydb.schema.values import Row
 from entitydb.storage.catalog import all_columns
 from entitydb.storage.recorder import note_rows
 from entitydb.storage.store import BULK_ROWS, Store, next_id_sql
@@ -50,7 +50,7 @@ def spawn(store: Store, ids: range, components: Mapping[Table, Sequence[Row]]) -
         check_references(store, table, rows, ids)
     bounds = {"first": ids[0], "last": ids[-1]}
     quiet = [ENTITIES, *components] if len(ids) >= BULK_ROWS else []
-    with store.db.suspended(store.triggers(quiet)) if quiet else nullcontext():
+    with store.db.capture.suspended(store.triggers(quiet)) if quiet else nullcontext():
         store.db.run(f"INSERT INTO game_object {store.dialect.id_range()}", bounds)
         for table, rows in components.items():
             store.db.insert_many(table.name, (ID_COLUMN, *table.columns), rows)
@@ -107,7 +107,7 @@ def emit(store: Store, table: Table, events: Sequence[Row]) -> None:
 def set_resource(store: Store, table: Table, row: Row) -> None:
     check_references(store, table, [(0, *row)])
     if store.ensure([table]) or not store.count(table):
-        with store.db.suspended(store.triggers([table])):
+        with store.db.capture.suspended(store.triggers([table])):
             store.db.insert_many(table.name, table.columns, [row])
         note_rows(store, table, "SELECT 0 AS n", {})
         return

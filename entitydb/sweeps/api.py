@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping
 from concurrent.futures import Executor
 
 from entitydb.app import App
-from entitydb.declare.display import counted
-from entitydb.dialects import Target
+from entitydb.databases import Target
+from entitydb.schema.display import counted
 from entitydb.storage.results import Result
 from entitydb.world.timeline import KEEP
 

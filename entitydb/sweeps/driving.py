@@ -7,9 +7,9 @@ from concurrent.futures import Executor, Future
 from contextlib import AbstractContextManager, closing, nullcontext
 from itertools import islice
 
-from entitydb.declare.values import Row, shown, whole_number
-from entitydb.dialects.base import Stream, first_line
+from entitydb.databases.base import Stream, first_line
 from entitydb.errors import EntityDBError, InvalidValue, NotFound
+from entitydb.schema.values import Row, shown, whole_number
 from entitydb.storage.results import Result
 from entitydb.sweeps.grid import Run
 from entitydb.sweeps.local import LocalProcesses

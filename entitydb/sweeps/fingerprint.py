@@ -17,12 +17,12 @@ from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 from entitydb.app import App
-from entitydb.compiler.source import NoSource, definition
-from entitydb.declare.components import Archetype, declared
-from entitydb.declare.notebook import latest
-from entitydb.declare.selection import Selection
-from entitydb.declare.systems import System
+from entitydb.compiler.frontend.source import NoSource, definition
 from entitydb.migration.upgrading import revision_ids
+from entitydb.schema.components import Archetype, declared
+from entitydb.schema.notebook import latest
+from entitydb.schema.selection import Selection
+from entitydb.schema.systems import System
 
 Fingerprint = dict[str, str]  # a digest for each part of the game, by what a message calls it
 
@@ -167,7 +167,7 @@ def _system(system: System) -> list[Any]:
         compiled = statement.compile()
         statement = [str(compiled), compiled.params]
     takes = [
-        (p.gives, p.table and p.table.name, p.optional, _matched(p.selection))
+        (p.kind, p.table and p.table.name, p.optional, _matched(p.selection))
         for p in system.parameters
     ]
     return [system.function, statement, system.every, takes, _matched(system.selection)]

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from entitydb.app import App
-from entitydb.declare.display import clipped
-from entitydb.declare.tables import Column, Table, digest
-from entitydb.declare.values import loader, shown, to_stored, whole_number
 from entitydb.errors import InvalidValue
+from entitydb.schema.display import clipped
+from entitydb.schema.tables import Column, Table, digest
+from entitydb.schema.values import loader, shown, to_stored, whole_number
 from entitydb.settings import Settings, field_named, starting_values
 
 MAX_RUNS = 100_000

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from entitydb.declare.display import clipped
-from entitydb.declare.values import Row, shown
 from entitydb.errors import InvalidValue, ReadOnlyError, SQLError
+from entitydb.schema.display import clipped
+from entitydb.schema.values import Row, shown
 from entitydb.world.world import World
 
 KEY = "tick"  # the one column that measures may share

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from entitydb.dialects import Target, database_for
-from entitydb.dialects.base import Server
+from entitydb.databases import Target, database_for
+from entitydb.databases.base import Server
 from entitydb.errors import InvalidValue, SaveError
 from entitydb.sweeps.grid import NAME, Run
 

@@ -5,9 +5,9 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 
 from entitydb.app import App
-from entitydb.declare.values import whole_number
-from entitydb.dialects import Target
+from entitydb.databases import Target
 from entitydb.errors import InvalidValue, SaveError, SQLError
+from entitydb.schema.values import whole_number
 from entitydb.sweeps.grid import Run, combine
 from entitydb.sweeps.measures import Measure, describe, headings, texts_of
 from entitydb.sweeps.places import Place, place_at

@@ -4,8 +4,8 @@ import sys
 import time
 from datetime import timedelta
 
-from entitydb.declare.display import clipped, counted
-from entitydb.declare.notebook import namespace
+from entitydb.schema.display import clipped, counted
+from entitydb.schema.notebook import namespace
 from entitydb.sweeps.grid import Run
 from entitydb.sweeps.running import Outcome
 

@@ -12,8 +12,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from entitydb.app import App
-from entitydb.declare.notebook import latest
-from entitydb.declare.values import Row
 from entitydb.errors import (
     EntityDBError,
     InvalidValue,
@@ -25,6 +23,8 @@ from entitydb.errors import (
     TickError,
     Unreachable,
 )
+from entitydb.schema.notebook import latest
+from entitydb.schema.values import Row
 from entitydb.sweeps.cluster import cancellation
 from entitydb.sweeps.fingerprint import Fingerprint, changed
 from entitydb.sweeps.grid import Run

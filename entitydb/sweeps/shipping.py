@@ -25,12 +25,12 @@ from typing import Any
 import cloudpickle
 
 from entitydb.app import App
-from entitydb.declare.components import declared
-from entitydb.declare.notebook import latest
-from entitydb.declare.tables import Table
-from entitydb.declare.values import shown
 from entitydb.errors import EntityDBError, InvalidValue, NotFound
 from entitydb.games import Code, find_game, pin_source, run_game
+from entitydb.schema.components import declared
+from entitydb.schema.notebook import latest
+from entitydb.schema.tables import Table
+from entitydb.schema.values import shown
 from entitydb.sweeps.fingerprint import Fingerprint, changed, fingerprint
 
 _LOADING = ContextVar("loading", default=False)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from entitydb import InvalidValue, World
-from entitydb.declare.values import INT_MAX
+from entitydb.schema.values import INT_MAX
 from entitydb.viewer import charts, console, details, pictures, ticks
 from entitydb.viewer.save import Save
 from entitydb.viewer.wire import Json

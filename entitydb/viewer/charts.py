@@ -4,8 +4,8 @@ import time
 from bisect import bisect_left
 
 from entitydb import NotFound, World
-from entitydb.declare.tables import ENTITIES, Table
-from entitydb.dialects.text import quote
+from entitydb.databases.text import quote
+from entitydb.schema.tables import ENTITIES, Table
 from entitydb.storage.ddl import BORN, EPOCH, GONE, LOG_ID, MOMENT
 from entitydb.storage.past import epoch_at
 from entitydb.viewer import ticks
@@ -72,9 +72,9 @@ def census(shown: World) -> dict[str, int]:
 
 def _count(shown: World, table: Table) -> dict[str, int]:
     name = table.name
-    if shown._reader.in_past and not table.machine:
+    if shown._reader.in_past and not table.is_enum:
         return {name: _logged_count(shown, table)}
-    if not table.machine:
+    if not table.is_enum:
         return {name: shown._reader.rows(f"SELECT count(*) FROM {quote(name)}", [table])[0][0]}
     sql = f"SELECT state, count(*) FROM {quote(name)} GROUP BY state"
     by_state = {row[0]: row[1] for row in shown._reader.rows(sql, [table])}

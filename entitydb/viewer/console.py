@@ -4,8 +4,8 @@ import time
 from itertools import chain
 
 from entitydb import InvalidValue, SQLError, World
-from entitydb.dialects.base import Stream
-from entitydb.dialects.text import parameter_names, replace_parameters
+from entitydb.databases.base import Stream
+from entitydb.databases.text import parameter_names, replace_parameters
 from entitydb.storage import statements
 from entitydb.viewer.wire import LONGEST_CELL, Json, plain
 

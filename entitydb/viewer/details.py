@@ -1,9 +1,9 @@
 """What the page lists: the save's tables, their rows, one entity, and one tick's news."""
 
 from entitydb import NotFound, World
-from entitydb.declare.tables import ENTITIES, ID, Column, Table
-from entitydb.declare.values import Row
-from entitydb.dialects.text import quote, quoted, where
+from entitydb.databases.text import quote, quoted, where
+from entitydb.schema.tables import ENTITIES, ID, Column, Table
+from entitydb.schema.values import Row
 from entitydb.storage.catalog import EVENT_KEY, all_columns
 from entitydb.storage.moments import first_key
 from entitydb.viewer import ticks
@@ -23,7 +23,7 @@ def outline(world: World) -> Json:
             "name": table.name,
             "role": table.role,
             "axes": axes(table) if table.role == "component" else (),
-            "machine": table.machine,
+            "machine": table.is_enum,
             "columns": [_column(table, column) for column in _columns(table)],
         }
         for table in _listed(world)

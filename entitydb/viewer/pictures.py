@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from entitydb import EntityDBError, NotFound, SaveError, World
-from entitydb.declare.tables import ID, Table
-from entitydb.declare.values import INT_MAX, Row
-from entitydb.dialects.text import quote, quoted
+from entitydb.databases.text import quote, quoted
+from entitydb.schema.tables import ID, Table
+from entitydb.schema.values import INT_MAX, Row
 from entitydb.storage.ddl import BORN, EPOCH, GONE, LOG_ID, MOMENT
 from entitydb.storage.past import epoch_at
 from entitydb.viewer.canvas import MOST_SHAPES, RecordingCanvas

@@ -1,7 +1,7 @@
 """Which ticks a save can show, and which had inputs or events. Call these in a transaction."""
 
 from entitydb import World
-from entitydb.dialects.text import quote
+from entitydb.databases.text import quote
 from entitydb.storage.catalog import EVENT_KEY
 from entitydb.storage.moments import Moment, first_key
 from entitydb.viewer.wire import Json

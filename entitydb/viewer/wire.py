@@ -6,7 +6,7 @@ from array import array
 from collections.abc import Sequence
 from typing import Any
 
-from entitydb.declare.tables import Column
+from entitydb.schema.tables import Column
 
 Json = dict[str, Any]
 LONGEST_CELL = 2000

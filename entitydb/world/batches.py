@@ -6,10 +6,10 @@ from functools import partial
 from operator import attrgetter, itemgetter
 from typing import Any
 
-from entitydb.declare.components import Archetype, by_table
-from entitydb.declare.tables import Table
-from entitydb.declare.values import Row, encode, stored_column
 from entitydb.errors import InvalidValue
+from entitydb.schema.components import Archetype, by_table
+from entitydb.schema.tables import Table
+from entitydb.schema.values import Row, encode, stored_column
 
 
 class _Part:
@@ -20,7 +20,7 @@ class _Part:
         self.places: list[int] = []
         self.fields: list[Any] = []  # row after row: a tuple each would burden the collector
         mutable = any(column.is_json or column.kind == "bytes" for column in table.columns)
-        self.encoded = mutable or table.machine or not table.columns
+        self.encoded = mutable or table.is_enum or not table.columns
         self.copy: Callable[[Any], Any] = (
             partial(encode, table) if self.encoded else attrgetter(*table.names)
         )

@@ -4,12 +4,12 @@ import dataclasses
 from enum import Enum
 from typing import TYPE_CHECKING, Any, NoReturn, TypeVar, overload
 
-from entitydb.declare.components import Entity
-from entitydb.declare.display import clipped, html_table
-from entitydb.declare.frozen import no_such_field
-from entitydb.declare.tables import Table
-from entitydb.declare.values import class_of, shown
 from entitydb.errors import InvalidValue
+from entitydb.schema.components import Entity
+from entitydb.schema.display import clipped, html_table
+from entitydb.schema.frozen import no_such_field
+from entitydb.schema.tables import Table
+from entitydb.schema.values import class_of, shown
 
 if TYPE_CHECKING:
     from entitydb.world.world import World

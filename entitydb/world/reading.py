@@ -7,19 +7,19 @@ from typing import Any, TypeVar, overload
 
 from typing_extensions import TypeForm
 
-from entitydb.declare.parameters import WorldMarker
-from entitydb.declare.query import Query, Request
-from entitydb.declare.selection import Selection, parse_filter, parse_item
-from entitydb.declare.tables import ENTITIES, Table
-from entitydb.declare.values import INT_MAX, decoder, whole_number
-from entitydb.dialects.base import Stream
+from entitydb.databases.base import Stream
 from entitydb.errors import InvalidValue, NotFound
 from entitydb.runtime.context import no_resource
 from entitydb.runtime.queries import DatabaseSource
+from entitydb.schema.parameters import WorldMarker
+from entitydb.schema.query import Query, Request
+from entitydb.schema.selection import Selection, parse_filter, parse_item
+from entitydb.schema.tables import ENTITIES, Table
+from entitydb.schema.values import INT_MAX, decoder, whole_number
 from entitydb.storage import statements
 from entitydb.storage.interrupts import interruptible
-from entitydb.storage.provenance import column_kinds
 from entitydb.storage.reader import Reader
+from entitydb.storage.result_types import column_kinds
 from entitydb.storage.results import Result, with_bools
 from entitydb.storage.writes import no_entity
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
-from entitydb.declare.values import whole_number
-from entitydb.dialects import Target, connect
-from entitydb.dialects.base import batched
+from entitydb.databases import Target, connect
+from entitydb.databases.base import batched
 from entitydb.errors import InvalidValue
 from entitydb.runtime.replay import Scratch
+from entitydb.schema.values import whole_number
 from entitydb.storage.comparing import Change, changes, mismatches
 from entitydb.storage.copying import Progress, copy_world, forking
 from entitydb.storage.moments import Moment

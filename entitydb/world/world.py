@@ -7,13 +7,20 @@ from typing import Any, Self
 
 import sqlalchemy as sa
 
-from entitydb.declare.canvas import Canvas
-from entitydb.declare.components import Entity, by_table, declared, table_of_value
-from entitydb.declare.display import counted, html_table
-from entitydb.declare.random import WorldRandom, world_draw
-from entitydb.declare.systems import System
-from entitydb.declare.tables import ID, Table
-from entitydb.declare.values import (
+from entitydb.databases import Target
+from entitydb.databases.text import quote
+from entitydb.errors import InvalidValue, NotFound, ReadOnlyError, ReplayError
+from entitydb.runtime import drawing
+from entitydb.runtime.queue import BROADCAST
+from entitydb.runtime.replay import Difference, Replay
+from entitydb.runtime.stepper import Rule, Stepper
+from entitydb.schema.canvas import Canvas
+from entitydb.schema.components import Entity, by_table, declared, table_of_value
+from entitydb.schema.display import counted, html_table
+from entitydb.schema.random import WorldRandom, world_draw
+from entitydb.schema.systems import System
+from entitydb.schema.tables import ID, Table
+from entitydb.schema.values import (
     Row,
     encode,
     real_number,
@@ -21,14 +28,7 @@ from entitydb.declare.values import (
     to_stored,
     whole_number,
 )
-from entitydb.dialects import Target
-from entitydb.dialects.text import quote
-from entitydb.errors import InvalidValue, NotFound, ReadOnlyError, ReplayError
-from entitydb.runtime import drawing
-from entitydb.runtime.queue import BROADCAST
-from entitydb.runtime.replay import Difference, Replay
-from entitydb.runtime.stepper import Rule, Stepper
-from entitydb.storage import ddl, discarding, statements, writes
+from entitydb.storage import ddl, rewinding, statements, writes
 from entitydb.storage.comparing import Change, checksum
 from entitydb.storage.interrupts import interruptible
 from entitydb.storage.opening import closing_on_error, open_existing
@@ -297,14 +297,14 @@ class World(Reading):
         """Make a recorded tick the present one. All that came after it is discarded."""
         with self._writing(savepoint=True):
             timeline.between_ticks(self._store, "rewind")
-            discarding.rewind(self._store, whole_number(tick, "A tick"))
+            rewinding.rewind(self._store, whole_number(tick, "A tick"))
             self._rules().adopt()
 
     def forget(self, before: int) -> None:
         """Discard the ticks before this one. The database reuses their space."""
         with self._writing(savepoint=True):
             timeline.between_ticks(self._store, "shorten the history of")
-            discarding.forget(self._store, whole_number(before, "before"))
+            rewinding.forget(self._store, whole_number(before, "before"))
 
     def diff(self, a: int, b: int) -> Iterator[Change]:
         """Yield what differs between two recorded ticks, by table and then by entity."""

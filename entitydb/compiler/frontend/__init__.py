@@ -1,0 +1,1 @@
+"""From Python source to typed expressions. Nothing here knows SQL."""

@@ -1,0 +1,147 @@
+"""Values from outside a function: module-level names, closures, and what hangs on them.
+
+Numbers and text become parameters, read anew on each run. All else is assumed to stay as it is,
+and each assumption is checked before a run, so that a change compiles the function again.
+"""
+
+import builtins
+import numbers
+from collections.abc import Callable
+from enum import Enum
+from types import FunctionType, ModuleType
+from typing import Any
+
+from entitydb.compiler.frontend.values import Items, Outer, Record, Value
+from entitydb.compiler.ir.nodes import Graph, Node, Refusal, Type, type_of
+from entitydb.errors import InvalidValue
+from entitydb.schema.components import declared
+from entitydb.schema.parameters import WorldMarker
+from entitydb.schema.values import storable_text, whole_number
+
+Getter = Callable[[Any], Any]
+MAX_ITEMS = 20_000
+
+
+class Captured:
+    def __init__(self, graph: Graph, pinned: set[Any]) -> None:
+        self.graph = graph
+        self.pinned = pinned  # labels of the numbers that must be constants
+        self.assumptions: list[Callable[[Any], bool]] = []
+        self.labels: set[Any] = set()
+        self._lifted: dict[Any, Value] = {}
+
+    def name(self, function: Outer, name: str) -> Value:
+        code, find = function.value.__code__, function.get
+        if name in code.co_freevars:
+            place = code.co_freevars.index(name)
+            return self.child(function, name, lambda f: f.__closure__[place].cell_contents)
+        if name not in function.value.__globals__ and hasattr(builtins, name):
+            found = getattr(builtins, name)
+            return Outer(found, lambda _: found, (name,))
+        if name not in function.value.__globals__:
+            raise Refusal(f"{name!r} is not defined. Define it before the app is built.")
+        label = (id(function.value.__globals__), name)
+        return self.lift(
+            function.value.__globals__[name], lambda env: find(env).__globals__[name], label
+        )
+
+    def child(self, owner: Outer, key: Any, reach: Getter) -> Value:
+        try:
+            value = reach(owner.value)
+        except (AttributeError, LookupError, ValueError, TypeError) as error:
+            raise Refusal(f"Reading {key!r} fails: {error}.") from None
+        if isinstance(owner.value, WorldMarker) and not isinstance(value, int | float):
+            raise Refusal("It cannot call on the world. Read what it needs into a variable first.")
+        if isinstance(owner.value, ModuleType) and owner.value.__name__ == "math":
+            plain = isinstance(value, float)
+            if plain and value != value:
+                raise Refusal("NaN has no meaning in SQL. Use None.")
+            return self.graph.const(value) if plain else Outer(value, lambda _: value, (key,))
+        find = owner.get
+        return self.lift(value, lambda env: reach(find(env)), (*owner.label, key))
+
+    def attribute(self, owner: Outer, name: str) -> Value:
+        if isinstance(owner.value, type) and isinstance(
+            member := vars(owner.value).get(name), Enum
+        ):
+            return self.graph.const(member)
+        return self.child(owner, name, lambda value: getattr(value, name))
+
+    def lift(self, value: Any, get: Getter, label: tuple[Any, ...]) -> Value:
+        if label not in self._lifted:
+            self._lifted[label] = self._lift(Outer(value, get, label))
+        return self._lifted[label]
+
+    def _lift(self, outer: Outer) -> Value:
+        value, get, kind = outer.value, outer.get, type(outer.value)
+        if value is None or isinstance(value, Enum | type | ModuleType):
+            self.assumptions.append(lambda env: get(env) is value)
+            return (
+                None
+                if value is None
+                else self.graph.const(value)
+                if isinstance(value, Enum)
+                else outer
+            )
+        if isinstance(value, FunctionType):
+            code = value.__code__
+            self.assumptions.append(lambda env: get(env).__code__ is code)
+            return outer
+        self.assumptions.append(lambda env: type(get(env)) is kind)
+        if isinstance(value, bool | numbers.Real | str | bytes):
+            return self._scalar(outer)
+        if isinstance(value, tuple | list | range | set | frozenset):
+            return self._items(outer)
+        if table := declared(value.__class__):
+            self.assumptions.append(lambda env: get(env).__class__ is table.cls)
+            frozen = "It belongs to the module, not to the entity. Make a new one."
+            return Record(table, lambda name: self.attribute(outer, name), frozen)
+        if callable(value) and not hasattr(value, "__func__"):
+            self.assumptions.append(lambda env: get(env) is value)
+        return outer
+
+    def _scalar(self, outer: Outer) -> Node:
+        value, get, what = outer.value, outer.get, f"The value of {outer.label[-1]}"
+        plain = _plain(value)
+        if outer.label in self.pinned or (type(plain) is int and abs(plain) >= 2**63):
+            self.assumptions.append(lambda env: bool(get(env) == value))
+            return self.graph.const(plain)
+        type_: Type = type_of(plain)
+
+        def bound(env: Any) -> Any:
+            now = _plain(get(env))
+            if now != now:
+                raise InvalidValue(f"{what} is NaN, which has no meaning in SQL. Use None.")
+            if type_.kind == "int":
+                return whole_number(now, what)
+            return storable_text(now, what) if type_.kind == "str" else now
+
+        self.labels.add(outer.label)
+        return self.graph.param(outer.label, type_, bound)
+
+    def _items(self, outer: Outer) -> Items:
+        value, get, size = outer.value, outer.get, len(outer.value)
+        if size > MAX_ITEMS:
+            raise Refusal(f"It has over {MAX_ITEMS} items. Keep them in a component.")
+        self.assumptions.append(lambda env: len(get(env)) == size)
+        if isinstance(value, set | frozenset):
+            members = list(value)
+            self.assumptions.append(lambda env: get(env) == set(members))
+            outer = Outer(members, lambda _: members, outer.label)
+        items = Items(self.child(outer, i, lambda v, i=i: v[i]) for i in range(size))  # type: ignore[misc]
+        items.source, items.kind = outer, type(value)
+        return items
+
+
+def _plain(value: Any) -> Any:
+    """Turn NumPy's numbers and the like into Python's."""
+    if isinstance(value, bool | str | bytes):
+        return value
+    return int(value) if isinstance(value, numbers.Integral) else float(value)
+
+
+def holds(assumptions: list[Callable[[Any], bool]], env: Any) -> bool:
+    try:
+        return all(assumption(env) for assumption in assumptions)
+    except (AttributeError, LookupError, ValueError, TypeError):
+        return False

@@ -1,0 +1,149 @@
+"""`Commands` as nodes: each call becomes a site, with the condition under which it is reached."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from entitydb.compiler.frontend import calls, fields
+from entitydb.compiler.frontend.arithmetic import present
+from entitydb.compiler.frontend.tracer import Tracer
+from entitydb.compiler.frontend.values import (
+    Namespace,
+    Native,
+    Outer,
+    Poison,
+    Record,
+    Value,
+    describe,
+)
+from entitydb.compiler.ir.nodes import INT, Node, Refusal
+from entitydb.schema.components import Archetype, declared, table_of
+from entitydb.schema.tables import Table
+
+_BROADCAST: Any = object()
+
+
+@dataclass(frozen=True, eq=False)
+class Command:
+    """One call, or for `add` and `remove`, one table's share of it."""
+
+    kind: Literal["spawn", "add", "remove", "despawn", "emit"]
+    active: Node
+    order: tuple[Node, ...]
+    target: Node | None = None
+    table: Table | None = None
+    values: tuple[Node, ...] = ()
+    # What a spawn adds: for each table, whether it is there, and then its fields.
+    parts: dict[Table, tuple[Node, ...]] = field(default_factory=dict)
+
+    @property
+    def nodes(self) -> list[Node]:
+        given = [node for part in self.parts.values() for node in part]
+        target = [self.target] if self.target else []
+        return [self.active, *self.order, *target, *self.values, *given]
+
+
+def commands(t: Tracer) -> Namespace:
+    g = t.graph
+
+    def record(
+        kind: Any, site: Node, target: Any = None, table: Any = None, values: Any = ()
+    ) -> None:
+        t.tables += [table] if table else []
+        g.scope.commands.append(
+            Command(kind, g.path, (*g.scope.order, site), target, table, values)
+        )
+
+    def aimed(entity: Value, action: Callable[[Node], None]) -> None:
+        """Act where there is an entity to act on."""
+        if isinstance(entity, Node) and entity.type.kind == "int":
+            t.branch(g.is_none(entity), lambda: None, lambda: action(g.assume(entity)))
+        elif entity is not None:
+            raise Refusal(f"It needs an entity's id, and this is {describe(entity)}.")
+
+    def spawn(*components: Value) -> Poison:
+        parts: dict[Table, tuple[Node, ...]] = {}
+        entry = g.path
+
+        def use(table: Table, values: tuple[Node, ...]) -> None:
+            here = g.true if g.path is entry else g.path
+            there, *earlier = parts.get(table, (g.false, *values))
+            merged = (g.select(here, new, old) for new, old in zip(values, earlier, strict=True))
+            parts[table] = (g.either(there, here), *merged)
+
+        _each_component(t, components, use)
+        t.tables += parts
+        g.scope.commands.append(
+            Command("spawn", g.path, (*g.scope.order, t.next_site()), parts=parts)
+        )
+        return Poison(
+            "cmd.spawn gives no id, as the entity is made when the system ends. To give it "
+            "children, spawn them in a system with added=[...]."
+        )
+
+    def despawn(entity: Value, /) -> None:
+        aimed(entity, lambda target: record("despawn", t.next_site(), target))
+
+    def add(entity: Value, /, *components: Value) -> None:
+        def to(target: Node) -> None:
+            _each_component(
+                t,
+                components,
+                lambda table, values: record("add", t.next_site(), target, table, values),
+            )
+
+        aimed(entity, to)
+
+    def remove(entity: Value, /, *types: Value) -> None:
+        def take(target: Node, kind: Value) -> None:
+            if not isinstance(kind, Outer):
+                raise Refusal(f"It needs a component's class, and this is {describe(kind)}.")
+            record("remove", t.next_site(), target, table_of(kind.value))
+
+        for kind in types:
+            aimed(entity, lambda target: t.cases(kind, lambda found: take(target, found)))  # noqa: B023
+
+    def emit(event: Value, to: Value = _BROADCAST) -> None:
+        def send(target: Node, found: Value) -> None:
+            if not isinstance(found, Record) or found.table.role != "event":
+                raise Refusal(
+                    f"It needs an event, and this is {describe(found)}. Its class needs @event."
+                )
+            record("emit", t.next_site(), target, found.table, _copied(t, found))
+
+        def send_to(target: Node) -> None:
+            t.cases(event, lambda found: send(target, found))
+
+        send_to(g.null(INT)) if to is _BROADCAST else aimed(to, send_to)
+
+    methods = (spawn, despawn, add, remove, emit)
+    return Namespace("Commands", {method.__name__: Native(method) for method in methods})
+
+
+def _copied(t: Tracer, record: Record) -> tuple[Node, ...]:
+    return tuple(fields.stored(t, record, column, checked=True) for column in record.table.columns)
+
+
+def _each_component(
+    t: Tracer, components: Sequence[Value], use: Callable[[Table, tuple[Node, ...]], None]
+) -> None:
+    def one(value: Value) -> None:
+        archetype = isinstance(value, Outer) and isinstance(value.value, Archetype)
+        if archetype or (isinstance(value, Namespace) and "components" in value.attributes):
+            _each_component(t, calls.attribute(t, value, "components"), use)
+        elif isinstance(value, Record) and value.table.role == "component":
+            use(value.table, _copied(t, value))
+        elif isinstance(value, Node) and (table := declared(value.type.enum)):
+            use(table, (present(t.graph, value),))
+        elif value is None:
+            raise t.graph.fail("None is not a component")
+        else:
+            hint = (
+                f" Write {describe(value)}()."
+                if isinstance(value, Outer) and declared(value.value)
+                else ""
+            )
+            raise Refusal(f"It needs a component, and this is {describe(value)}.{hint}")
+
+    for component in components:
+        t.cases(component, one)

@@ -1,0 +1,104 @@
+"""`Random` as nodes: the formulas of entitydb.schema.random, step for step."""
+
+import math
+from functools import partial
+from typing import Any
+
+from entitydb.compiler.frontend.arithmetic import binary, compare, number, real
+from entitydb.compiler.frontend.expressions import items_of
+from entitydb.compiler.frontend.mathematics import FUNCTIONS
+from entitydb.compiler.frontend.tracer import Tracer
+from entitydb.compiler.frontend.values import Namespace, Native, Value
+from entitydb.compiler.ir.nodes import FLOAT, INT, Graph, Node, Refusal
+from entitydb.schema.random import DEGREE, PRIME
+
+_COUNT = ("random", "draws")
+
+
+def _key(purpose: str, place: int, env: Any) -> int:
+    key: int = env.keys(purpose)[place]
+    return key
+
+
+def polynomial(g: Graph, purpose: str, x: Node) -> Node:
+    prime = g.const(PRIME)
+    x = binary(g, "%", x, prime)
+    keys = [
+        g.param((purpose, place, "key"), INT, partial(_key, purpose, place), (0, PRIME - 1))
+        for place in range(DEGREE + 1)
+    ]
+    result = keys[0]
+    for key in keys[1:]:
+        result = binary(g, "%", binary(g, "+", binary(g, "*", result, x), key), prime)
+    return result
+
+
+def generator(t: Tracer, me: Node) -> Namespace:
+    g = t.graph
+    t.heap[_COUNT] = g.const(0)
+    prime = g.const(PRIME)
+
+    def draw() -> Node:
+        if g.scope.parent:
+            raise Refusal(
+                "A draw inside a query's loop or lambda would depend on the order of rows. "
+                "Draw before it, or pick a random row with .claim()."
+            )
+        count = t.heap[_COUNT]
+        t.heap[_COUNT] = binary(g, "+", count, g.const(1))
+        if count.is_const and count.data == 0:
+            return polynomial(g, "draw", me)
+        offset = binary(g, "*", count, polynomial(g, "stride", me))
+        return polynomial(g, "draw", binary(g, "+", binary(g, "%", me, prime), offset))
+
+    def random() -> Node:
+        return g.node("quotient", FLOAT, real(g, draw()), g.const(float(PRIME)), bounds=(0.0, 1.0))
+
+    def uniform(a: Value, b: Value) -> Node:
+        a, b = t.scalar(a), t.scalar(b)
+        return binary(g, "+", a, binary(g, "*", binary(g, "-", b, a), random()))
+
+    def randint(a: Value, b: Value) -> Node:
+        a, b = number(g, t.scalar(a)), number(g, t.scalar(b))
+        if a.type != INT or b.type != INT:
+            raise Refusal("randint needs two integers. Use int(), or rng.uniform.")
+        g.require(compare(g, "<=", a, b), "randint has an empty range")
+        span, drawn = binary(g, "+", binary(g, "-", b, a), g.const(1)), draw()
+        # drawn * span // PRIME, in two parts so that no product passes 64 bits
+        if span.is_const:
+            whole, rest = g.const(span.data // PRIME), g.const(span.data % PRIME)
+        else:
+            whole = g.node("quotient", INT, span, prime, bounds=(0, 2**32 + 2))
+            rest = g.node("remainder", INT, span, prime, bounds=(0, PRIME - 1))
+        step = binary(g, "//", binary(g, "*", drawn, rest), prime)
+        if not (whole.is_const and whole.data == 0):
+            step = binary(g, "+", step, binary(g, "*", drawn, whole))
+        return binary(g, "+", a, step)
+
+    def gauss(mu: Value = None, sigma: Value = None) -> Node:
+        log = FUNCTIONS[math.log](g, binary(g, "-", g.const(1.0), random()))
+        radius = FUNCTIONS[math.sqrt](g, binary(g, "*", g.const(-2.0), log))
+        cosine = FUNCTIONS[math.cos](g, binary(g, "*", g.const(math.tau), random()))
+        scaled = binary(g, "*", t.scalar(sigma or g.const(1.0)), binary(g, "*", radius, cosine))
+        return binary(g, "+", t.scalar(mu or g.const(0.0)), scaled)
+
+    def choice(options: Value) -> Value:
+        return t.cases(options, lambda found: pick(items_of(t, found)))
+
+    def pick(options: tuple[Value, ...]) -> Value:
+        if not options:
+            raise g.fail("cannot choose from an empty sequence")
+        place = randint(g.const(0), g.const(len(options) - 1))
+
+        def among(low: int, high: int) -> Value:  # halving keeps the SQL shallow
+            if high - low == 1:
+                return options[low]
+            middle = (low + high) // 2
+            return t.merge(
+                compare(g, "<", place, g.const(middle)), among(low, middle), among(middle, high)
+            )
+
+        return among(0, len(options))
+
+    methods = (random, uniform, randint, gauss, choice)
+    return Namespace("Random", {method.__name__: Native(method) for method in methods})

@@ -1,0 +1,123 @@
+"""The variables of a loop over a query. Only totals outlive it, as only they ignore row order."""
+
+import ast
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import partial, reduce
+
+from entitydb.compiler.frontend.arithmetic import binary, negative, number
+from entitydb.compiler.frontend.iteration import better, or_else
+from entitydb.compiler.frontend.mathematics import extreme
+from entitydb.compiler.frontend.source import assigned_names
+from entitydb.compiler.frontend.tracer import Tracer
+from entitydb.compiler.frontend.values import Poison
+from entitydb.compiler.ir.nodes import Node
+
+_BEST = "For the best row use .nearest() or .order_by(...).first(), and for a test, any()."
+
+
+@dataclass(frozen=True, eq=False)
+class Total(Poison):
+    """A variable that a loop is adding up. Each term is None in the rows that skip it."""
+
+    how: str = "sum"
+    terms: list[Node] = field(default_factory=list)
+
+    def term(self, t: Tracer) -> Node:
+        if self.how != "sum":
+            return reduce(lambda a, b: better(t, self.how, a, b), self.terms)
+        if len(self.terms) == 1:
+            return self.terms[0]
+        zero = t.graph.const(0)
+        terms: list[Node] = [or_else(t, term, zero) for term in self.terms]
+        return reduce(partial(binary, t.graph, "+"), terms)
+
+
+@dataclass(frozen=True)
+class _Update:
+    statement: ast.stmt
+    name: str
+    how: str
+    terms: list[ast.expr]
+    negated: bool = False
+
+
+def _update(node: ast.AST) -> _Update | None:
+    """Recognise `x += a`, `x -= a`, `x = x + a` and `x = min(x, a)`."""
+    match node:
+        case ast.AugAssign(ast.Name(name), ast.Add() | ast.Sub() as sign, term):
+            return _Update(node, name, "sum", [term], isinstance(sign, ast.Sub))
+        case ast.Assign(
+            [ast.Name(name)], ast.BinOp(ast.Name(left), ast.Add() | ast.Sub() as sign, term)
+        ) if left == name:
+            return _Update(node, name, "sum", [term], isinstance(sign, ast.Sub))
+        case ast.Assign([ast.Name(name)], ast.Call(ast.Name("min" | "max" as how), args, [])):
+            others = [arg for arg in args if not (isinstance(arg, ast.Name) and arg.id == name)]
+            return _Update(node, name, how, others) if 0 < len(others) == len(args) - 1 else None
+    return None
+
+
+def _walk(nodes: list[ast.stmt]) -> Iterator[ast.AST]:
+    return (node for statement in nodes for node in ast.walk(statement))
+
+
+class Variables:
+    """Made before a loop's body is traced."""
+
+    def __init__(self, t: Tracer, loop: ast.For) -> None:
+        self.t, self.frame = t, t.frame
+        inside: list[ast.stmt] = [ast.Expr(loop.target), *loop.body]
+        self.names = assigned_names(inside)
+        updates = [update for node in _walk(loop.body) if (update := _update(node))]
+        stores = [
+            node.id
+            for node in _walk(inside)
+            if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)
+        ]
+        self.totals: dict[str, Total] = {}
+        for name in dict.fromkeys(update.name for update in updates):
+            own = [update for update in updates if update.name == name]
+            if len(own) == stores.count(name) and len({update.how for update in own}) == 1:
+                remedy = (
+                    f"The running total {name!r} depends on the order of rows. "
+                    f"Read it after the loop. {_BEST}"
+                )
+                self.totals[name] = Total(remedy, own[0].how)
+        self.updates = [update for update in updates if update.name in self.totals]
+        self._outer = dict(self.frame.totals)
+
+    def enter(self) -> None:
+        for name in self.names:
+            carried = Poison(
+                f"{name!r} is carried from one row to the next, which depends on their order. "
+                f"Change it only by +=, -=, min or max. {_BEST}"
+            )
+            self.t.heap[self.frame, name] = self.totals.get(name, carried)
+        for update in self.updates:
+            self.frame.totals[update.statement] = partial(self._add, update)
+
+    def _add(self, update: _Update) -> None:
+        t, g = self.t, self.t.graph
+        values = [number(g, t.scalar(t.visit(term))) for term in update.terms]
+        term = values[0] if update.how == "sum" else extreme(g, update.how, values)
+        term = negative(g, term) if update.negated else term
+        self.totals[update.name].terms.append(g.select(g.path, term, g.null(term.type)))
+
+    def leave(self, results: dict[str, Node]) -> None:
+        """Fold each total, which is None where no row added to it, into its starting value."""
+        t, g = self.t, self.t.graph
+        self.frame.totals = self._outer
+        for name in self.names - set(self.totals):
+            t.heap[self.frame, name] = Poison(
+                f"After the loop, {name!r} would depend on the order of rows. {_BEST}"
+            )
+        for name, result in results.items():
+            before, how = t.heap.get((self.frame, name)), self.totals[name].how
+            if isinstance(before, Total):  # this loop is inside another
+                before.terms.append(result)
+                continue
+            start = number(g, t.scalar(t.variable(name)))
+            if how == "sum":
+                t.heap[self.frame, name] = binary(g, "+", start, or_else(t, result, g.const(0)))
+            else:
+                t.heap[self.frame, name] = extreme(g, how, [start, or_else(t, result, start)])

@@ -1,0 +1,335 @@
+"""Trace a `Query` parameter. Each use becomes a look-up: a scope of pairs of caller and row."""
+
+import ast
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial, reduce
+from typing import Any
+
+from entitydb.compiler.frontend import calls, fields
+from entitydb.compiler.frontend.arithmetic import compare, number, plain, present, widened
+from entitydb.compiler.frontend.draws import polynomial
+from entitydb.compiler.frontend.expressions import short_circuit
+from entitydb.compiler.frontend.iteration import or_else
+from entitydb.compiler.frontend.loops import Variables
+from entitydb.compiler.frontend.rows import (
+    CLAIM_OFFER,
+    CLAIM_ORDER,
+    CLAIM_PLACE,
+    ONE_CLAIM,
+    Claim,
+    Lookup,
+    item_value,
+    narrow,
+    order_keys,
+)
+from entitydb.compiler.frontend.search import DIRECT, SPACE, Search, inside, traced_search
+from entitydb.compiler.frontend.statements import run_loop_body
+from entitydb.compiler.frontend.tracer import Tracer
+from entitydb.compiler.frontend.values import (
+    Choice,
+    Native,
+    Outer,
+    Record,
+    Symbolic,
+    Value,
+    describe,
+)
+from entitydb.compiler.ir.nodes import BOOL, FLOAT, INT, Dead, Node, Refusal, Scope, Type
+from entitydb.schema.components import declared
+from entitydb.schema.query import AFTER_LIMIT, ANY_ROW, TWO_WITHIN
+from entitydb.schema.selection import Filter, Selection, parse_filter
+from entitydb.schema.tables import ENTITIES, ID
+from entitydb.storage.joins import required
+
+_FROZEN = "Change other entities with cmd.add or an event."
+_FILTERS = ("having", "without", "any_of")
+_READS = ("count", "first", "get", "nearest", "claim")
+_METHODS = (*_FILTERS, "where", "order_by", "limit", "within", *_READS)
+Row = tuple[Value, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class TracedQuery(Symbolic):
+    t: Tracer
+    me: Node
+    selection: Selection
+    in_handler: bool
+    tests: tuple[Value, ...] = ()
+    keys: tuple[Value, ...] = ()
+    most: Node | None = None
+    around: Search | None = None
+    claims: list[Node] = field(default_factory=list)  # shared by all that derive from a parameter
+
+    def attribute(self, name: str) -> Value:
+        if name not in _METHODS:
+            raise Refusal(f"A query has no {name!r} here. Its methods are: {', '.join(_METHODS)}.")
+        if self.most and name not in ("count", "first"):
+            raise Refusal(CLAIM_ORDER if name == "claim" else AFTER_LIMIT.format(name))
+        return Native(partial(self._narrowed, name) if name in _FILTERS else getattr(self, name))
+
+    def _narrowed(self, how: str, /, *types: Value) -> "TracedQuery":
+        remedy = "A filter must be a class or a fixed enum member. Compare states in .where()."
+        kinds = [k.value if isinstance(k, Outer) else self.t.constant(k, remedy) for k in types]
+        filters = tuple(map(parse_filter, kinds))
+        self.t.tables += [wanted.table for wanted in filters]
+        return replace(self, selection=self.selection.narrowed(how, filters))
+
+    def where(self, predicate: Value) -> "TracedQuery":
+        return replace(self, tests=(*self.tests, _function(predicate)))
+
+    def order_by(self, key: Value) -> "TracedQuery":
+        return replace(self, keys=(*self.keys, _function(key)))
+
+    def limit(self, count: Value) -> "TracedQuery":
+        g = self.t.graph
+        most = number(g, self.t.scalar(count))
+        if most.type != INT:
+            raise Refusal("limit needs an integer. Use int().")
+        g.require(compare(g, ">=", most, g.const(0)), "limit must be at least 0")
+        return replace(self, most=most)
+
+    def within(
+        self, at: Value, radius: Value, *, metric: Value = None, wrap: Value = None
+    ) -> "TracedQuery":
+        if self.around:
+            raise Refusal(TWO_WITHIN)
+        around = traced_search(self.t, self.selection, at, self.t.scalar(radius), metric, wrap)
+        return replace(self._placed(around), around=around)
+
+    def _placed(self, search: Search) -> "TracedQuery":
+        return replace(self, selection=self.selection.narrowed("having", (Filter(search.table),)))
+
+    def _call(self, function: Value, row: Row) -> Value:
+        return self.t.cases(function, lambda found: calls.call(self.t, found, list(row), {}))
+
+    def _passes(self, test: Value, row: Row) -> Node:
+        return self.t.truth(self._call(test, row))
+
+    def _point(self, search: Search, read: Callable[[str, str, Type], Node]) -> tuple[Node, ...]:
+        point = [read(search.table.name, axis, kind) for axis, kind in search.axes]
+        return inside(self.t.graph, point, search.wrap)
+
+    def _look_up(
+        self,
+        body: Callable[[Lookup, Row], None],
+        nearest: Search | None = None,
+        indexed: bool = True,
+        variables: Variables | None = None,
+    ) -> Lookup:
+        """Trace the filters and then `body` in a new scope, whose rows are this query's."""
+        t, g = self.t, self.t.graph
+        outer, path, heap, depth = g.scope, g.path, t.heap, len(t.frames)
+        g.scope = scope = Scope(
+            outer, outer.depth + 1, facts=outer.facts | g.facts(path), entry=path
+        )
+        g.path, t.heap = g.true, dict(heap)
+        if variables:  # before the filters: Python calls those between the turns of a loop
+            variables.enter()
+        entity = g.column(None, "id", INT)
+        scope.keys = [g.column(None, str(place), INT) for place in range(len(outer.keys))] + [
+            entity
+        ]
+        search = (self.around or nearest) if indexed else None
+        lookup = Lookup(scope, path, self.selection, entity, search, limited=self.most is not None)
+        try:
+            row = tuple(
+                item_value(t, item, entity, g.column, _FROZEN) for item in self.selection.items
+            )
+            self._filter_and_order(lookup, row, nearest)
+            scope.order = [*outer.order, t.next_site(), lookup.place]
+            body(lookup, row)
+        except Dead:
+            del t.frames[depth:]
+        g.scope, g.path, t.heap = outer, path, heap
+        outer.lookups.append(lookup)
+        return lookup
+
+    def _filter_and_order(self, lookup: Lookup, row: Row, nearest: Search | None) -> None:
+        t, g = self.t, self.t.graph
+
+        def point(search: Search) -> Sequence[Node]:
+            if search is lookup.search:
+                return [g.column(SPACE, str(axis), FLOAT) for axis in range(len(search.at))]
+            return self._point(search, g.column)
+
+        if self.around:
+            direct = g.column(SPACE, DIRECT, BOOL) if self.around is lookup.search else None
+            narrow(t, self.around.holds(g, point(self.around), direct))
+        elif nearest:  # the search widens in steps, and each looks no further than `reach`
+            lookup.reach = g.param(("reach", t.next_site().data), FLOAT, None)
+            narrow(t, compare(g, "<=", nearest.distance(g, point(nearest)), lookup.reach))
+        for test in self.tests:
+            narrow(t, self._passes(test, row))
+        keys = [nearest.distance(g, point(nearest))] if nearest else []
+        keys += [key for function in self.keys for key in order_keys(t, self._call(function, row))]
+        if keys or self.most:
+            lookup.place = self._rank([*g.scope.keys[:-1], g.path], [*keys, lookup.entity])
+        if self.most:
+            narrow(t, compare(g, "<=", lookup.place, self.most))
+
+    def _rank(self, groups: Sequence[Node], keys: Sequence[Node]) -> Node:
+        g = self.t.graph
+        return g.node(
+            "rank", INT, *groups, *keys, data=len(groups), scope=g.scope, bounds=(1, 2**50)
+        )
+
+    def _gathered(self, lookup: Lookup, how: str, term: Node) -> Node:
+        """Give the caller the sum, min or max of a term over the rows on the present path."""
+        g = self.t.graph
+        return lookup.gather(g, how, g.select(g.path, term, g.null(term.type)))
+
+    def reduce(
+        self, how: str, accepts: Callable[[Value], Node], term: Callable[[], Value]
+    ) -> Value:
+        t, g = self.t, self.t.graph
+
+        def body(lookup: Lookup, row: Row) -> None:
+            narrow(t, accepts(row))
+            if (value := term()) is None:
+                return
+            if how == "any":
+                narrow(t, t.truth(value))
+                value = g.const(1)
+            value = plain(g, value)
+            if value.type.kind not in ("bool", "int", "float", "str"):
+                hint = " Use .value or .name." if value.type.enum else ""
+                raise Refusal(f"{how} needs numbers or text, and this is {value.type}.{hint}")
+            value = widened(g, value, "int") if value.type.kind == "bool" else value
+            self._gathered(lookup, "sum" if how == "any" else how, value)
+
+        results = self._look_up(body).results
+        return results[0] if results else None
+
+    def count(self) -> Node:
+        g = self.t.graph
+        total: Node = or_else(
+            self.t, self.reduce("sum", lambda _: g.true, lambda: g.const(1)), g.const(0)
+        )
+        return total
+
+    def loop(self, node: ast.For) -> None:
+        t, variables = self.t, Variables(self.t, node)
+        results: dict[str, Node] = {}
+
+        def body(lookup: Lookup, row: Row) -> None:
+            run_loop_body(t, node, row)
+            for name, total in variables.totals.items():
+                if total.terms:
+                    results[name] = lookup.gather(t.graph, total.how, total.term(t))
+
+        self._look_up(body, variables=variables)
+        variables.leave(results)
+
+    def first(self) -> Value:
+        return self._best(None)
+
+    def nearest(self, at: Value, *, metric: Value = None, wrap: Value = None) -> Value:
+        search = traced_search(self.t, self.selection, at, None, metric, wrap)
+        return self._placed(search)._best(search)
+
+    def _best(self, nearest: Search | None) -> Value:
+        t, g = self.t, self.t.graph
+
+        def body(lookup: Lookup, row: Row) -> None:
+            if lookup.place is lookup.entity:
+                self._gathered(lookup, "min", lookup.entity)
+                return
+            # Callers that share an answer need the runner-up too, in case the best is themselves.
+            places = (1,) if lookup.search else (1, 2)
+            narrow(t, compare(g, "<=", lookup.place, g.const(len(places))))
+            for place in places:
+                there = compare(g, "==", lookup.place, g.const(place))
+                self._gathered(lookup, "min", g.select(there, lookup.entity, g.null(INT)))
+
+        results = self._look_up(body, nearest).results
+        return (
+            self._found(reduce(partial(g.node, "coalesce", INT.nullable), results))
+            if results
+            else None
+        )
+
+    def _reader(self, entity: Node) -> Callable[[str, str, Type], Node]:
+        g = self.t.graph
+        return lambda table, name, kind: g.node(
+            "fetch", kind, entity, data=(table, name), scope=self.me.scope
+        )
+
+    def _fetched(self, entity: Node) -> Row:
+        known, read = self.t.graph.assume(entity), self._reader(entity)
+        return tuple(
+            item_value(self.t, item, known, read, _FROZEN) for item in self.selection.items
+        )
+
+    def _found(self, entity: Node) -> Choice:
+        g = self.t.graph
+        return Choice(g.negation(g.is_none(entity)), self._fetched(entity), None)
+
+    def get(self, entity: Value) -> Value:
+        t, g = self.t, self.t.graph
+        if entity is None:
+            return None
+        if not isinstance(entity, Node) or entity.type.kind != "int":
+            raise Refusal(f"get needs an entity's id, and this is {describe(entity)}.")
+        read, row, selection = self._reader(entity), self._fetched(entity), self.selection
+
+        def has(wanted: Filter) -> Node:
+            if wanted.state is None:
+                return g.negation(g.is_none(read(wanted.table.name, ID, INT.nullable)))
+            state = read(wanted.table.name, "state", Type("str", optional=True))
+            return compare(g, "==", state, g.const(wanted.state))
+
+        facts = [has(wanted) for wanted in required(selection) or [Filter(ENTITIES)]]
+        facts += [g.negation(has(unwanted)) for unwanted in selection.without]
+        facts += [reduce(g.either, map(has, group)) for group in selection.any_of]
+        tests: list[Callable[[], Node]] = [lambda: reduce(g.both, facts)]
+        if around := self.around:
+            tests.append(lambda: around.holds(g, self._point(around, read)))
+        tests += [partial(self._passes, test, row) for test in self.tests]
+        return Choice(short_circuit(t, tests, every=True), row, None)
+
+    def claim(self, *, same: Value = ANY_ROW) -> Value:
+        t, g = self.t, self.t.graph
+        if self.in_handler:
+            raise Refusal(f"{CLAIM_PLACE} Set a tag here, and claim in a system that has it.")
+        if g.scope.parent:
+            raise Refusal("claim() cannot be used inside a loop or lambda. Claim once, before it.")
+        if self.claims or self.keys:
+            raise Refusal(ONE_CLAIM if self.claims else CLAIM_ORDER)
+        table, wanted = (None, []) if same is ANY_ROW else self._same(same)
+        turn = self._rank([*wanted, g.path], [polynomial(g, "callers", self.me), self.me])
+        self.claims.append(turn)
+
+        def body(lookup: Lookup, row: Row) -> None:
+            held = (
+                [g.column(table.name, c.name, Type.of(c)) for c in table.columns] if table else []
+            )
+            place = self._rank(
+                [*held, g.path], [polynomial(g, "rows", lookup.entity), lookup.entity]
+            )
+            lookup.claim = Claim([*wanted, turn], [*held, place], g.path)
+            lookup.gather(g, "claim", lookup.entity)
+
+        query = self._narrowed("having", calls.fixed(t, table.cls)) if table else self
+        lookup = query._look_up(body, indexed=False)
+        if lookup.borrowed() or lookup.scope.lookups:  # a nested query leaves out the caller
+            raise Refusal(CLAIM_OFFER)
+        return self._found(lookup.results[0]) if lookup.claim else None
+
+    def _same(self, same: Value) -> tuple[Any, list[Node]]:
+        same = self.t.cases(same, lambda found: found if found is not None else self.t.scalar(None))
+        if isinstance(same, Node) and (table := declared(same.type.enum)):
+            return table, [present(self.t.graph, same)]
+        if not isinstance(same, Record) or same.table.role != "component":
+            raise Refusal(f"`same` must be one component, and this is {describe(same)}.")
+        return same.table, [
+            fields.stored(self.t, same, c, checked=True) for c in same.table.columns
+        ]
+
+
+def _function(value: Value) -> Value:
+    if isinstance(value, Node | tuple | Record | None):
+        raise Refusal(
+            "It takes a lambda with one argument per type, as in `lambda pos: pos.x > 0`."
+        )
+    return value

@@ -1,0 +1,199 @@
+"""Trace each kind of statement."""
+
+import ast
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+from entitydb.compiler.frontend import calls
+from entitydb.compiler.frontend.expressions import equal, items_of, operate, short_circuit, test
+from entitydb.compiler.frontend.tracer import Exit, Tracer
+from entitydb.compiler.frontend.values import Closure, Symbolic, Value
+from entitydb.compiler.ir.nodes import Dead, Node, Refusal
+
+_REMEDIES = {
+    ast.While: "Loops have no SQL form; use `if` to apply one step per tick.",
+    ast.Break: "Loops cannot stop early. Guard the rest with `if`, or use .first() or any().",
+    ast.Try: "Errors cannot be caught in SQL. Test with `if` first.",
+    ast.Raise: "Errors cannot be raised in SQL. Emit an event, and raise in its handler.",
+    ast.Assert: "Errors cannot be raised in SQL. Emit an event, and raise in its handler.",
+    ast.Global: "Module-level values are read-only here. Keep changing state in a resource.",
+    ast.Nonlocal: "Outer variables are read-only here. Return the new value instead.",
+    ast.JoinedStr: "Text is formatted differently on each database. Join text with +.",
+    ast.ListComp: "Lists have no SQL form. Use a generator inside sum, any, all, min or max.",
+    ast.Import: "Import at the top of the module.",
+    ast.ImportFrom: "Import at the top of the module.",
+}
+
+
+def _unsupported(t: Tracer, node: ast.AST) -> None:
+    raise Refusal(
+        _REMEDIES.get(type(node), "That has no SQL form. Write it with assignments and `if`.")
+    )
+
+
+def assign(t: Tracer, target: ast.expr, value: Value) -> None:
+    if isinstance(target, ast.Name):
+        t.heap[t.frame, target.id] = value
+    elif isinstance(target, ast.Attribute):
+        t.cases(
+            t.visit(target.value), lambda owner: calls.assign_field(t, owner, target.attr, value)
+        )
+    elif isinstance(target, ast.Tuple | ast.List):
+        t.cases(value, lambda items: _unpack(t, target.elts, items_of(t, items)))
+    else:
+        raise Refusal(
+            "Only variables and fields can be assigned to. Lists and dicts are opaque to SQL."
+        )
+
+
+def _unpack(t: Tracer, targets: list[ast.expr], items: tuple[Value, ...]) -> None:
+    for place, target in enumerate(targets):
+        if isinstance(target, ast.Starred) and len(items) >= len(targets) - 1:
+            end = len(items) - (len(targets) - place - 1)
+            items = (*items[:place], tuple(items[place:end]), *items[end:])
+            targets = [*targets[:place], target.value, *targets[place + 1 :]]
+    if len(items) != len(targets):
+        hint = " A query's rows are tuples, even of one: write `(pos,)`." * (len(items) == 1)
+        raise Refusal(f"It unpacks {len(items)} values into {len(targets)} names.{hint}")
+    for target, item in zip(targets, items, strict=True):
+        assign(t, target, item)
+
+
+def _assignment(t: Tracer, node: ast.Assign | ast.AnnAssign) -> None:
+    if node in t.frame.totals:
+        t.frame.totals[node]()
+    elif node.value is not None:
+        value = t.visit(node.value)
+        for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
+            assign(t, target, value)
+
+
+def _augmented(t: Tracer, node: ast.AugAssign) -> None:
+    target = node.target
+    if node in t.frame.totals:
+        t.frame.totals[node]()
+    elif isinstance(target, ast.Attribute):
+        owner = t.visit(target.value)
+        old = t.cases(owner, lambda found: calls.attribute(t, found, target.attr))
+        new = operate(t, node.op, old, t.visit(node.value))
+        t.cases(owner, lambda found: calls.assign_field(t, found, target.attr, new))
+    else:
+        assign(t, target, operate(t, node.op, t.visit(target), t.visit(node.value)))
+
+
+def _if(t: Tracer, node: ast.If) -> None:
+    t.branch(test(t, node.test), lambda: t.run(node.body), lambda: t.run(node.orelse))
+
+
+def _return(t: Tracer, node: ast.Return) -> None:
+    if t.frame.scope is not t.graph.scope:
+        raise Refusal(
+            "Returning from a loop over a query depends on the order of rows. "
+            "Use .where(...).first(), or any()."
+        )
+    value = t.visit(node.value) if node.value else None
+    t.frame.exits.append((t.graph.path, t.heap, value))
+    raise Dead
+
+
+def _continue(t: Tracer, node: ast.Continue) -> None:
+    t.frame.continues[-1].append((t.graph.path, t.heap, None))
+    raise Dead
+
+
+def run_loop_body(t: Tracer, node: ast.For, item: Value) -> None:
+    """Trace one turn of a loop, and rejoin the paths that left it by `continue`."""
+    frame, entry, depth = t.frame, t.graph.path, len(t.frames)
+    exits: list[Exit] = []
+    returns = len(frame.exits)
+    frame.continues.append(exits)
+    try:
+        assign(t, node.target, item)
+        t.run(node.body)
+        exits.append((t.graph.path, t.heap, None))
+    except Dead:
+        del t.frames[depth:]
+    finally:
+        frame.continues.pop()
+    t.rejoin(entry, exits, complete=len(frame.exits) == returns)
+
+
+def _for(t: Tracer, node: ast.For) -> None:
+    def loop(source: Value) -> None:
+        if isinstance(source, Symbolic):
+            source.loop(node)
+        else:
+            for item in items_of(t, source):
+                run_loop_body(t, node, item)
+
+    t.cases(t.visit(node.iter), loop)
+    t.run(node.orelse)
+
+
+def _match(t: Tracer, node: ast.Match) -> None:
+    subject = t.visit(node.subject)
+
+    def first_of(cases: Sequence[ast.match_case]) -> None:
+        if cases:
+            case = cases[0]
+            parts = [lambda: t.at(case.pattern, lambda: _matches(t, case.pattern, subject))]
+            parts += [partial(test, t, case.guard)] if case.guard else []
+            t.branch(
+                short_circuit(t, parts, True), lambda: t.run(case.body), lambda: first_of(cases[1:])
+            )
+
+    first_of(node.cases)
+
+
+def _matches(t: Tracer, pattern: ast.pattern, subject: Value) -> Node:
+    g = t.graph
+    if isinstance(pattern, ast.MatchValue):
+        return equal(t, subject, t.visit(pattern.value))
+    if isinstance(pattern, ast.MatchSingleton):
+        value = None if pattern.value is None else g.const(pattern.value)
+        return equal(t, subject, value, identity=True)
+    if isinstance(pattern, ast.MatchOr):
+        options = [lambda p=p: _matches(t, p, subject) for p in pattern.patterns]
+        return short_circuit(t, options, every=False)
+    if isinstance(pattern, ast.MatchAs):
+        if pattern.name:
+            t.heap[t.frame, pattern.name] = subject
+        return _matches(t, pattern.pattern, subject) if pattern.pattern else g.true
+    if isinstance(pattern, ast.MatchSequence) and isinstance(subject, tuple):
+        parts = pattern.patterns
+        if not any(isinstance(part, ast.MatchStar) for part in parts):
+            tests = [_matches(t, part, item) for part, item in zip(parts, subject, strict=False)]
+            return (
+                short_circuit(t, [lambda x=x: x for x in tests], True)
+                if len(parts) == len(subject)
+                else g.false
+            )
+    raise Refusal("`match` takes literals, enum members, tuples of them, `|` and `_`. Use `if`.")
+
+
+def _define(t: Tracer, node: ast.FunctionDef) -> None:
+    if node.decorator_list:
+        raise Refusal("A nested function cannot be decorated. Move it to the module.")
+    t.heap[t.frame, node.name] = Closure(node, t.frame)
+
+
+def _expression(t: Tracer, node: ast.Expr) -> None:
+    if not isinstance(node.value, ast.Constant):  # a docstring, or `...`
+        t.visit(node.value)
+
+
+HANDLERS: dict[Any, Callable[..., Value]] = {
+    ast.AST: _unsupported,
+    ast.Assign: _assignment,
+    ast.AnnAssign: _assignment,
+    ast.AugAssign: _augmented,
+    ast.If: _if,
+    ast.Return: _return,
+    ast.Continue: _continue,
+    ast.For: _for,
+    ast.Match: _match,
+    ast.FunctionDef: _define,
+    ast.Expr: _expression,
+    ast.Pass: lambda t, node: None,
+}

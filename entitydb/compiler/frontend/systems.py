@@ -1,0 +1,136 @@
+"""Trace a system's function, to learn what it writes and which commands it gives."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from entitydb.compiler.frontend import calls, fields
+from entitydb.compiler.frontend.commands import commands
+from entitydb.compiler.frontend.draws import generator
+from entitydb.compiler.frontend.queries import TracedQuery
+from entitydb.compiler.frontend.rows import item_value
+from entitydb.compiler.frontend.source import definition
+from entitydb.compiler.frontend.tracer import Tracer
+from entitydb.compiler.frontend.tracing import traced
+from entitydb.compiler.frontend.values import Choice, Frame, Namespace, Outer, Record, Value
+from entitydb.compiler.ir.nodes import FLOAT, INT, Dead, Graph, Node, Type
+from entitydb.schema.selection import Item
+from entitydb.schema.systems import Parameter, System
+from entitydb.schema.tables import Table
+
+EVENT = "entitydb_event"  # the table that a handler's event seems to come from
+WAY_OUT = "(Or run it as Python: @system(python=True).)"
+
+
+@dataclass(frozen=True, eq=False)
+class Program:
+    """A traced system. It is the same for every database."""
+
+    system: System
+    place: str
+    graph: Graph
+    me: Node
+    round: Node | None  # of a handler: which of its entity's events it is handling, from 1
+    writes: dict[Table, dict[str, tuple[Node, Node]]]  # each assigned column: before and after
+    tables: list[Table]
+    assumptions: list[Callable[[Any], bool]]
+
+
+def trace_system(system: System) -> Program:
+    return traced(f"system {system.name!r}", WAY_OUT, partial(_trace, system))
+
+
+def _trace(system: System, t: Tracer) -> Program:
+    g, function = t.graph, system.function
+    root = g.scope
+    me = g.column(None, "id", INT)
+    round_ = g.column(None, "round", INT) if system.event else None
+    root.keys, root.order = [me], [me, round_] if round_ else [me]
+    node = definition(function)  # type: ignore[arg-type]
+    outer = Outer(function, lambda _: function, ("system",))
+    t.frames.append(Frame(outer, set(), None, root))
+    arguments = [_argument(t, parameter, me) for parameter in system.parameters]
+
+    def run() -> dict[Table, dict[str, tuple[Node, Node]]]:
+        try:
+            result = calls.inline(t, node, outer, None, arguments, {})
+            if system.provides:
+                commands(t).attributes["add"].call(me, result)
+        except Dead:  # it fails on every path
+            return {}
+        g.path = g.true
+        own = [a.then if isinstance(a, Choice) else a for a in arguments]
+        changes = {r.table: _changes(t, r) for r in own if isinstance(r, Record) and not r.frozen}
+        return {table: columns for table, columns in changes.items() if columns}
+
+    writes = t.at(node, run)
+    place = f"{outer.value.__code__.co_filename}:{node.lineno}"
+    return Program(system, place, g, me, round_, writes, t.tables, t.captured.assumptions)
+
+
+def _changes(t: Tracer, record: Record) -> dict[str, tuple[Node, Node]]:
+    assigned = [column for column in record.table.columns if (record, column.name) in t.heap]
+    pairs = {c.name: (record.initial(c.name), fields.stored(t, record, c, False)) for c in assigned}
+    return {name: (old, new) for name, (old, new) in pairs.items() if old is not new}
+
+
+def _argument(t: Tracer, parameter: Parameter, me: Node) -> Value:
+    g, table = t.graph, parameter.table
+    match parameter.kind:
+        case "entity" | "component":
+            return item_value(t, Item(table, parameter.optional), me, g.column, None)
+        case "resource":
+            assert table
+            return _resource(g, table)
+        case "event":
+            assert table
+            return _event(t, parameter, me)
+        case "tick":
+            kinds = {"number": INT, "dt": FLOAT, "time": FLOAT}
+            values = {
+                name: g.param(
+                    ("tick", name),
+                    kind,
+                    partial(_of_tick, name),
+                    (0, 2**31) if kind == INT else None,
+                )
+                for name, kind in kinds.items()
+            }
+            return Namespace("Tick", values)
+        case "random":
+            return generator(t, me)
+        case "commands":
+            return commands(t)
+        case _:
+            return TracedQuery(t, me, parameter.selection, in_handler=len(g.scope.order) > 1)
+
+
+def _of_tick(name: str, env: Any) -> Any:
+    return getattr(env.tick, name)
+
+
+def _resource(g: Graph, table: Table) -> Record:
+    def read(name: str) -> Node:
+        place = table.names.index(name)
+        convert = bool if table.columns[place].kind == "bool" else None
+
+        def get(env: Any) -> Any:
+            value = env.resource(table)[place]
+            return convert(value) if convert and value is not None else value
+
+        return g.param(("resource", table.name, name), Type.of(table.columns[place]), get)
+
+    return Record(table, read, "A resource can be changed only by a system that has no entity.")
+
+
+def _event(t: Tracer, parameter: Parameter, me: Node) -> Value:
+    item = Item(parameter.removed or parameter.table)
+    value = item_value(
+        t,
+        item,
+        me,
+        lambda _, name, kind: t.graph.column(EVENT, name, kind),
+        "Emit a new event instead.",
+    )
+    return Namespace("Removed", {"entity": me, "value": value}) if parameter.removed else value

@@ -1,0 +1,224 @@
+"""Run a function on symbolic values, following both sides of each branch and merging them."""
+
+import ast
+import os
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeVar
+
+from entitydb.compiler.frontend.arithmetic import NeedsConstant, common, truth
+from entitydb.compiler.frontend.captured import Captured
+from entitydb.compiler.frontend.values import (
+    Choice,
+    Frame,
+    Items,
+    Outer,
+    Poison,
+    Record,
+    Symbolic,
+    Value,
+)
+from entitydb.compiler.frontend.values import describe as described
+from entitydb.compiler.ir.nodes import Dead, Graph, Node, Refusal, reachable
+from entitydb.errors import CompileError, InvalidValue
+from entitydb.schema.tables import Table
+
+T = TypeVar("T")
+Heap = dict[Any, Value]
+Exit = tuple[Node, Heap, Value]
+# By class of syntax node, and by builtin for those that take generators.
+Handlers = Mapping[Any, Callable[..., Value]]
+UNSET = Poison("It is not set on every path to here. Give it a value before the branch.")
+
+
+class Retrace(Exception):
+    """Start again, with more module-level values as constants."""
+
+
+class Tracer:
+    def __init__(self, subject: str, way_out: str, handlers: Handlers, pinned: set[Any]) -> None:
+        self.subject, self.way_out, self.handlers = subject, way_out, handlers
+        self.graph = Graph()
+        self.captured = Captured(self.graph, pinned)
+        self.heap: Heap = {}  # variables by (frame, name), and assigned fields by (record, name)
+        self.frames: list[Frame] = []
+        self.tables: list[Table] = []  # the types that the body names
+        self.spent: set[Value] = set()  # generators
+        self.sites = 0  # counts commands and loops, in the order that Python meets them
+
+    @property
+    def frame(self) -> Frame:
+        return self.frames[-1]
+
+    def next_site(self) -> Node:
+        self.sites += 1
+        return self.graph.const(self.sites)
+
+    def visit(self, node: ast.expr | ast.stmt) -> Value:
+        """Evaluate an expression or run a statement."""
+        return self.at(
+            node, lambda: self.handlers.get(type(node), self.handlers[ast.AST])(self, node)
+        )
+
+    def at(self, node: ast.AST, action: Callable[[], T]) -> T:
+        """Do something on behalf of a piece of source, which then takes the blame for refusals."""
+        file, line = self.frame.function.value.__code__.co_filename, getattr(node, "lineno", 0)
+        before, self.graph.place = self.graph.place, f"{os.path.basename(file)}:{line}"
+        try:
+            return action()
+        except (Refusal, InvalidValue) as refusal:
+            if isinstance(refusal, NeedsConstant):
+                self._pin(refusal.node)
+            lines = ast.unparse(node).strip().splitlines()
+            text = next(line for line in lines if not line.startswith("@")).rstrip(":")
+            text = text if len(text) < 80 else text[:76] + " ..."
+            raise CompileError(
+                f"{file}:{line}: {self.subject} cannot compile '{text}'. {refusal} {self.way_out}"
+            ) from None
+        finally:
+            self.graph.place = before
+
+    def _pin(self, node: Node) -> None:
+        leaves = [part for part in reachable([node]) if not part.args]
+        labels = {leaf.data for leaf in leaves if leaf.op == "param"} & self.captured.labels
+        if labels:
+            self.captured.pinned |= labels
+            raise Retrace
+
+    def run(self, statements: Sequence[ast.stmt]) -> None:
+        for statement in statements:
+            self.visit(statement)
+
+    def constant(self, value: Value, remedy: str) -> Any:
+        """Give the Python value of what must be known when compiling."""
+        if not isinstance(value, Node):
+            raise Refusal(remedy)
+        if not value.is_const:
+            raise NeedsConstant(value, remedy)
+        return value.data
+
+    def scalar(self, value: Value) -> Node:
+        """Give the node of a value that must be a number, text or the like."""
+        node: Node = self.cases(value, self._scalar)
+        if not isinstance(node, Node):
+            raise Refusal("Its type differs from branch to branch. Give it one type.")
+        return node
+
+    def _scalar(self, value: Value) -> Node:
+        if value is None:
+            raise self.graph.fail("a value is None")
+        if not isinstance(value, Node):
+            raise Refusal(f"It needs a number or text, and this is {described(value)}.")
+        return value
+
+    def truth(self, value: Value) -> Node:
+        def test(value: Value) -> Node:
+            if isinstance(value, Node):
+                return truth(self.graph, value)
+            if isinstance(value, Symbolic):
+                raise Refusal("A query is neither true nor false. Test .first() or .count().")
+            if isinstance(value, Record) and {"__bool__", "__len__"} & set(dir(value.table.cls)):
+                raise Refusal("Its class defines its own truth. Test a field, or `is None`.")
+            if isinstance(value, Outer) and hasattr(type(value.value), "__len__"):
+                raise Refusal("Its truth depends on its contents. Test a number or a bool.")
+            return self.graph.const(bool(value) if isinstance(value, tuple | None) else True)
+
+        node: Node = self.cases(value, test)
+        return node
+
+    def cases(self, value: Value, action: Callable[[Value], Value]) -> Value:
+        """Apply an action to each thing that a value may be."""
+        if isinstance(value, Poison):
+            raise Refusal(value.remedy)
+        if not isinstance(value, Choice):
+            return action(value)
+        return self.branch(
+            value.condition,
+            lambda: self.cases(value.then, action),
+            lambda: self.cases(value.otherwise, action),
+        )
+
+    def narrowed(self, value: Value) -> Value:
+        """Drop the alternatives that the path has ruled out."""
+        while (
+            isinstance(value, Choice) and (known := self.graph.known(value.condition)) is not None
+        ):
+            value = value.then if known else value.otherwise
+        if isinstance(value, Poison):
+            raise Refusal(value.remedy)
+        if isinstance(value, Choice):
+            for side in (value.then, value.otherwise):
+                if isinstance(side, Poison):
+                    raise Refusal(side.remedy)
+        return value
+
+    def branch(
+        self, condition: Node, then: Callable[[], Value], otherwise: Callable[[], Value]
+    ) -> Value:
+        g = self.graph
+        if (known := g.known(condition)) is not None:
+            return then() if known else otherwise()
+        entry, heap, depth = g.path, self.heap, len(self.frames)
+        alive, untouched = [], True
+        for test, action in ((condition, then), (g.negation(condition), otherwise)):
+            start = g.path = g.both(entry, test)
+            self.heap = dict(heap)
+            try:
+                value = action()
+                alive.append((g.path, self.heap, value))
+            except Dead:
+                del self.frames[depth:]
+            untouched = untouched and g.path is start
+        if len(alive) < 2:
+            return self.rejoin(entry, alive)
+        (path_a, heap_a, a), (path_b, heap_b, b) = alive
+        g.path = entry if untouched else g.both(entry, g.either(path_a, path_b))
+        self.heap = self._merged_heap(condition, heap_a, heap_b)
+        return self.merge(condition, a, b)
+
+    def rejoin(self, entry: Node, exits: Sequence[Exit], complete: bool = False) -> Value:
+        """Go on from wherever paths left off. `complete` says that all rows of `entry` did."""
+        if not exits:
+            raise Dead
+        g = self.graph
+        g.path, self.heap, value = exits[-1]
+        for path, heap, other in reversed(exits[:-1]):
+            self.heap = self._merged_heap(path, heap, self.heap)
+            value = self.merge(path, other, value)
+            g.path = g.path if complete else g.either(path, g.path)
+        g.path = entry if complete and len(exits) > 1 else g.both(entry, g.path)
+        return value
+
+    def _merged_heap(self, condition: Node, a: Heap, b: Heap) -> Heap:
+        def held(heap: Heap, key: Any) -> Value:
+            if key in heap:
+                return heap[key]
+            return key[0].initial(key[1]) if isinstance(key[0], Record) else UNSET
+
+        return {key: self.merge(condition, held(a, key), held(b, key)) for key in a | b}
+
+    def merge(self, condition: Node, a: Value, b: Value) -> Value:
+        g = self.graph
+        if a is b or condition.is_const:
+            return a if a is b or condition.data else b
+        if isinstance(a, Node) and isinstance(b, Node) and (pair := common(g, a, b)):
+            return g.select(condition, *pair)
+        if isinstance(a, Node) and b is None:
+            return g.select(condition, a, g.null(a.type))
+        if isinstance(b, Node) and a is None:
+            return g.select(condition, g.null(b.type), b)
+        named = any(isinstance(x, Items) and x.kind is not tuple for x in (a, b))
+        if isinstance(a, tuple) and isinstance(b, tuple) and len(a) == len(b) and not named:
+            return tuple(self.merge(condition, x, y) for x, y in zip(a, b, strict=True))
+        return Choice(condition, a, b)
+
+    def field(self, record: Record, name: str) -> Value:
+        key = (record, name)
+        return self.narrowed(self.heap[key] if key in self.heap else record.initial(name))
+
+    def variable(self, name: str) -> Value:
+        frame: Frame | None = self.frame
+        while frame:
+            if name in frame.names:
+                return self.narrowed(self.heap.get((frame, name), UNSET))
+            frame = frame.parent
+        return self.captured.name(self.frame.function, name)

@@ -1,0 +1,119 @@
+"""What an expression stands for while it is traced: a node, None, a tuple, or one of these."""
+
+import ast
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from entitydb.compiler.ir.nodes import Node, Scope
+from entitydb.schema.tables import Table
+
+Value = Any
+
+
+@dataclass(eq=False)
+class Record:
+    """A component, resource or event. Assignments to it are kept in the tracer's heap."""
+
+    table: Table
+    initial: Callable[[str], Value]
+    frozen: str | None  # why it cannot be assigned to
+    scope: Scope | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Choice:
+    """One of two values that no single node can stand for, such as a row or None."""
+
+    condition: Node
+    then: Value
+    otherwise: Value
+
+
+@dataclass(frozen=True, eq=False)
+class Poison:
+    """A variable that must not be read."""
+
+    remedy: str
+
+
+@dataclass(frozen=True, eq=False)
+class Outer:
+    """An object from outside the function. `get` finds it again on each run."""
+
+    value: Any
+    get: Callable[[Any], Any]
+    label: tuple[Any, ...]
+
+
+class Items(tuple[Value, ...]):
+    """A named tuple, list or set, which is indexed and unpacked like a tuple."""
+
+    source: Outer | None = None
+    kind: type = tuple
+
+
+@dataclass(eq=False)
+class Frame:
+    """One call of a function, or one generator."""
+
+    function: Outer
+    names: set[str]
+    parent: "Frame | None"
+    scope: Scope
+    exits: list[tuple[Node, dict[Any, Value], Value]] = field(default_factory=list)
+    continues: list[list[tuple[Node, dict[Any, Value], Value]]] = field(default_factory=list)
+    totals: dict[ast.stmt, Callable[[], None]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class Closure:
+    """A lambda, nested function or generator expression that is written inside traced code."""
+
+    node: ast.Lambda | ast.FunctionDef | ast.GeneratorExp | ast.ListComp
+    frame: Frame
+
+
+@dataclass(frozen=True, eq=False)
+class Native:
+    """A callable that the compiler implements; it takes and gives traced values."""
+
+    call: Callable[..., Value]
+
+
+@dataclass(frozen=True, eq=False)
+class Namespace:
+    """A parameter that is only a set of attributes, such as `Commands`."""
+
+    label: str
+    attributes: dict[str, Value]
+
+
+class Symbolic(ABC):
+    """A query, which answers for its own methods and loops."""
+
+    @abstractmethod
+    def attribute(self, name: str) -> Value: ...
+
+    @abstractmethod
+    def loop(self, node: ast.For) -> None: ...
+
+    @abstractmethod
+    def reduce(
+        self, how: str, accepts: Callable[[Value], Node], term: Callable[[], Value]
+    ) -> Value:
+        """Give the sum, any, min or max of a term over the accepted rows, or None if no rows."""
+
+
+def describe(value: Value) -> str:
+    if isinstance(value, Node):
+        return str(value.type)
+    if isinstance(value, Record):
+        return f"a {value.table.label}"
+    if isinstance(value, Outer):
+        named = getattr(value.value, "__name__", None)
+        return named if isinstance(named, str) else f"a {type(value.value).__name__}"
+    if isinstance(value, Namespace | Symbolic):
+        return getattr(value, "label", "a query")
+    return "None" if value is None else "a tuple" if isinstance(value, tuple) else "not a value"

@@ -1,0 +1,1 @@
+"""What the compiler works on: typed expressions, and relational plans over them."""

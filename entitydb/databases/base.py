@@ -1,0 +1,248 @@
+"""What a connection to each database must do."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+from types import MappingProxyType
+from typing import Any, ClassVar, Literal, Self
+
+import sqlalchemy as sa
+from sqlalchemy.pool import StaticPool
+
+from entitydb.databases.capture import Capture
+from entitydb.databases.dialect import Dialect
+from entitydb.databases.editor import SchemaEditor
+from entitydb.databases.tally import Tally
+from entitydb.errors import SQLError
+from entitydb.schema.tables import ID, Column
+from entitydb.schema.values import Row
+
+Access = Literal["create", "write", "read"]
+Params = Mapping[str, Any]
+NO_PARAMS: Params = MappingProxyType({})
+LOCK_WAIT_SECONDS = 10
+BATCH = 2000
+ID_COLUMN = Column(ID, "int")
+
+
+def batched(rows: Iterable[Any], size: int = BATCH) -> Iterator[list[Any]]:
+    source = iter(rows)
+    return iter(lambda: list(islice(source, size)), [])
+
+
+@dataclass(frozen=True)
+class Stream:
+    """The result of a user's query, fetched in batches."""
+
+    names: list[str]
+    batches: Iterator[list[Row]]
+
+
+class Database(ABC):
+    """One connection. No driver error gets past it."""
+
+    dialect: ClassVar[Dialect]
+    label: str  # the target, fit to show: it holds no password
+    qualifier: str  # put before a table's name, it reaches past a CTE of the same name
+    raw: Any
+    capture: Capture
+    editor: SchemaEditor
+    tally: Tally  # a stepper puts a new one here for each tick
+    driver_errors: tuple[type[BaseException], ...]
+
+    @abstractmethod
+    def __init__(self, target: str, access: Access) -> None: ...
+
+    @classmethod
+    @abstractmethod
+    def scratch_target(cls, beside: str) -> str:
+        """Name an empty place, of the same kind as a target, that vanishes when it is closed."""
+
+    @abstractmethod
+    def scratch_copy(self) -> Self:
+        """Connect to the `scratch_target` beside this one."""
+
+    @abstractmethod
+    def _execute(self, sql: str, params: Params) -> Any:
+        """Run entitydb's own SQL and give the cursor."""
+
+    @abstractmethod
+    def translate(self, error: BaseException) -> BaseException:
+        """Give the error that users see in place of the driver's."""
+
+    @contextmanager
+    def translating(self) -> Iterator[None]:
+        try:
+            yield
+        except sa.exc.DBAPIError as error:
+            raise self.translate(error.orig or error) from None
+        except self.driver_errors as error:
+            raise self.translate(error) from None
+
+    def run(self, sql: str, params: Params = NO_PARAMS) -> int:
+        """Run a statement and give the number of rows that it changed."""
+        try:
+            count: int = self._execute(sql, params).rowcount
+        except self.driver_errors as error:
+            raise self.translate(error) from None
+        self.tally.note(sql, count)
+        return count
+
+    def sweep(self, sql: str, params: Params) -> int:
+        """Run a statement that will read large tables whole."""
+        return self.run(sql, params)
+
+    def rows(self, sql: str, params: Params = NO_PARAMS) -> list[Row]:
+        try:
+            rows: list[Row] = self._execute(sql, params).fetchall()
+        except self.driver_errors as error:
+            raise self.translate(error) from None
+        self.tally.statements += 1
+        return rows
+
+    def batches(self, sql: str, size: int) -> Iterator[list[Row]]:
+        """Run a query of our own, for a caller that writes nothing till it has read all."""
+        return batched(self.rows(sql), size)
+
+    def scalar(self, sql: str, params: Params = NO_PARAMS) -> Any:
+        rows = self.rows(sql, params)
+        return rows[0][0] if rows else None
+
+    @abstractmethod
+    def stream(self, sql: str, params: Params = NO_PARAMS) -> AbstractContextManager[Stream]:
+        """Run a query of any size, inside a transaction."""
+
+    def scan(self, sql: str, params: Params = NO_PARAMS) -> Generator[Row, None, None]:
+        with self.stream(sql, params) as stream:
+            for batch in stream.batches:
+                yield from batch
+
+    @abstractmethod
+    def untrusted(self, sql: str, seconds: float, cell: int) -> AbstractContextManager[Stream]:
+        """Run a query that may only read, and only for so long, in a read-only transaction.
+
+        Values longer than `cell` may arrive cut. Close the connection afterwards.
+        """
+
+    @abstractmethod
+    def run_user(self, sql: str, params: Params) -> tuple[Stream, int]:
+        """Run a user's statement; gives what it returned and how many rows it changed."""
+
+    @abstractmethod
+    def query_plan(self, sql: str, params: Params | None) -> list[str]:
+        """Describe how a statement would run: a user's with its `params`, or else one of ours."""
+
+    @abstractmethod
+    def insert_many(
+        self, table: str, columns: Sequence[Column], rows: Sequence[Row], replace: bool = False
+    ) -> None:
+        """Insert rows. With `replace`, the first column is the key and no two rows share it."""
+
+    @abstractmethod
+    def update_many(self, table: str, columns: Sequence[Column], values: list[list[Any]]) -> int:
+        """Set columns, given a list of entity ids and then a list for each. Gives the count."""
+
+    @abstractmethod
+    def pack_ids(self, ids: Sequence[int]) -> Any: ...
+
+    @abstractmethod
+    def begin(self, write: bool) -> None:
+        """Start a transaction that sees whole ticks. Writers take turns by `locked_clock`."""
+
+    def locked_clock(self, columns: str) -> str:
+        """Write the query by which a writer reads the clock, and shuts other writers out."""
+        return f"SELECT {columns} FROM entitydb_clock"
+
+    def commit(self) -> None:
+        self.run("COMMIT")
+
+    @abstractmethod
+    def rollback(self, savepoint: str | None = None) -> bool:
+        """Undo, as far as the connection still allows; tells if the transaction goes on."""
+
+    @abstractmethod
+    def relations(self) -> set[str]:
+        """Name the tables, views and indexes that are in the world's place."""
+
+    def before_creating(self) -> None:  # noqa: B027
+        """Do what a new world needs and cannot be done inside a transaction."""
+
+    @abstractmethod
+    def prepare_place(self) -> None:
+        """Inside the creating transaction, wait for rival creators and make room for a world."""
+
+    def run_verbatim(self, sql: str) -> None:
+        """Run a statement once, taking nothing in it for a parameter."""
+        with self.translating():
+            self.raw.execute(sql)
+
+    def types_changed(self) -> None:  # noqa: B027
+        """Note that tables may have been altered, here or by another handle."""
+
+    @abstractmethod
+    def set_next_id(self, next_id: int) -> None:
+        """Tell the database which id another client's `DEFAULT VALUES` should get."""
+
+    @abstractmethod
+    def size(self, tables: Sequence[str]) -> int | None:
+        """Give the bytes that these tables and their indexes take, if the database can tell."""
+
+    @abstractmethod
+    def write_count(self) -> object:
+        """Give a value that differs whenever another client has written."""
+
+    def clear(self, scratch: str, rows: int) -> None:
+        """Empty a temporary table that holds so many rows."""
+        if rows:
+            self.run(f"DELETE FROM {scratch}")
+
+    def loaded(self, tables: Sequence[str]) -> None:  # noqa: B027
+        """Note that these tables have just grown a lot."""
+
+    def between_ticks(self) -> None:  # noqa: B027
+        """Do the housekeeping that a long run needs, outside any transaction."""
+
+    @abstractmethod
+    def _engine_dialect(self) -> sa.Dialect: ...
+
+    @cached_property
+    def connection(self) -> sa.Connection:
+        """This connection as SQLAlchemy sees it, for Alembic. Transactions stay with us."""
+        dialect = self._engine_dialect()
+        pool = StaticPool(lambda: self.raw, reset_on_return=None, dialect=dialect)
+        connection = sa.Engine(pool, dialect, sa.URL.create(dialect.name)).connect()
+        connection.begin()
+        dialect.initialize(connection)
+        return connection
+
+    def close(self) -> None:
+        self.raw.close()
+
+
+class Server(Database):
+    """A database that holds many worlds, each in the schema that its URL names by `?schema=`."""
+
+    schema_bytes: ClassVar[int]  # the longest name
+    reserved_prefix: ClassVar[str]
+
+    @abstractmethod
+    def schemas(self) -> list[str]:
+        """Name every schema, whether or not it holds a world."""
+
+
+def failure(message: str, entity: int | None) -> str:
+    return message if entity is None else f"{message}, on entity {entity}"
+
+
+def too_slow(seconds: float) -> SQLError:
+    return SQLError(
+        f"The query was stopped after {seconds:g} s. Filter it by tick or game_object_id, or run "
+        "it with entitydb sql, which has no limit."
+    )
+
+
+def first_line(error: BaseException) -> str:
+    return (str(error).strip().splitlines() or [type(error).__name__])[0].rstrip(".")

@@ -1,0 +1,64 @@
+"""Schema editing: altering a world's tables without losing what users have built on them."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import sqlalchemy as sa
+
+from entitydb.errors import EntityDBError, SchemaError
+
+if TYPE_CHECKING:
+    from entitydb.databases.base import Database
+
+
+@dataclass(frozen=True)
+class Dependent:
+    """A user's own view, index or trigger, with the statements that make it."""
+
+    kind: str
+    name: str  # as SQL
+    statements: Sequence[str]
+
+
+class SchemaEditor(ABC):
+    """Alters the tables of one connection's world."""
+
+    def __init__(self, db: "Database") -> None:
+        self.db = db
+
+    def created(self, table: str, role: str) -> None:  # noqa: B027
+        """Finish a table that has just been created."""
+
+    @abstractmethod
+    def altering(self, views: Sequence[str]) -> AbstractContextManager[None]:
+        """Drop our triggers and these views for a block that alters tables and installs anew."""
+
+    @abstractmethod
+    def dependents(self, table: str, column: str) -> list[Dependent]:
+        """List what is in the way of replacing a column, inside `altering`."""
+
+    @contextmanager
+    def setting_aside(self, dependents: Sequence[Dependent]) -> Iterator[None]:
+        """Drop these for a block, and make them again."""
+        for item in reversed(dependents):
+            self.db.run_verbatim(f"DROP {item.kind} IF EXISTS {item.name}")
+        yield
+        self.restore(dependents)
+
+    def restore(self, dependents: Sequence[Dependent]) -> None:
+        for item in dependents:
+            try:
+                for sql in item.statements:
+                    self.db.run_verbatim(sql)
+            except EntityDBError as error:
+                raise SchemaError(
+                    f"The change would break your {item.kind} {item.name} in {self.db.label}: "
+                    f"{error} Drop that, migrate, and create it again."
+                ) from None
+
+    @abstractmethod
+    def redefinition(self, table: sa.Table) -> list[str]:
+        """Write the SQL that gives a table these constraints and defaults, keeping its rows."""

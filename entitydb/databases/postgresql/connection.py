@@ -1,0 +1,389 @@
+"""A connection to a PostgreSQL schema, through psycopg 3."""
+
+import itertools
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from functools import lru_cache
+from typing import Any, Self
+
+import sqlalchemy as sa
+
+from entitydb.databases.base import (
+    BATCH,
+    ID_COLUMN,
+    LOCK_WAIT_SECONDS,
+    NO_PARAMS,
+    Access,
+    Params,
+    Server,
+    Stream,
+    first_line,
+)
+from entitydb.databases.dialect import upsert_clause
+from entitydb.databases.postgresql.capture import PostgreSQLCapture
+from entitydb.databases.postgresql.dialect import SQL_TYPES, PostgreSQLDialect
+from entitydb.databases.postgresql.editor import PostgreSQLEditor
+from entitydb.databases.postgresql.failures import translated
+from entitydb.databases.postgresql.untrusted import untrusted
+from entitydb.databases.tally import Tally, written_by
+from entitydb.databases.text import parameter_names, quote, quoted, replace_parameters, string
+from entitydb.errors import (
+    SaveError,
+    ServerFull,
+    SQLError,
+    Unreachable,
+    import_extra,
+)
+from entitydb.schema.tables import ID, Column
+from entitydb.schema.values import Row
+
+# Tables change size faster than their statistics. These settings keep each of our plans linear
+# whatever the planner believes, and keep it from folding parameters in branches never taken.
+_OWN = {"enable_nestloop": "off", "enable_seqscan": "off", "plan_cache_mode": "force_generic_plan"}
+_PLANNING = {
+    "own": _OWN,
+    "sweep": _OWN | {"enable_seqscan": "on"},
+    "user": {"enable_nestloop": "on", "enable_seqscan": "on", "plan_cache_mode": "auto"},
+}
+_MAX_DEAD_ROWS = 20_000
+_FULL = ("too many clients", "too many connections", "connection slots are reserved")
+
+
+@lru_cache(maxsize=4096)
+def _numbered(sql: str) -> tuple[str, tuple[str, ...]]:
+    names = parameter_names(sql)
+    places = {name: f"${place}" for place, name in enumerate(names, 1)}
+    return replace_parameters(sql, places.__getitem__), tuple(names)
+
+
+class PostgreSQL(Server):
+    dialect = PostgreSQLDialect()
+    schema_bytes = 63
+    reserved_prefix = "pg_"
+    capture: PostgreSQLCapture
+
+    def __init__(self, target: str, access: Access) -> None:
+        self._psycopg = import_extra("psycopg", "postgres")
+        self.driver_errors = (self._psycopg.Error,)
+        self._url, self._access = _parse(target), access
+        self.label = self._url.difference_update_query(
+            ["password", "sslpassword"]
+        ).render_as_string()
+        self.schema = str(self._url.query.get("schema", "public"))
+        self.qualifier = quote(self.schema) + "."
+        self.tally = Tally()
+        self.capture, self.editor = PostgreSQLCapture(self), PostgreSQLEditor(self)
+        self._planning: str | None = None  # the settings in force
+        self._purpose = "own"
+        self._dead: defaultdict[str, float] = defaultdict(float)  # rows, since each last vacuum
+        self._cursors = itertools.count()
+        self._connect()
+
+    def _connect(self) -> None:
+        url = self._url
+        options = {"connect_timeout": 10, "application_name": "entitydb"}
+        options |= url.translate_connect_args(username="user", database="dbname")
+        options |= {key: value for key, value in url.query.items() if key != "schema"}
+        try:
+            self.raw = self._psycopg.connect(autocommit=True, client_encoding="utf8", **options)
+        except self.driver_errors as error:
+            cause = first_line(error).rpartition("failed: ")[2]
+            full = any(phrase in cause for phrase in _FULL)  # the driver gives no code here
+            raise (ServerFull if full else Unreachable)(
+                f"Cannot connect to {self.label}: {cause}. Check the URL and that the server is up."
+            ) from None
+        self.raw.prepared_max = 1000
+        self.raw.adapters.register_loader("numeric", _number_loader(self._psycopg))
+        self._cursor = self._psycopg.RawCursor(self.raw)
+        settings = {
+            "search_path": quote(self.schema),
+            "jit": "off",
+            "extra_float_digits": "3",
+            "standard_conforming_strings": "on",
+            "client_min_messages": "error",
+            "work_mem": "64MB",
+            "temp_buffers": "128MB",
+            "lock_timeout": f"{LOCK_WAIT_SECONDS}s",
+            "entitydb.client": "on",
+        }
+        self._set(settings)
+
+    def _set(self, settings: Mapping[str, str]) -> None:
+        calls = [f"set_config({string(k)}, {string(v)}, false)" for k, v in settings.items()]
+        with self.translating():
+            self._cursor.execute(f"SELECT {', '.join(calls)}", prepare=False)
+
+    def _plan_for(self, purpose: str) -> None:
+        if self._planning != purpose:
+            self._set(_PLANNING[purpose])
+            self._planning = purpose
+
+    def sweep(self, sql: str, params: Params) -> int:
+        self._purpose = "sweep"
+        try:
+            return self.run(sql, params)
+        finally:
+            self._purpose = "own"
+
+    @classmethod
+    def scratch_target(cls, beside: str) -> str:
+        url = _parse(beside).update_query_dict({"schema": "pg_temp"})
+        return url.render_as_string(hide_password=False)
+
+    def scratch_copy(self) -> Self:
+        target = self._url.render_as_string(hide_password=False)
+        return type(self)(self.scratch_target(target), "create")
+
+    def schemas(self) -> list[str]:
+        return [name for (name,) in self.rows("SELECT nspname FROM pg_namespace")]
+
+    def _execute(self, sql: str, params: Params) -> Any:
+        text, names = _numbered(self.qualified(sql))
+        repeats = text.startswith(("SELECT", "INSERT", "UPDATE", "DELETE", "WITH"))
+        if repeats:
+            self._plan_for(self._purpose)
+        cursor = self._cursor.execute(text, [params[name] for name in names], prepare=repeats)
+        verb, table = written_by(sql)
+        if verb in ("DELETE", "UPDATE"):
+            # An update that finds room in its page leaves little behind.
+            self._dead[table] += cursor.rowcount if verb == "DELETE" else cursor.rowcount / 20
+        return cursor
+
+    def qualified(self, sql: str) -> str:
+        """Functions in the temporary schema are found only by their full name."""
+        return _CALL.sub(r"pg_temp.\1", sql) if self.schema == "pg_temp" else sql
+
+    def translate(self, error: BaseException) -> BaseException:
+        return translated(error, self.label, self.raw.closed)
+
+    @contextmanager
+    def stream(self, sql: str, params: Params = NO_PARAMS) -> Iterator[Stream]:
+        text, names = _numbered(self.qualified(sql))
+        if re.match(r"\s*(explain|show)\b", text, re.IGNORECASE):  # no cursor can hold these
+            yield self.run_user(sql, params)[0]
+            return
+        with self.translating():
+            self._plan_for("user")
+            cursor = self._psycopg.RawServerCursor(self.raw, f"entitydb_{next(self._cursors)}")
+            try:
+                cursor.execute(text, self._like_literals(params, names))
+                columns = [column.name for column in cursor.description or ()]
+                yield Stream(columns, _batches(cursor))
+            finally:
+                with suppress(*self.driver_errors):
+                    cursor.close()
+
+    @contextmanager
+    def untrusted(self, sql: str, seconds: float, cell: int) -> Iterator[Stream]:
+        self._plan_for("user")
+        with self.translating(), untrusted(self._psycopg, self.raw, sql, seconds, cell) as stream:
+            yield stream
+
+    def run_user(self, sql: str, params: Params) -> tuple[Stream, int]:
+        text, names = _numbered(sql)
+        with self.translating():
+            self._plan_for("user")
+            cursor = self._cursor.execute(text, self._like_literals(params, names), prepare=False)
+            columns = [column.name for column in cursor.description or ()]
+            rows = cursor.fetchall() if columns else []
+        self.tally.note(sql, 0 if "SELECT" in str(cursor.statusmessage) else cursor.rowcount)
+        return Stream(columns, iter([rows])), max(cursor.rowcount, 0)
+
+    def query_plan(self, sql: str, params: Params | None) -> list[str]:
+        if params is not None:
+            return [line for (line,) in next(self.run_user(f"EXPLAIN {sql}", params)[0].batches)]
+        text, names = _numbered(sql)  # ours have one plan for all values
+        self._plan_for("own")
+        self.run_verbatim(f"PREPARE entitydb_explained AS {text}")
+        nulls = f"({', '.join(['NULL'] * len(names))})" if names else ""
+        lines = self.rows(f"EXPLAIN (COSTS OFF) EXECUTE entitydb_explained{nulls}")
+        self.run_verbatim("DEALLOCATE entitydb_explained")
+        return [line for (line,) in lines]
+
+    def _like_literals(self, params: Params, names: Sequence[str]) -> list[Any]:
+        """psycopg would send 200 as a smallint, so that `:n * :n` overflows."""
+        int4, values = self._psycopg.types.numeric.Int4, (params[name] for name in names)
+        return [int4(v) if type(v) is int and abs(v) < 2**31 else v for v in values]
+
+    def _arrays(self, columns: Sequence[Column], values: list[list[Any]]) -> tuple[str, Params]:
+        """Select rows that are sent as one array for each column."""
+        one = len(values[0]) == 1
+        types = [SQL_TYPES[column.kind] + "[]" * (not one) for column in columns]
+        casts = ", ".join(f"CAST(:v{i} AS {name})" for i, name in enumerate(types))
+        source = f"(SELECT {casts})" if one else f"unnest({casts})"
+        params = {f"v{i}": array[0] if one else array for i, array in enumerate(values)}
+        return f"{source} AS _given ({quoted(column.name for column in columns)})", params
+
+    def insert_many(
+        self, table: str, columns: Sequence[Column], rows: Sequence[Row], replace: bool = False
+    ) -> None:
+        names = [column.name for column in columns]
+        if len(rows) > 20 and not replace:
+            statement = f"COPY {quote(table)} ({quoted(names)}) FROM STDIN"
+            with self.translating(), self._cursor.copy(statement) as copy:
+                for row in rows:
+                    copy.write_row(row)
+            self.tally.note(f"INSERT INTO {quote(table)}", len(rows))
+        elif rows:
+            source, params = self._arrays(columns, list(map(list, zip(*rows, strict=True))))
+            tail = upsert_clause(self.dialect, names[1:]) if replace else ""
+            head = f"INSERT INTO {quote(table)} AS _row ({quoted(names)})"
+            self.run(f"{head} SELECT * FROM {source}{tail}", params)
+
+    def update_many(self, table: str, columns: Sequence[Column], values: list[list[Any]]) -> int:
+        source, params = self._arrays([ID_COLUMN, *columns], values)
+        assignments = ", ".join(f"{quote(c.name)} = _given.{quote(c.name)}" for c in columns)
+        return self.run(
+            f"UPDATE {quote(table)} AS _row SET {assignments} FROM {source} "
+            f"WHERE _row.{ID} = _given.{ID}",
+            params,
+        )
+
+    def pack_ids(self, ids: Sequence[int]) -> Any:
+        return "{" + ",".join(map(str, ids)) + "}"
+
+    def begin(self, write: bool) -> None:
+        if write and self._access != "read":
+            self.run("BEGIN ISOLATION LEVEL READ COMMITTED")
+        else:
+            self.run("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
+
+    def locked_clock(self, columns: str) -> str:
+        # A mere lock would not fail a client whose snapshot predates our writes.
+        return f"UPDATE entitydb_clock SET tick = tick RETURNING {columns}"
+
+    def commit(self) -> None:
+        if self.raw.info.transaction_status.name == "INERROR":  # COMMIT would hide this
+            raise SaveError(
+                "An earlier statement of this transaction failed, so nothing was saved."
+            )
+        super().commit()
+
+    def rollback(self, savepoint: str | None = None) -> bool:
+        self._planning = None  # settings are rolled back too
+        with suppress(*self.driver_errors):
+            self._abandon_statement()
+        with suppress(*self.driver_errors):
+            if savepoint:
+                self.raw.execute(f"ROLLBACK TO {savepoint}; RELEASE {savepoint}")
+                return True
+        with suppress(*self.driver_errors):
+            self.raw.rollback()
+        return False
+
+    def _abandon_statement(self) -> None:
+        """Ctrl-C inside psycopg's own code leaves a statement sent and its result unread."""
+        wire, status = self.raw.pgconn, self._psycopg.pq.ExecStatus
+        if self.raw.info.transaction_status.name != "ACTIVE":
+            return
+        self.raw.cancel_safe()
+        while (result := wire.get_result()) is not None:
+            if result.status == status.COPY_IN:
+                wire.put_copy_end(b"interrupted")
+
+    def _namespace(self) -> str:
+        if self.schema == "pg_temp":
+            return "pg_my_temp_schema()"
+        return f"to_regnamespace({string(quote(self.schema))})"
+
+    def members(self, catalog: str, key: str = "oid") -> str:
+        """Name a system catalog's rows for this schema, by index: a sweep makes many schemas."""
+        owned = (
+            "SELECT objid FROM pg_depend WHERE refclassid = CAST('pg_namespace' AS regclass) "
+            f"AND refobjid = {self._namespace()}"
+        )
+        return f"{catalog} WHERE {self.dialect.member(key, owned)}"
+
+    def relations(self) -> set[str]:
+        return {name for (name,) in self.rows(f"SELECT relname FROM {self.members('pg_class')}")}
+
+    def prepare_place(self) -> None:
+        if self.schema != "pg_temp":
+            self.rows("SELECT pg_advisory_xact_lock(hashtext(:name))", {"name": self.schema})
+            exists = "SELECT 1 FROM pg_namespace WHERE nspname = :name"
+            if not self.rows(exists, {"name": self.schema}):
+                self.run(f"CREATE SCHEMA {quote(self.schema)}")
+
+    def script(self, statements: Sequence[str]) -> None:
+        with self.translating():
+            self.raw.execute(self.qualified("; ".join(statements)), prepare=False)
+
+    def run_verbatim(self, sql: str) -> None:
+        with self.translating():
+            self.raw.execute(sql, prepare=False)
+
+    def types_changed(self) -> None:
+        self.run("DEALLOCATE ALL")  # a prepared query fails once its result's type has changed
+
+    def set_next_id(self, next_id: int) -> None:
+        """The column's default reads the clock, so there is nothing to keep in step."""
+
+    def size(self, tables: Sequence[str]) -> int | None:
+        sql = "SELECT pg_total_relation_size(CAST(:name AS regclass))"
+        return sum(self.scalar(sql, {"name": quote(name)}) for name in tables)
+
+    def write_count(self) -> object:
+        return self.scalar("SELECT CAST(xmin AS text) FROM entitydb_clock")
+
+    def clear(self, scratch: str, rows: int) -> None:
+        if self._dead[scratch] + rows > _MAX_DEAD_ROWS:  # nothing else vacuums a temporary table
+            self.run(f"TRUNCATE {scratch}")
+            del self._dead[scratch]
+        else:
+            super().clear(scratch, rows)
+
+    def between_ticks(self) -> None:
+        """Vacuum as we go. A run makes dead rows far faster than autovacuum comes round."""
+        for table in [table for table, dead in self._dead.items() if dead > _MAX_DEAD_ROWS]:
+            del self._dead[table]
+            with suppress(SQLError):  # the table has been migrated away
+                self.run(f"VACUUM (SKIP_LOCKED, TRUNCATE false) {quote(table)}")
+
+    def loaded(self, tables: Sequence[str]) -> None:
+        self.run(f"ANALYZE {quoted(tables)}")
+
+    def _engine_dialect(self) -> sa.Dialect:
+        from sqlalchemy.dialects.postgresql.psycopg import PGDialect_psycopg
+
+        return PGDialect_psycopg(dbapi=self._psycopg, use_native_hstore=False)  # type: ignore[no-untyped-call]
+
+
+_CALL = re.compile(r"(?<![\w.\"])(entitydb_\w+\()")
+
+
+def _batches(cursor: Any) -> Iterator[list[Row]]:
+    while True:
+        batch = cursor.fetchmany(BATCH)
+        yield batch
+        if len(batch) < BATCH:
+            return
+
+
+def _parse(target: str) -> sa.URL:
+    try:
+        url = sa.make_url(target).set(drivername="postgresql")
+        if "@" in (url.host or "") + (url.database or ""):  # part of a password: do not show it
+            raise ValueError
+    except (sa.exc.ArgumentError, ValueError):
+        raise SaveError(
+            "Cannot read that URL. Write postgresql://user:password@host:5432/db?schema=name, "
+            "with special characters in the password percent-encoded."
+        ) from None
+    schema = url.query.get("schema", "public")
+    if not isinstance(schema, str) or "\0" in schema or not 0 < len(schema.encode()) < 64:
+        raise SaveError("The URL must name one schema, of at most 63 bytes.")
+    return url
+
+
+@lru_cache(maxsize=1)
+def _number_loader(psycopg: Any) -> type:
+    """Sums and averages of integers are `numeric` here; load them as SQLite gives them."""
+
+    class NumberLoader(psycopg.adapt.Loader):  # type: ignore[misc]
+        def load(self, data: bytes) -> int | float:
+            text = bytes(data).decode()
+            return int(text) if text.lstrip("-").isdigit() else float(text)
+
+    return NumberLoader

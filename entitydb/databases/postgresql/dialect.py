@@ -1,0 +1,147 @@
+"""How PostgreSQL spells things."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy.dialects.postgresql.base import PGDialect
+
+from entitydb.databases.dialect import Dialect, finite_check, float_remainder, member_check
+from entitydb.databases.text import quote, string
+from entitydb.schema.tables import ID, Column
+
+SQL_TYPES = {
+    **dict.fromkeys(("int", "entity"), "bigint"),
+    **dict.fromkeys(("str", "enum", "list", "dict"), "text"),
+    "float": "float8",
+    "bool": "boolean",
+    "bytes": "bytea",
+}
+_SHORTER_WAY = "least(abs({0} - {1}), {2} - abs({0} - {1}))"
+
+
+class PostgreSQLDialect(Dialect):
+    name = "postgresql"
+    core = PGDialect(paramstyle="named")  # type: ignore[no-untyped-call]
+    types = {
+        **dict.fromkeys(("int", "entity"), sa.BigInteger()),
+        **dict.fromkeys(("str", "enum", "list", "dict"), sa.Text(collation="C")),
+        "float": sa.Double(),
+        "bool": sa.Boolean(),
+        "bytes": sa.LargeBinary(),
+    }
+    # Room for a second version of each row lets updates reuse their page and skip the index.
+    storage = "fillfactor = 45"
+    declares_foreign_keys = False  # they are checked row by row; our triggers check by the set
+    sums_sorted_input = groups_by_sorting = False
+    fence = "OFFSET 0"
+    differs, same, true, false = "IS DISTINCT FROM", "IS NOT DISTINCT FROM", "true", "false"
+    templates = Dialect.templates | {
+        "checked_add": "({0} + {1})",
+        "checked_subtract": "({0} - {1})",
+        "checked_multiply": "({0} * {1})",
+        "times": "entitydb_multiply({0}, {1})",
+        "times.simple": "entitydb_times({0}, {1})",
+        "over": "entitydb_divide({0}, {1})",
+        "over.simple": "entitydb_over({0}, {1})",
+        "checked_over": "coalesce(entitydb_divide({0}, {1}), {fail})",
+        "checked_over.simple": "coalesce(entitydb_over({0}, {1}), {fail})",
+        "fmod": "coalesce(entitydb_fmod({0}, {1}), {fail})",
+        "modulo": float_remainder("entitydb_fmod", "CAST('-0' AS float8)"),
+        "pow": "coalesce(entitydb_power({0}, {1}), {fail})",
+        "wrapped_square": f"entitydb_times({_SHORTER_WAY}, {_SHORTER_WAY})",
+        "fabs": "abs({0})",
+        "float": "CAST({0} AS float8)",
+        "int": (
+            "CASE WHEN {0} >= -9223372036854775808.0 AND {0} < 9223372036854775808.0 "
+            "THEN CAST(trunc({0}) AS bigint) ELSE {fail} END"
+        ),
+        "length": "CAST(length({0}) AS bigint)",
+        "count": "CAST(CAST({0} AS integer) AS bigint)",
+        "gcd": "gcd({0}, {1})",
+        "min": "least({0}, {1})",
+        "max": "greatest({0}, {1})",
+        "same": "({0} IS NOT DISTINCT FROM {1})",
+        "compare": "entitydb_compare({0}, {1})",
+        "unsigned_zero": "({0} + 0)",
+        "keep_nan": "{0}",
+    }
+
+    def typed(self, sql: str, kind: str) -> str:
+        cast = f"CAST({sql} AS {SQL_TYPES[kind]})"
+        return f'({cast} COLLATE "C")' if SQL_TYPES[kind] == "text" else cast
+
+    def literal(self, value: Any, kind: str) -> str | None:
+        if isinstance(value, bool):
+            return self.true if value else self.false
+        if isinstance(value, bytes):
+            return f"decode('{value.hex()}', 'hex')"
+        if isinstance(value, float):
+            return self.typed(string(repr(value).replace("inf", "Infinity")), kind)
+        if isinstance(value, str):
+            return self.typed(string(value), kind)
+        return self.typed("NULL" if value is None else str(value), kind)
+
+    def fail(self, message: str, entity: str, kind: str) -> str:
+        return self.typed(f"entitydb_fail({string(message)}, {entity})", kind)
+
+    def checks(self, column: Column) -> list[tuple[str, str]]:
+        if column.is_json:
+            shape = "array" if column.kind == "list" else "object"
+            test = f"json_typeof(CAST({quote(column.name)} AS json)) = '{shape}'"
+            return [(f"must be a JSON {shape}", test)]
+        rule = {"float": finite_check, "enum": member_check}.get(column.kind)
+        return [rule(column)] if rule else []
+
+    def scratch_table(self, name: str, columns: Mapping[str, str], key: Sequence[str]) -> str:
+        parts = [f"{column} {self.type_name(kind)}" for column, kind in columns.items()]
+        # Tables with a plain key are joined by hashing, so its index would only cost.
+        parts += [f"PRIMARY KEY ({', '.join(key)})"] if len(key) > 1 else []
+        return f"CREATE TEMP TABLE IF NOT EXISTS {name} ({', '.join(parts)})"
+
+    def member(self, value: str, select: str) -> str:
+        return f"{value} = ANY (ARRAY({select}))"
+
+    def whole(self, table: str, alias: str) -> str:
+        return f"{table} AS {alias} TABLESAMPLE SYSTEM (100)"  # forces a plain scan
+
+    def hint(self, value: str, select: str) -> list[str]:
+        return [self.member(value, select)]
+
+    def id_list(self, parameter: str) -> str:
+        return f"SELECT value FROM unnest(CAST(:{parameter} AS bigint[])) AS value"
+
+    def id_range(self) -> str:
+        return "SELECT generate_series(CAST(:first AS bigint), CAST(:last AS bigint)) AS n"
+
+    def probe(self, table: str, alias: str, condition: str, outer: bool = False) -> str:
+        return self._lateral(table, alias, f"{condition} OFFSET 0", outer)
+
+    def latest(self, table: str, alias: str, match: str, column: str, outer: bool) -> str:
+        order = f"ORDER BY {alias}.{column} DESC LIMIT 1"
+        return self._lateral(table, alias, f"{match.format(row=alias)} {order}", outer)
+
+    def _lateral(self, table: str, alias: str, rest: str, outer: bool) -> str:
+        rows = f"SELECT * FROM {table} AS {alias} WHERE {rest}"
+        return f" {'LEFT ' if outer else ''}JOIN LATERAL ({rows}) AS {alias} ON true"
+
+    def closure(self, seed: str, edges: Sequence[tuple[str, str]]) -> str:
+        holders = " UNION ALL ".join(
+            f"SELECT _t.{ID} FROM {quote(table)} AS _t WHERE _t.{quote(column)} = _found.id"
+            for table, column in edges
+        )
+        step = f"SELECT _next.{ID} FROM _found, LATERAL ({holders} OFFSET 0) AS _next"
+        return (
+            f"SELECT id FROM (WITH RECURSIVE _found(id) AS ({seed} UNION {step}) "
+            "SELECT id FROM _found) AS _all"
+        )
+
+    def ordered_sum(self, value: str, order: str) -> str:
+        return f"sum({value} ORDER BY {order})"
+
+    def row(self, event: str) -> str:
+        return "_touched"
+
+    def from_rows(self, event: str, *others: str) -> str:
+        rows = {"insert": "_new", "delete": "_old"}.get(event, "(TABLE _new EXCEPT TABLE _old)")
+        return f" FROM {', '.join([f'{rows} AS _touched', *others])}"

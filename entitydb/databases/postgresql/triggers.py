@@ -1,0 +1,71 @@
+"""PostgreSQL's triggers, which run for each statement."""
+
+from entitydb.databases.capture import Trigger
+from entitydb.databases.dialect import Dialect
+from entitydb.databases.postgresql.functions import Function
+from entitydb.databases.text import quote, quoted, string
+
+_LOUD = "current_setting('entitydb.quiet', true) IS DISTINCT FROM 'on'"
+_FOREIGN = "current_setting('entitydb.client', true) IS DISTINCT FROM 'on'"
+
+
+def trigger_ddl(
+    dialect: Dialect, trigger: Trigger, functions: dict[str, Function]
+) -> dict[tuple[str, str], str]:
+    """Give the triggers that one of ours needs, by name and table, and add their functions."""
+    table, event, made = quote(trigger.table), trigger.event, {}
+
+    def add(name: str, timing: str, scope: str, when: str, call: str) -> None:
+        made[name, trigger.table] = (
+            f"CREATE TRIGGER {name} {timing} ON {table} {scope} WHEN ({when}) "
+            f"EXECUTE FUNCTION {call}"
+        )
+
+    def define(name: str, body: str) -> str:
+        options = "SET enable_seqscan = off SET enable_nestloop = off SET jit = off"
+        signature = f"() RETURNS trigger LANGUAGE plpgsql {{path}} {options}"
+        functions[name] = Function(signature, f"#variable_conflict use_column\nBEGIN {body} END")
+        return f"{name}()"
+
+    each = "FOR EACH STATEMENT"
+    add("entitydb_lock", "BEFORE INSERT OR UPDATE OR DELETE", each, _FOREIGN, "entitydb_lock()")
+    refusal = "entitydb_refuse('TRUNCATE would bypass history and references; use DELETE')"
+    add("entitydb_truncate", "BEFORE TRUNCATE", each, "true", refusal)
+    if trigger.refusals or trigger.statements:
+        tables = {"insert": "NEW TABLE _new", "delete": "OLD TABLE _old"}
+        scope = f"REFERENCING {tables.get(event, ' '.join(tables.values()))} {each}"
+        add(
+            trigger.name,
+            f"AFTER {event}",
+            scope,
+            _LOUD,
+            define(trigger.name, _body(dialect, trigger)),
+        )
+    if trigger.fixed:
+        message = string(f"{trigger.table}.{trigger.fixed[0]} cannot be changed")
+        timing = f"BEFORE UPDATE OF {quoted(trigger.fixed)}"
+        add(f"{trigger.name}_fixed", timing, each, _LOUD, f"entitydb_refuse({message})")
+    if trigger.stamps:
+        (key, least), (column, value) = trigger.stamps
+        name = f"{trigger.name}_stamp"
+        call = define(
+            name,
+            f"NEW.{key} := greatest((SELECT max({key}) + 1 FROM {table}), {least}); "
+            f"NEW.{column} := {value}; RETURN NEW;",
+        )
+        add(name, "BEFORE INSERT", "FOR EACH ROW", f"NEW.{key} IS NULL", call)
+    return made
+
+
+def _body(dialect: Dialect, trigger: Trigger) -> str:
+    rows = dialect.from_rows(trigger.event)
+    idle = f"NOT EXISTS (TABLE {'_old' if trigger.event == 'delete' else '_new'})"
+    idle += f" OR NOT ({trigger.when})" if trigger.when else ""
+    idle += f" OR NOT {trigger.needed}" if trigger.needed and not trigger.refusals else ""
+    steps = [f"IF {idle} THEN RETURN NULL; END IF"]
+    steps += [
+        f"IF EXISTS (SELECT 1{rows} WHERE {test}) THEN RAISE EXCEPTION USING "
+        f"ERRCODE = '23000', MESSAGE = {string(message)}; END IF"
+        for test, message in trigger.refusals
+    ]
+    return "; ".join([*steps, *trigger.statements, "RETURN NULL;"])

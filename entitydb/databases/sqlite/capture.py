@@ -1,0 +1,84 @@
+"""Install and suspend triggers on SQLite."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from entitydb.databases.capture import Capture, Trigger
+from entitydb.databases.sqlite.triggers import trigger_ddl
+from entitydb.databases.text import quote
+
+if TYPE_CHECKING:
+    from entitydb.databases.sqlite.connection import SQLite
+
+
+class SQLiteCapture(Capture):
+    """Triggers that run for each row."""
+
+    db: "SQLite"
+    _version: int | None = None
+    _triggered: tuple[int | None, set[str]] = None, set()  # as of a `data_version`
+
+    def began(self) -> None:
+        """Note that a transaction has begun, before which others may have made triggers."""
+        self._version = None
+
+    def forget_triggers(self) -> None:
+        """Note that this connection may have made or dropped a trigger."""
+        self._triggered = None, set()
+
+    def install(self, triggers: Sequence[Trigger], views: Mapping[str, str]) -> None:
+        wanted = {
+            name: sql
+            for trigger in triggers
+            for name, sql in trigger_ddl(self.db.dialect, trigger).items()
+        }
+        wanted |= {name: f"CREATE VIEW {quote(name)} AS {sql}" for name, sql in views.items()}
+        present = self.db.rows(
+            "SELECT name, type, sql FROM sqlite_master WHERE type IN ('trigger', 'view')"
+        )
+        for name, kind, sql in present:
+            if wanted.get(name) == sql:
+                del wanted[name]
+            elif name in wanted or (kind == "trigger" and name.startswith("entitydb_")):
+                self.db.run(f"DROP {kind} {quote(name)}")
+        for sql in wanted.values():
+            self.db.run(sql)
+
+    @contextmanager
+    def suspended(self, triggers: Sequence[Trigger]) -> Iterator[None]:
+        # Even a trigger that does nothing costs a quarter of an update, so drop them. No one
+        # else sees this transaction, and an error brings them back by rolling it back.
+        made = {
+            name: sql
+            for trigger in triggers
+            for name, sql in trigger_ddl(self.db.dialect, trigger).items()
+        }
+        for name in made:
+            self.db.run(f"DROP TRIGGER IF EXISTS {name}")
+        yield
+        for sql in made.values():
+            self.db.run(sql)
+
+    def has_foreign_trigger(self, table: str) -> bool:
+        if self._version is None:  # no one else can commit before this transaction ends
+            with self.db.translating():
+                (self._version,) = self.db.raw.execute("PRAGMA data_version").fetchone()
+        if self._version != self._triggered[0]:
+            names = self.db.rows(
+                "SELECT tbl_name FROM (SELECT * FROM sqlite_master UNION ALL "
+                "SELECT * FROM sqlite_temp_master) WHERE type = 'trigger' "
+                "AND name NOT GLOB 'entitydb_*'"
+            )
+            self._triggered = self._version, {name.lower() for (name,) in names}
+        return table.lower() in self._triggered[1]
+
+    def suspending_cost(self) -> int:
+        """After a change to the schema, every statement of a tick is compiled anew."""
+        return 200 * self.db.tick_statements
+
+    def fitted(self, update: str, table: str) -> str:
+        """OR FAIL would overrule an OR REPLACE or OR IGNORE inside someone else's trigger."""
+        if self.has_foreign_trigger(table):
+            return update.replace(self.db.dialect.update, "UPDATE", 1)
+        return update

@@ -1,0 +1,341 @@
+"""A connection to a SQLite file."""
+
+import json
+import math
+import sqlite3
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any, Self
+
+import sqlalchemy as sa
+from sqlalchemy.dialects.sqlite.pysqlite import SQLiteDialect_pysqlite
+
+from entitydb.databases.base import (
+    BATCH,
+    LOCK_WAIT_SECONDS,
+    NO_PARAMS,
+    Access,
+    Database,
+    Params,
+    Stream,
+    batched,
+    failure,
+    first_line,
+)
+from entitydb.databases.dialect import upsert_clause
+from entitydb.databases.sqlite.capture import SQLiteCapture
+from entitydb.databases.sqlite.dialect import SQLiteDialect
+from entitydb.databases.sqlite.editor import SQLiteEditor
+from entitydb.databases.sqlite.failures import TROUBLES, translated
+from entitydb.databases.sqlite.untrusted import untrusted
+from entitydb.databases.tally import Tally, written_by
+from entitydb.databases.text import parameter_names, quote, quoted
+from entitydb.errors import InvalidValue, NoSave, SaveError, SQLError
+from entitydb.schema.tables import ID, Column
+from entitydb.schema.values import Row
+
+OLDEST = (3, 37)  # STRICT tables
+_MATH: dict[str, Callable[..., float]] = {
+    **{name: getattr(math, name) for name in ("sin", "cos", "tan", "asin", "acos", "atan")},
+    **{name: getattr(math, name) for name in ("sinh", "cosh", "tanh", "asinh", "acosh", "atanh")},
+    **{name: getattr(math, name) for name in ("atan2", "sqrt", "exp", "pow")},
+    "floor": lambda x: x // 1.0,
+    "ceil": lambda x: -(-x // 1.0),
+    "ln": math.log,
+    "mod": math.fmod,
+}
+
+
+class SQLite(Database):
+    dialect = SQLiteDialect()
+    qualifier = "main."
+    capture: SQLiteCapture
+    driver_errors = (sqlite3.Error, sqlite3.Warning)
+
+    def __init__(self, target: str, access: Access) -> None:
+        if sqlite3.sqlite_version_info < OLDEST:
+            raise SaveError(f"SQLite {sqlite3.sqlite_version} is too old. Use 3.37 or later.")
+        self.label, options = _parse(target)
+        self.tally, self.tick_statements = Tally(), 0
+        self._failures: list[str] = []
+        self.capture, self.editor = SQLiteCapture(self), SQLiteEditor(self)
+        self._new_file: Path | None = None
+        self._held = self._taken_at = 0.0
+        self._paused_at = time.monotonic()
+        self._others_wrote_at = -math.inf
+        self._others_count: object = None
+        with self.translating():
+            self.raw = sqlite3.connect(
+                self._uri(access),
+                uri=True,
+                isolation_level=None,
+                timeout=LOCK_WAIT_SECONDS,
+                check_same_thread=False,
+                cached_statements=1024,
+            )
+            try:
+                self._configure(access, options.get("sync", "normal"))
+                self._check_length()
+            except BaseException:
+                self.raw.close()
+                raise
+
+    def _uri(self, access: Access) -> str:
+        if self.label in (":memory:", _SCRATCH):
+            if access != "create":
+                raise SaveError("A world in memory cannot be opened again. Save it to a file.")
+            return "" if self.label == _SCRATCH else self.label
+        try:
+            path = Path(self.label).expanduser().absolute()
+            if path.is_dir():
+                raise SaveError(
+                    f"{self.label} is a folder. Name a file, such as {path / 'world.db'}."
+                )
+            if not path.exists() and access != "create":
+                raise NoSave(f"There is no save at {self.label}. Check the path.")
+            if not path.parent.is_dir():
+                raise SaveError(
+                    f"Cannot create {self.label}: its folder does not exist. Make it first."
+                )
+            self._new_file = None if path.exists() or path.is_symlink() else path
+        except (OSError, ValueError) as error:
+            raise SaveError(f"Cannot open {self.label}: {first_line(error)}.") from None
+        return path.as_uri() + ("?mode=rwc" if access == "create" else "?mode=rw")
+
+    def _configure(self, access: Access, sync: str) -> None:
+        failures, execute = self._failures, self.raw.execute
+
+        def fail(message: str, entity: int | None) -> None:
+            failures.append(failure(message, entity))  # the driver drops an exception's text
+            raise ValueError
+
+        self.raw.create_function("entitydb_fail", 2, fail)
+        # Python handles Ctrl-C only when it gets control, so hand it over in long statements.
+        self.raw.set_progress_handler(lambda: 0, 1_000_000)
+        self.raw.setlimit(sqlite3.SQLITE_LIMIT_ATTACHED, 0)
+        execute(f"PRAGMA synchronous = {sync}")
+        execute("PRAGMA foreign_keys = OFF")
+        if access == "read":
+            # Unlike mode=ro, this lets the last reader remove the -wal and -shm files.
+            execute("PRAGMA query_only = ON")
+        else:
+            execute("PRAGMA cache_size = -65536")
+            execute("PRAGMA wal_autocheckpoint = 4000")  # a checkpoint copies each page only once
+            execute("PRAGMA temp.cache_size = -32768")
+            execute("PRAGMA temp.secure_delete = OFF")  # some builds wipe each page they free
+        try:
+            execute("SELECT sqrt(1)")
+        except sqlite3.OperationalError:
+            for name, function in _MATH.items():
+                self.raw.create_function(name, -1, _null_on_error(function), deterministic=True)
+
+    def _check_length(self) -> None:
+        """SQLite misses a cut in the last page, which it pads, and takes one byte for no file."""
+        path = self.raw.execute("PRAGMA database_list").fetchall()[0][2]
+        page = self.raw.execute("PRAGMA page_size").fetchall()[0][0]
+        if path and _length(path) % page:
+            # A full disk can leave part of a page too, but then a log still holds all of it.
+            logged = _length(f"{path}-wal") or _length(f"{path}-journal")
+            if not logged and _length(path) % page:
+                raise SaveError(f"{self.label} {TROUBLES['SQLITE_CORRUPT']}")
+
+    @classmethod
+    def scratch_target(cls, beside: str) -> str:
+        return _SCRATCH
+
+    def scratch_copy(self) -> Self:
+        return type(self)(_SCRATCH, "create")
+
+    def _execute(self, sql: str, params: Params) -> Any:
+        return self.raw.execute(sql, params if type(params) is dict else dict(params))
+
+    def translate(self, error: BaseException) -> BaseException:
+        if self._failures:
+            return InvalidValue(self._failures.pop())
+        return translated(error, self.label)
+
+    @contextmanager
+    def stream(self, sql: str, params: Params = NO_PARAMS) -> Iterator[Stream]:
+        with self.translating():
+            cursor = self._execute(sql, params)
+            try:
+                names = [column[0] for column in cursor.description or ()]
+                yield Stream(names, iter(lambda: cursor.fetchmany(BATCH), []))
+            finally:
+                with suppress(sqlite3.Error):
+                    cursor.close()
+
+    def batches(self, sql: str, size: int) -> Iterator[list[Row]]:
+        self.tally.statements += 1
+        with self.translating(), closing(self._execute(sql, NO_PARAMS)) as cursor:
+            yield from iter(lambda: cursor.fetchmany(size), [])
+
+    @contextmanager
+    def untrusted(self, sql: str, seconds: float, cell: int) -> Iterator[Stream]:
+        with self.translating(), untrusted(self.raw, sql, seconds) as stream:
+            yield stream
+
+    def run_user(self, sql: str, params: Params) -> tuple[Stream, int]:
+        if not written_by(sql)[0]:  # it may make a trigger
+            self.capture.forget_triggers()
+        before = self.raw.total_changes
+        with self.stream(sql, params) as stream:
+            returned = Stream(stream.names, iter(list(stream.batches)))
+        wrote = self.raw.total_changes > before
+        count = self._execute("SELECT changes()", {}).fetchone()[0] if wrote else 0
+        self.tally.note(sql, count)
+        return returned, count
+
+    def query_plan(self, sql: str, params: Params | None) -> list[str]:
+        params = params or dict.fromkeys(parameter_names(sql))
+        depths, lines = dict[int, int](), []
+        for node, parent, _, text in self.rows(f"EXPLAIN QUERY PLAN {sql}", params):
+            depths[node] = depths.get(parent, -1) + 1
+            lines.append("  " * depths[node] + text)
+        return lines
+
+    def insert_many(
+        self, table: str, columns: Sequence[Column], rows: Sequence[Row], replace: bool = False
+    ) -> None:
+        names = [column.name for column in columns]
+        head = f"INSERT INTO {quote(table)} AS _row ({quoted(names)}) VALUES "
+        tail = upsert_clause(self.dialect, names[1:]) if replace else ""
+        self._in_groups(head, len(names), tail, len(rows), iter(rows))
+
+    def update_many(self, table: str, columns: Sequence[Column], values: list[list[Any]]) -> int:
+        name, places, count = quote(table), enumerate(columns, 2), len(values[0])
+        sets = ", ".join(f"{quote(column.name)} = _given.column{n}" for n, column in places)
+        head = f"UPDATE {name} SET {sets} FROM (VALUES "
+        tail = f") AS _given WHERE {name}.{ID} = _given.column1"
+        self._in_groups(head, len(values), tail, count, zip(*values, strict=True))
+        return count
+
+    def _in_groups(self, head: str, width: int, tail: str, count: int, rows: Iterator[Row]) -> None:
+        """Run a statement on a list of VALUES. Many rows in a statement halve the cost of each."""
+        marks, size = f"({', '.join('?' * width)})", max(1, 500 // width)
+        with self.translating():
+            if count >= size:
+                values = chain.from_iterable(islice(rows, count - count % size))
+                groups = batched(values, size * width)
+                self.raw.executemany(head + ", ".join([marks] * size) + tail, groups)
+            self.raw.executemany(head + marks + tail, rows)
+        self.tally.note(head, count)
+
+    def pack_ids(self, ids: Sequence[int]) -> Any:
+        return json.dumps(list(ids))
+
+    def begin(self, write: bool) -> None:
+        self.run("BEGIN IMMEDIATE" if write else "BEGIN")
+        self._taken_at = time.monotonic()
+        self.capture.began()
+
+    def between_ticks(self) -> None:
+        """Step aside now and then. Other clients poll for the lock, at worst every 100 ms."""
+        now, self.tick_statements = time.monotonic(), self.tally.statements
+        took, window = now - self._taken_at, now - self._paused_at
+        self._held += took
+        # A plain client gives up after 5 s, so count the next tick too, and give it two chances.
+        if window < (0.2 if now - self._others_wrote_at < 10 else 2.0 - took):
+            return
+        if self._held > 0.7 * window and self.label not in (":memory:", _SCRATCH):
+            time.sleep(0.105)
+        count = self.write_count()
+        if self._others_count not in (None, count):
+            self._others_wrote_at = now
+        self._others_count, self._held, self._paused_at = count, 0.0, time.monotonic()
+
+    def rollback(self, savepoint: str | None = None) -> bool:
+        with suppress(sqlite3.Error):
+            if savepoint and self.raw.in_transaction:
+                self.raw.execute(f"ROLLBACK TO {savepoint}")
+                self.raw.execute(f"RELEASE {savepoint}")
+                return True
+        with suppress(sqlite3.Error):
+            self.raw.rollback()
+        return False
+
+    def relations(self) -> set[str]:
+        return {name.lower() for (name,) in self.rows("SELECT name FROM sqlite_master")}
+
+    def before_creating(self) -> None:
+        self.run("PRAGMA page_size = 8192")  # a tenth quicker for large tables, no slower for small
+        deadline = time.monotonic() + LOCK_WAIT_SECONDS
+        while True:  # switching the journal mode ignores the busy timeout
+            try:
+                self.rows("PRAGMA journal_mode = WAL")
+                return
+            except SaveError as error:
+                if "locked" not in str(error) or time.monotonic() > deadline:
+                    raise
+                time.sleep(0.01)
+
+    def prepare_place(self) -> None:
+        """BEGIN IMMEDIATE has already shut rivals out."""
+
+    def set_next_id(self, next_id: int) -> None:
+        self.run("DELETE FROM sqlite_sequence WHERE name = 'game_object'")
+        self.run("INSERT INTO sqlite_sequence VALUES ('game_object', :n)", {"n": next_id - 1})
+
+    def size(self, tables: Sequence[str]) -> int | None:
+        try:
+            sql = "SELECT pgsize FROM dbstat WHERE aggregate = 1 AND name = :name"
+            return sum(self.scalar(sql, {"name": name}) or 0 for name in tables)
+        except SQLError:  # dbstat is a build option
+            return None
+
+    def write_count(self) -> object:
+        return self.scalar("PRAGMA data_version")
+
+    def close(self) -> None:
+        """Leave no file behind where this connection made one and no world came of it."""
+        with suppress(sqlite3.Error, OSError):
+            execute, anything = self.raw.execute, "SELECT 1 FROM sqlite_master LIMIT 1"
+            if self._new_file and not execute(anything).fetchall():
+                # Leaving WAL fails if a rival creator is connected, and outside WAL a later one
+                # is told that the file has gone, so no one writes to a deleted file.
+                execute("PRAGMA busy_timeout = 0")
+                if execute("PRAGMA journal_mode = DELETE").fetchall() == [("delete",)]:
+                    execute("BEGIN EXCLUSIVE")
+                    if not execute(anything).fetchall():
+                        self._new_file.unlink()
+        super().close()
+
+    def _engine_dialect(self) -> sa.Dialect:
+        return SQLiteDialect_pysqlite(dbapi=SQLiteDialect_pysqlite.import_dbapi())
+
+
+_SCRATCH = "<scratch world>"
+
+
+def _length(path: str) -> int:
+    try:
+        return Path(path).stat().st_size
+    except OSError:
+        return 0
+
+
+def _parse(target: str) -> tuple[str, dict[str, str]]:
+    if not target:
+        raise SaveError("The save's path is empty. Name a file, or ':memory:'.")
+    if "://" not in target or not target.lower().startswith("sqlite"):
+        return target, {}
+    url = sa.make_url(target)
+    options = {key: str(value).lower() for key, value in url.query.items()}
+    if url.host or options not in ({}, {"sync": "full"}, {"sync": "normal"}):
+        raise SaveError(f"Cannot read {target}. Write sqlite:///path, with ?sync=full if wanted.")
+    return url.database or ":memory:", options
+
+
+def _null_on_error(function: Callable[..., float]) -> Callable[..., float | None]:
+    """Behave like the math functions that this build of SQLite lacks."""
+
+    def call(*args: float | None) -> float | None:
+        try:
+            return function(*args)
+        except (ArithmeticError, ValueError, TypeError):
+            return None
+
+    return call

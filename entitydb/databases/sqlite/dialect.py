@@ -1,0 +1,183 @@
+"""How SQLite spells things."""
+
+import math
+import sqlite3
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy.dialects.sqlite.pysqlite import SQLiteDialect_pysqlite
+
+from entitydb.databases.dialect import Dialect, finite_check, float_remainder, member_check
+from entitydb.databases.text import quote, string, where
+from entitydb.schema.tables import ID, Column
+from entitydb.schema.values import INT_MIN
+
+
+def _checked(operator: str) -> str:
+    # An integer result that overflows silently turns into a float.
+    result = f"{{0}} {operator} {{1}}"
+    return f"CASE WHEN typeof({result}) = 'integer' THEN {result} ELSE {{fail}} END"
+
+
+class _Boolean(sa.Boolean):
+    """STRICT tables know no BOOLEAN."""
+
+    __visit_name__ = "INTEGER"
+
+
+class SQLiteDialect(Dialect):
+    name = "sqlite"
+    core = SQLiteDialect_pysqlite(paramstyle="named")
+    types = {
+        **dict.fromkeys(("int", "entity"), sa.Integer()),
+        **dict.fromkeys(("str", "enum", "list", "dict"), sa.Text()),
+        "float": sa.REAL(),
+        "bool": _Boolean(),
+        "bytes": sa.LargeBinary(),
+    }
+    table_options = {"sqlite_strict": True}
+    entity_options = {"sqlite_strict": True, "sqlite_autoincrement": True}
+    clustered_options = {"sqlite_strict": True, "sqlite_with_rowid": False}
+    declares_foreign_keys = True  # for tools that draw them; triggers do the enforcing
+    sums_sorted_input = groups_by_sorting = True
+    insert, update = "INSERT OR FAIL INTO", "UPDATE OR FAIL"  # these keep no statement journal
+    fence = "LIMIT -1 OFFSET 0"
+    differs, same, true, false = "IS NOT", "IS", "1", "0"
+    templates = Dialect.templates | {
+        "checked_add": _checked("+"),
+        "checked_subtract": _checked("-"),
+        "checked_multiply": _checked("*"),
+        "times": "({0} * {1})",
+        "over": "({0} / {1})",
+        "checked_over": "coalesce({0} / {1}, {fail})",
+        "fmod": "coalesce(mod({0}, {1}), {fail})",
+        "modulo": float_remainder("mod", "0.0 * -1.0"),
+        "pow": "coalesce(nullif(nullif(pow({0}, {1}), 9e999), -9e999), {fail})",
+        **{name: f"coalesce({name}({{0}}), {{fail}})" for name in ("sin", "cos", "tan")},
+        "wrapped_square": (  # of the shorter way between two points on a circle
+            "CASE WHEN {0} - {1} BETWEEN {2} * -0.5 AND {2} * 0.5 THEN ({0} - {1}) * ({0} - {1}) "
+            "ELSE ({2} - abs({0} - {1})) * ({2} - abs({0} - {1})) END"
+        ),
+        "fabs": "(abs({0}) + 0.0)",
+        "float": "CAST({0} AS REAL)",
+        "int": (
+            "CASE WHEN {0} >= -9223372036854775807 - 1 AND {0} <= 9223372036854775807 "
+            "THEN CAST({0} AS INTEGER) ELSE {fail} END"
+        ),
+        "count": "{0}",
+        "gcd": (
+            "(WITH RECURSIVE _euclid(a, b) AS (SELECT {0}, {1} UNION ALL SELECT b, a % b "
+            "FROM _euclid WHERE b <> 0) SELECT a FROM _euclid WHERE b = 0)"
+        ),
+        "min": "min({1}, {0})",  # of 0.0 and -0.0 it gives the last, and Python the first
+        "max": "max({0}, {1})",
+        "min.simple": "CASE WHEN {1} < {0} THEN {1} ELSE {0} END",  # cheaper than a call
+        "max.simple": "CASE WHEN {1} > {0} THEN {1} ELSE {0} END",
+        "same": "({0} IS {1})",
+        "compare": "(({0} > {1}) - ({0} < {1}))",
+        "unsigned_zero": "{0}",  # a REAL column drops the sign by itself
+        "keep_nan": "coalesce({0}, 9e999)",  # NaN reads as NULL, which an optional column takes
+    }
+
+    unchecked = {f"checked_{n}": Dialect.templates[n] for n in ("add", "subtract", "multiply")}
+
+    def typed(self, sql: str, kind: str) -> str:
+        return sql
+
+    def literal(self, value: Any, kind: str) -> str | None:
+        if value is None:
+            return "NULL"
+        if isinstance(value, str):
+            return string(value)
+        if isinstance(value, bytes):
+            return f"x'{value.hex()}'"
+        if isinstance(value, float) and not _parses_exactly(value):
+            return None
+        text = repr(value if isinstance(value, float) else int(value))
+        if kind != "float" and value == INT_MIN:
+            return "(-9223372036854775807 - 1)"
+        return f"({text})" if text.startswith("-") else text
+
+    def fail(self, message: str, entity: str, kind: str) -> str:
+        return f"entitydb_fail({string(message)}, {entity})"
+
+    def checks(self, column: Column) -> list[tuple[str, str]]:
+        name = quote(column.name)
+        if column.is_json:
+            shape = "array" if column.kind == "list" else "object"
+            valid = f"CASE WHEN json_valid({name}) THEN json_type({name}) = '{shape}'"
+            return [(f"must be a JSON {shape}", f"{valid} ELSE {name} IS NULL END")]
+        if column.kind == "bool":
+            return [("must be 0 or 1", f"{name} IN (0, 1)")]
+        if column.kind == "float":
+            return [(finite_check(column)[0], f"{name} > -9e999 AND {name} < 9e999")]
+        return [member_check(column)] if column.kind == "enum" else []
+
+    def scratch_table(self, name: str, columns: Mapping[str, str], key: Sequence[str]) -> str:
+        # Floats get no affinity, which would drop the sign of a zero in mid-calculation.
+        parts = [f"{n} {'' if k == 'float' else self.type_name(k)}" for n, k in columns.items()]
+        clustered = " WITHOUT ROWID" if len(key) > 1 else ""
+        parts += [f"PRIMARY KEY ({', '.join(key)})"] if key else []
+        return f"CREATE TEMP TABLE IF NOT EXISTS {name} ({', '.join(parts)}){clustered}"
+
+    def member(self, value: str, select: str) -> str:
+        return f"{value} IN ({select})"
+
+    def sweeping_update(self, table: str, values: Mapping[str, str], others: Sequence[str]) -> str:
+        """UPDATE FROM takes two passes. A subquery takes one; its last row is for non-matches."""
+        if not others:
+            return super().sweeping_update(table, values, others)
+        matches = where([f"{other}.{ID} = {table}.{ID}" for other in others])
+        new = f"SELECT {', '.join(values.values())} FROM {', '.join(others)}{matches}"
+        old = f"SELECT {', '.join(f'{table}.{column}' for column in values)}"
+        return f"{self.update} {table} SET ({', '.join(values)}) = ({new} UNION ALL {old})"
+
+    def id_list(self, parameter: str) -> str:
+        return f"SELECT value FROM json_each(:{parameter})"
+
+    def id_range(self) -> str:
+        return (
+            "SELECT n FROM (WITH RECURSIVE _ids(n) AS (SELECT :first UNION ALL "
+            "SELECT n + 1 FROM _ids WHERE n < :last) SELECT n FROM _ids)"
+        )
+
+    def probe(self, table: str, alias: str, condition: str, outer: bool = False) -> str:
+        return f" {'LEFT' if outer else 'CROSS'} JOIN {table} AS {alias} ON {condition}"
+
+    def latest(self, table: str, alias: str, match: str, column: str, outer: bool) -> str:
+        best = (
+            f"SELECT max(_other.{column}) FROM {table} AS _other WHERE {match.format(row='_other')}"
+        )
+        key = match.format(row=alias).rpartition(" AND ")[0]
+        return self.probe(table, alias, f"{key} AND {alias}.{column} = ({best})", outer)
+
+    def closure(self, seed: str, edges: Sequence[tuple[str, str]]) -> str:
+        steps = "".join(
+            f" UNION SELECT _t.{ID} FROM _found JOIN {quote(table)} AS _t "
+            f"ON _t.{quote(column)} = _found.id"
+            for table, column in edges
+        )
+        return (
+            f"SELECT id FROM (WITH RECURSIVE _found(id) AS ({seed}{steps}) SELECT id FROM _found)"
+        )
+
+    def ordered_sum(self, value: str, order: str) -> str:
+        return f"sum({value})"
+
+    def row(self, event: str) -> str:
+        return "OLD" if event == "delete" else "NEW"
+
+    def from_rows(self, event: str, *others: str) -> str:
+        return f" FROM {', '.join(others)}" if others else ""
+
+
+def _parses_exactly(value: float) -> bool:
+    """SQLite misreads a few decimal literals by one bit."""
+    if not math.isfinite(value) or str(value) == "-0.0":
+        return False
+    if abs(value) < 2**31 and (value * 64).is_integer():
+        return True
+    with closing(sqlite3.connect(":memory:")) as probe:
+        return bool(probe.execute(f"SELECT {value!r}").fetchone()[0] == value)

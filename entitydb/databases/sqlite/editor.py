@@ -1,0 +1,53 @@
+"""Alter tables on SQLite."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+import sqlalchemy as sa
+
+from entitydb.databases.editor import Dependent, SchemaEditor
+from entitydb.databases.sqlite.redefinition import redefinition
+from entitydb.databases.text import quote
+from entitydb.errors import SQLError
+
+if TYPE_CHECKING:
+    from entitydb.databases.sqlite.connection import SQLite
+
+_TRIAL = "SELECT * FROM {} LIMIT 0"
+
+
+class SQLiteEditor(SchemaEditor):
+    """Sets users' own objects aside while tables change, and makes them again."""
+
+    db: "SQLite"
+
+    @contextmanager
+    def altering(self, views: Sequence[str]) -> Iterator[None]:
+        # ALTER checks every view and trigger in the file, so other people's must wait aside too.
+        listed = "SELECT name, type, sql FROM sqlite_master WHERE type IN ('trigger', 'view')"
+        present = self.db.rows(f"{listed} ORDER BY type DESC, rowid")
+        theirs = [row for row in present if not (row[0] in views or row[0].startswith("entitydb_"))]
+        working = [name for name, kind, _ in theirs if kind == "view" and self._reads(name)]
+        for name, kind, _ in reversed(present):
+            self.db.run(f"DROP {kind} IF EXISTS {quote(name)}")
+        yield
+        renewed = self.db.relations()
+        self.restore([Dependent(k, quote(n), [sql]) for n, k, sql in theirs if n not in renewed])
+        # SQLite creates a view on columns that are gone, and objects only when it is read.
+        self.restore([Dependent("view", quote(n), [_TRIAL.format(quote(n))]) for n in working])
+
+    def _reads(self, view: str) -> bool:
+        try:
+            self.db.run_verbatim(_TRIAL.format(quote(view)))
+        except SQLError:
+            return False
+        return True
+
+    def dependents(self, table: str, column: str) -> list[Dependent]:
+        indexes = "SELECT name, sql FROM sqlite_master WHERE type = 'index' AND tbl_name = :name"
+        found = self.db.rows(f"{indexes} AND sql IS NOT NULL", {"name": table})
+        return [Dependent("index", quote(name), [sql]) for name, sql in found]
+
+    def redefinition(self, table: sa.Table) -> list[str]:
+        return redefinition(self.db, table)

@@ -1,0 +1,300 @@
+"""The decorators that turn classes into tables."""
+
+import dataclasses
+import inspect
+import typing
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import MISSING, dataclass, replace
+from enum import Enum, Flag
+from typing import Any, Generic, Literal, NewType, TypeVar, dataclass_transform, overload
+
+from entitydb.errors import DeclarationError, InvalidValue
+from entitydb.schema.annotations import annotation_name, caller_names, hints, split_optional
+from entitydb.schema.frozen import guard_writes
+from entitydb.schema.tables import Column, Kind, Role, Table, check_names, snake_case
+from entitydb.schema.values import member, shown, to_stored
+
+T = TypeVar("T")
+E = TypeVar("E", bound=Enum)
+Entity = NewType("Entity", int)
+Names = str | tuple[str, ...] | None  # a former name, or several
+
+_KINDS: dict[Any, Kind] = {
+    int: "int",
+    float: "float",
+    bool: "bool",
+    str: "str",
+    bytes: "bytes",
+    list: "list",
+    dict: "dict",
+    Entity: "entity",
+}
+
+
+def _names(names: Names) -> tuple[str, ...]:
+    return (names,) if isinstance(names, str) else tuple(names or ())
+
+
+def field(
+    *,
+    default: Any = MISSING,
+    default_factory: Any = MISSING,
+    index: bool = False,
+    renamed_from: Names = None,
+    on_despawn: Literal["remove", "cascade"] | None = None,
+) -> Any:
+    """Give a field a default, an index, its former name, or a rule for when its target despawns."""
+    if on_despawn not in (None, "remove", "cascade"):
+        raise DeclarationError(f"on_despawn must be 'remove' or 'cascade', not {on_despawn!r}.")
+    if default is not MISSING and default_factory is not MISSING:
+        raise DeclarationError("A field takes default or default_factory, not both.")
+    options = {"index": bool(index), "renamed_from": _names(renamed_from), "on_despawn": on_despawn}
+    return dataclasses.field(
+        default=default, default_factory=default_factory, metadata={"entitydb": options}
+    )
+
+
+@overload
+def component(cls: type[T], /) -> type[T]: ...
+@overload
+def component(
+    *, name: str | None = None, renamed_from: Names = None, space: tuple[str, ...] = ()
+) -> Callable[[type[T]], type[T]]: ...
+@dataclass_transform(field_specifiers=(field,))
+def component(
+    cls: Any = None,
+    /,
+    *,
+    name: str | None = None,
+    renamed_from: Names = None,
+    space: tuple[str, ...] = (),
+) -> Any:
+    """Make a class a dataclass and a table keyed by `game_object_id`."""
+    return _decorator(cls, "component", name, renamed_from, space)
+
+
+@overload
+def resource(cls: type[T], /) -> type[T]: ...
+@overload
+def resource(
+    *, name: str | None = None, renamed_from: Names = None
+) -> Callable[[type[T]], type[T]]: ...
+@dataclass_transform(field_specifiers=(field,))
+def resource(cls: Any = None, /, *, name: str | None = None, renamed_from: Names = None) -> Any:
+    """Make a class a dataclass of which each world holds one value."""
+    return _decorator(cls, "resource", name, renamed_from)
+
+
+@overload
+def event(cls: type[T], /) -> type[T]: ...
+@overload
+def event(
+    *, name: str | None = None, renamed_from: Names = None
+) -> Callable[[type[T]], type[T]]: ...
+@dataclass_transform(field_specifiers=(field,))
+def event(cls: Any = None, /, *, name: str | None = None, renamed_from: Names = None) -> Any:
+    """Make a class a message, with a table that logs each one sent."""
+    return _decorator(cls, "event", name, renamed_from)
+
+
+@overload
+def enum_component(cls: type[E], /) -> type[E]: ...
+@overload
+def enum_component(
+    *, name: str | None = None, renamed_from: Names = None
+) -> Callable[[type[E]], type[E]]: ...
+def enum_component(
+    cls: Any = None, /, *, name: str | None = None, renamed_from: Names = None
+) -> Any:
+    """Make an `Enum` a state machine: each member is a component value and a filter."""
+
+    def declare(cls: Any) -> Any:
+        if not (isinstance(cls, type) and issubclass(cls, Enum)):
+            raise DeclarationError(f"@enum_component needs an Enum, not {annotation_name(cls)}.")
+        state = typed_column(cls.__name__, "state", cls)
+        return _attach(cls, Table("", "component", (state,), is_enum=True), name, renamed_from)
+
+    return declare if cls is None else declare(cls)
+
+
+def _decorator(
+    cls: Any, role: Role, name: str | None, renamed_from: Names, space: Iterable[str] = ()
+) -> Any:
+    def declare(cls: Any) -> Any:
+        _make_dataclass(cls, role)
+        annotations = hints(cls, caller_names())
+        columns = tuple(_column(cls, role, f, annotations[f.name]) for f in dataclasses.fields(cls))
+        table = Table("", role, columns, tuple(space))
+        check_shape(cls.__name__, table)
+        guard_writes(cls, table)
+        return _attach(cls, table, name, renamed_from)
+
+    return declare if cls is None else declare(cls)
+
+
+def _attach(cls: Any, table: Table, name: str | None, renamed_from: Names) -> Any:
+    name = snake_case(cls.__name__) if name is None else str(name)
+    table = replace(
+        table, name=name, cls=cls, renamed_from=tuple(map(snake_case, _names(renamed_from)))
+    )
+    check_names(table)
+    cls.__entitydb__ = table
+    return cls
+
+
+def _make_dataclass(cls: Any, role: str) -> None:
+    if not isinstance(cls, type):
+        raise DeclarationError(f"@{role} goes on a class, not {shown(cls)}. Pass options by name.")
+    if issubclass(cls, Enum):
+        raise DeclarationError(f"{cls.__name__} is an Enum. Use @enum_component.")
+    options = vars(cls).get("__dataclass_params__")
+    if "__slots__" in vars(cls) or issubclass(cls, tuple) or (options and options.frozen):
+        raise DeclarationError(f"{cls.__name__}: @{role} needs a plain class, not frozen or slots.")
+    annotated = {name for base in cls.__mro__ for name in inspect.get_annotations(base)}
+    for name, value in vars(cls).items():
+        plain = isinstance(value, int | float | str | bytes | Enum)
+        if plain and name.islower() and not name.startswith("_") and name not in annotated:
+            raise DeclarationError(
+                f"{cls.__name__}.{name} has no type, so it would not be a field. Write "
+                f"`{name}: {type(value).__name__} = ...`, or mark a constant with ClassVar."
+            )
+    if options is None:
+        try:
+            dataclass(cls)
+        except (TypeError, ValueError) as error:
+            raise DeclarationError(f"{cls.__name__}: {error}.") from None
+
+
+def typed_column(owner: str, name: str, annotation: Any) -> Column:
+    base, optional = split_optional(annotation)
+    while isinstance(base, NewType) and base not in _KINDS:
+        base = base.__supertype__
+    if isinstance(base, type) and issubclass(base, Enum) and not issubclass(base, Flag):
+        members = tuple(member.name for member in base)
+        if not members:
+            raise DeclarationError(f"{owner}.{name}: {base.__name__} has no members. Add one.")
+        return Column(name, "enum", optional, members, declared_enum=base)
+    kind = _KINDS.get(typing.get_origin(base) or base)
+    if kind is None:
+        raise DeclarationError(
+            f"{owner}.{name} cannot be stored as {annotation_name(annotation)}. Use int, float, "
+            "bool, str, bytes, an Enum, Entity, list or dict, or one of them | None."
+        )
+    return Column(name, kind, optional)
+
+
+def _column(cls: type, role: Role, spec: dataclasses.Field[Any], annotation: Any) -> Column:
+    owner = cls.__name__
+    options: Mapping[str, Any] = spec.metadata.get("entitydb", {})
+    column = replace(typed_column(owner, spec.name, annotation), **options)
+    check_reference(f"{owner}.{spec.name}", role, column)
+    if spec.default_factory is not MISSING:
+        empty = {list: "[]", dict: "{}"}.get(spec.default_factory)  # type: ignore[call-overload]
+        return replace(column, default=empty, make_default=spec.default_factory)
+    if spec.default is MISSING:
+        return column
+    try:
+        stored = to_stored(column, spec.default, owner)
+    except InvalidValue as error:
+        raise DeclarationError(f"The default of {error}") from None
+    if column.enum and stored is not None:  # by name, as a notebook may define the enum again
+        return replace(column, default=stored, make_default=lambda: member(column, stored))
+    plain = None if isinstance(stored, bytes) else stored
+    return replace(column, default=plain, make_default=lambda: spec.default)
+
+
+def check_reference(what: str, role: Role, column: Column) -> None:
+    holds = column.kind == "entity" and role == "component"
+    if column.on_despawn and not holds:
+        raise DeclarationError(f"{what}: on_despawn is for Entity fields of components. Drop it.")
+    if column.kind == "entity" and not column.optional and not column.on_despawn:
+        if holds:
+            raise DeclarationError(
+                f"{what} must say what happens when its target despawns. Make it Entity | None, "
+                "or use field(on_despawn='remove') or field(on_despawn='cascade')."
+            )
+        if role == "resource":
+            raise DeclarationError(f"{what} may lose its target. Make it Entity | None.")
+
+
+def check_shape(label: str, table: Table) -> None:
+    if table.role == "resource" and not table.columns:
+        raise DeclarationError(f"The resource {label} has no fields. Give it one.")
+    numeric = {c.name for c in table.columns if c.kind in ("int", "float") and not c.optional}
+    space = table.space
+    if space and not (len(set(space)) == len(space) in (2, 3) and numeric.issuperset(space)):
+        raise DeclarationError(
+            f"{label}: space must name two or three of its required int or float fields, "
+            "as in space=('x', 'y')."
+        )
+
+
+def declared(cls: Any) -> Table | None:
+    """Give the table of a decorated class, or None for anything else."""
+    table: Table | None = vars(cls).get("__entitydb__") if isinstance(cls, type) else None
+    return table
+
+
+def _a(role: str) -> str:
+    return "an event" if role == "event" else f"a {role}"
+
+
+def table_of(cls: Any, role: str = "component") -> Table:
+    """Give the table of a class that must have been declared in the given role."""
+    table = declared(cls)
+    if table is not None and table.role == role:
+        return table
+    if table is not None:
+        raise InvalidValue(
+            f"{table.label} is declared with @{table.role}, but {_a(role)} is needed."
+        )
+    if isinstance(cls, type):
+        raise InvalidValue(f"{cls.__name__} is not {_a(role)}. Decorate its class with @{role}.")
+    raise InvalidValue(f"Expected {_a(role)} type, not the value {shown(cls)}. Pass its class.")
+
+
+def table_of_value(value: Any, role: str = "component") -> Table:
+    if isinstance(value, type):
+        name = value.__name__
+        raise InvalidValue(f"Expected {_a(role)} value, not the class {name}. Write {name}(...).")
+    if declared(value.__class__) is None:
+        several = role == "component" and isinstance(value, list | tuple)
+        remedy = "Pass several with *." if several else f"Its class needs @{role}."
+        raise InvalidValue(f"{shown(value)} is not {_a(role)}. {remedy}")
+    return table_of(value.__class__, role)
+
+
+def by_table(components: Iterable[Any]) -> dict[Table, Any]:
+    """Flatten archetypes; a later component replaces an earlier one of its type."""
+    found: dict[Table, Any] = {}
+    for value in components:
+        if isinstance(value, Archetype):
+            found.update(by_table(value.components))
+        else:
+            found[table_of_value(value)] = value
+    return found
+
+
+class Archetype:
+    """A template for `spawn`. Archetypes nest."""
+
+    def __init__(self, *components: object) -> None:
+        self.components = tuple(by_table(components).values())
+
+    def __repr__(self) -> str:
+        return f"Archetype({', '.join(map(repr, self.components))})"
+
+
+@component
+class ChildOf:
+    """Makes its holder despawn with `parent`."""
+
+    parent: Entity = field(on_despawn="cascade")
+
+
+@dataclass(frozen=True)
+class Removed(Generic[T]):
+    """The event for a lost component, despawns included: whose it was, and its last value."""
+
+    entity: Entity
+    value: T

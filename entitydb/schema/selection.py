@@ -1,0 +1,78 @@
+"""Which entities a system or query matches, and what it reads of them."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from enum import Enum
+from typing import Any
+
+from entitydb.errors import InvalidValue
+from entitydb.schema.annotations import split_optional
+from entitydb.schema.components import Entity, declared, table_of
+from entitydb.schema.tables import Table
+
+Resolver = Callable[[Any], Table]
+
+
+@dataclass(frozen=True)
+class Filter:
+    """Has this component, in this state if it is an enum component."""
+
+    table: Table
+    state: str | None = None
+    absent: bool = False  # inverts the test; only in `any_of`
+
+
+@dataclass(frozen=True)
+class Item:
+    """One place in a result row: a component, or with no table, the entity's id."""
+
+    table: Table | None
+    optional: bool = False
+
+
+@dataclass(frozen=True)
+class Selection:
+    items: tuple[Item, ...] = ()
+    having: tuple[Filter, ...] = ()
+    without: tuple[Filter, ...] = ()
+    any_of: tuple[tuple[Filter, ...], ...] = ()
+
+    def narrowed(self, how: str, filters: tuple[Filter, ...]) -> "Selection":
+        """Add a `having`, `without` or `any_of` condition."""
+        if how == "any_of":
+            if not filters:
+                raise InvalidValue("any_of needs at least one component type.")
+            return replace(self, any_of=(*self.any_of, filters))
+        return replace(self, **{how: getattr(self, how) + filters})
+
+    @property
+    def read(self) -> list[Table]:
+        """The tables whose fields are in the result."""
+        return list(dict.fromkeys(item.table for item in self.items if item.table))
+
+    @property
+    def filters(self) -> list[Filter]:
+        return [*self.having, *self.without, *(f for group in self.any_of for f in group)]
+
+    @property
+    def tables(self) -> list[Table]:
+        return list(dict.fromkeys([*self.read, *(f.table for f in self.filters)]))
+
+
+def parse_filter(value: Any, resolve: Resolver = table_of) -> Filter:
+    if isinstance(value, Enum):
+        return Filter(resolve(type(value)), value.name)
+    return Filter(resolve(value))
+
+
+def parse_filters(values: Iterable[Any], resolve: Resolver = table_of) -> tuple[Filter, ...]:
+    return tuple(parse_filter(value, resolve) for value in values)
+
+
+def parse_item(annotation: Any, resolve: Resolver = table_of) -> Item:
+    base, optional = split_optional(annotation)
+    if base is Entity:
+        return Item(None)
+    if isinstance(base, Enum) and declared(type(base)):
+        raise InvalidValue(f"{base} is a state, not a type. Filter by it with .having({base}).")
+    return Item(resolve(base), optional)

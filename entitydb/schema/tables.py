@@ -1,0 +1,190 @@
+"""Descriptions of tables. A save stores them, so it can be read with none of the game's code."""
+
+import hashlib
+import json
+import keyword
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from enum import Enum
+from functools import cached_property
+from typing import Any, Literal
+
+from entitydb.errors import DeclarationError
+from entitydb.schema.notebook import latest
+
+Kind = Literal["int", "float", "bool", "str", "bytes", "enum", "entity", "list", "dict"]
+Role = Literal["entities", "component", "resource", "event", "watch"]
+
+ID = "game_object_id"
+# PostgreSQL cuts names at 63 bytes, and "_history" must still fit.
+MAX_NAME_BYTES = 55
+MAX_FIELDS = 500
+_SYSTEM_COLUMNS = {"xmin", "xmax", "cmin", "cmax", "ctid", "tableoid"}
+
+
+@dataclass(frozen=True)
+class Column:
+    """One field. What only the code knows takes no part in comparisons."""
+
+    name: str
+    kind: Kind
+    optional: bool = False
+    members: tuple[str, ...] = ()
+    index: bool = False
+    on_despawn: str | None = None
+    default: int | float | str | None = None  # as stored; the column's default for SQL clients
+    declared_enum: type[Enum] | None = field(default=None, compare=False)
+    renamed_from: tuple[str, ...] = field(default=(), compare=False)
+    make_default: Callable[[], Any] | None = field(default=None, compare=False)
+
+    @property
+    def enum(self) -> type[Enum] | None:
+        """The field's enum, or what replaced it in a notebook if that has the same members."""
+        newer = latest(self.declared_enum)
+        if newer is self.declared_enum or {m.name for m in newer or ()} != {*self.members}:
+            return self.declared_enum
+        return newer
+
+    @property
+    def is_json(self) -> bool:
+        return self.kind in ("list", "dict")
+
+    @property
+    def type_name(self) -> str:
+        name = f"one of {', '.join(self.members)}" if self.kind == "enum" else self.kind
+        return name.replace("entity", "Entity") + (" | None" if self.optional else "")
+
+
+@dataclass(frozen=True)
+class Table:
+    """One component, resource or event type, or a private table that is treated like one."""
+
+    name: str
+    role: Role
+    columns: tuple[Column, ...] = ()
+    space: tuple[str, ...] = ()
+    is_enum: bool = False  # made by @enum_component
+    # A watch table marks the rows of `source` that were added or changed since `system` last
+    # ran. An event table with a source logs the rows removed from it.
+    source: str | None = None
+    system: str | None = None
+    on: str | None = None
+    cls: type[Any] | None = field(default=None, compare=False)
+    renamed_from: tuple[str, ...] = field(default=(), compare=False)
+
+    def __hash__(self) -> int:
+        return hash(self.name)
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return tuple(column.name for column in self.columns)
+
+    @cached_property
+    def references(self) -> tuple[Column, ...]:
+        """The columns that may not dangle. Ids in events may."""
+        return tuple(c for c in self.columns if c.kind == "entity" and self.role != "event")
+
+    @cached_property
+    def memo(self) -> dict[str, Any]:
+        """Room for what is derived from this very table, such as its codec."""
+        return {}
+
+    @property
+    def label(self) -> str:
+        return self.cls.__name__ if self.cls else self.name
+
+    @property
+    def public(self) -> bool:
+        return self.source is None
+
+    def column(self, name: str) -> Column:
+        return self.columns[self.names.index(name)]
+
+    def describe(self) -> dict[str, Any]:
+        """Give the JSON form that saves and exports hold."""
+        columns = [_set_fields(column, _COLUMN_KEYS) for column in self.columns]
+        fields = _set_fields(self, _TABLE_KEYS).items()
+        return {_SAVED_AS.get(key, key): value for key, value in fields} | {"columns": columns}
+
+    @classmethod
+    def from_description(cls, description: dict[str, Any]) -> "Table":
+        columns = tuple(Column(**_with_tuples(column)) for column in description["columns"])
+        names = {saved: name for name, saved in _SAVED_AS.items()}
+        fields = {names.get(key, key): value for key, value in description.items()}
+        return cls(**_with_tuples(fields | {"columns": columns}))
+
+
+def _with_tuples(fields: dict[str, Any]) -> dict[str, Any]:
+    return {key: tuple(v) if isinstance(v, list) else v for key, v in fields.items()}
+
+
+_SHARED_KEYS = ("name", "renamed_from")
+_COLUMN_KEYS = (*_SHARED_KEYS, "kind", "optional", "members", "index", "on_despawn", "default")
+_TABLE_KEYS = (*_SHARED_KEYS, "role", "space", "is_enum", "source", "system", "on")
+_SAVED_AS = {"is_enum": "machine"}  # keys that saves and exports spell otherwise
+ENTITIES = Table("game_object", "entities")
+
+
+def _set_fields(item: object, keys: tuple[str, ...]) -> dict[str, Any]:
+    values = {key: getattr(item, key) for key in keys}
+    return {k: v for k, v in values.items() if v or (k == "default" and v is not None)}
+
+
+def digest(*parts: object) -> str:
+    """Give a short, stable suffix for a generated name."""
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:12]
+
+
+def watch_table(system: str, source: str, on: str) -> Table:
+    name = f"entitydb_{on}_{digest(system, source)}"
+    return Table(name, "watch", source=source, system=system, on=on)
+
+
+def removed_table(source: Table) -> Table:
+    columns = tuple(replace(c, index=False, on_despawn=None, default=None) for c in source.columns)
+    return Table(f"entitydb_removed_{digest(source.name)}", "event", columns, source=source.name)
+
+
+def snake_case(name: str) -> str:
+    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", name).lower().lstrip("_")
+
+
+def check_names(table: Table) -> None:
+    """Refuse the names that either database, or entitydb itself, would trip over."""
+    name = table.name
+    problem = None
+    if not name.isidentifier() or name != name.lower() or name.startswith("_"):
+        problem = "must be lower-case letters, digits and underscores, starting with a letter"
+    elif len(name.encode()) > MAX_NAME_BYTES:
+        problem = f"is longer than {MAX_NAME_BYTES} bytes"
+    elif (
+        name in ("game_object", "tick")
+        or name.startswith(("entitydb_", "sqlite_", "pg_"))
+        or name.endswith("_history")
+    ):
+        problem = "is reserved"
+    if problem:
+        raise DeclarationError(
+            f"{table.label}: the table name {name!r} {problem}. Rename the class, or pass name=."
+        )
+    if len(table.columns) > MAX_FIELDS:
+        raise DeclarationError(f"{table.label} has over {MAX_FIELDS} fields. Split it.")
+    seen: set[str] = set()
+    for column in table.names:
+        if problem := _field_problem(column, seen):
+            raise DeclarationError(
+                f"{table.label}: the field name {column!r} {problem}. Rename it."
+            )
+        seen.add(column.lower())
+
+
+def _field_problem(name: str, seen: set[str]) -> str | None:
+    folded = name.lower()
+    if not name.isidentifier() or keyword.iskeyword(name):
+        return "is no Python name"
+    if folded in {ID, "tick", *_SYSTEM_COLUMNS} or folded.startswith(("entitydb_", "__")):
+        return "is reserved"
+    if len(name.encode()) > MAX_NAME_BYTES:
+        return f"is longer than {MAX_NAME_BYTES} bytes"
+    return "differs from another only in case" if folded in seen else None

@@ -1,0 +1,201 @@
+"""Check Python values on their way into a table, and rebuild them on their way out."""
+
+import json
+import math
+import numbers
+import reprlib
+from collections.abc import Callable, Sequence
+from dataclasses import make_dataclass
+from functools import partial
+from typing import Any
+
+from entitydb.errors import InvalidValue
+from entitydb.schema.frozen import FrozenDict, freeze, guard_writes
+from entitydb.schema.notebook import latest, successor
+from entitydb.schema.tables import Column, Table
+
+Row = tuple[Any, ...]
+INT_MIN, INT_MAX = -(2**63), 2**63 - 1
+MAX_JSON_DEPTH = 100
+
+
+def shown(value: object) -> str:
+    """Give a value's repr, cut to a length that suits a message."""
+    if isinstance(value, int) and abs(value) > 10**40:
+        return f"an integer of {value.bit_length()} bits"
+    return reprlib.repr(value)
+
+
+def whole_number(value: Any, what: str, least: int = INT_MIN) -> int:
+    """Check an argument that must be an integer."""
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral):
+        hint = " Pass its .id." if hasattr(value, "id") else ""
+        raise InvalidValue(f"{what} must be an int, not {shown(value)}.{hint}")
+    if not least <= int(value) <= INT_MAX:
+        too_long = least == INT_MIN or int(value) > INT_MAX
+        limit = "fit in 64 bits" if too_long else f"be at least {least}"
+        raise InvalidValue(f"{what} must {limit}, but is {shown(value)}.")
+    return int(value)
+
+
+def real_number(value: Any, what: str) -> float:
+    """Check an argument that must be a finite number."""
+    if isinstance(value, bool) or not isinstance(value, numbers.Real):
+        raise InvalidValue(f"{what} must be a float, not {shown(value)}.")
+    try:
+        number = float(value)
+    except OverflowError:
+        number = math.inf
+    if not math.isfinite(number):
+        raise InvalidValue(f"{what} must be finite, not NaN or infinity, but is {shown(value)}.")
+    return number + 0.0  # SQLite drops the sign of -0.0, so every executor does
+
+
+def storable_text(value: str, what: str) -> str:
+    if "\0" in value:
+        raise InvalidValue(f"{what} holds a NUL character, which text cannot. Use a bytes field.")
+    try:
+        value.encode()
+    except UnicodeEncodeError:
+        raise InvalidValue(f"{what} holds a lone surrogate, which is not valid Unicode.") from None
+    return str.__str__(value)
+
+
+def _check_json(value: Any, what: str, depth: int) -> None:
+    if depth > MAX_JSON_DEPTH:
+        raise InvalidValue(f"{what} is nested over {MAX_JSON_DEPTH} levels deep. Flatten it.")
+    if isinstance(value, dict):
+        for key in value:
+            if not isinstance(key, str):
+                raise InvalidValue(f"{what} is stored as JSON, so key {shown(key)} must be a str.")
+            storable_text(key, what)
+    if isinstance(value, list | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            _check_json(item, what, depth + 1)
+    elif isinstance(value, float):
+        real_number(value, f"A number in {what}")
+    elif isinstance(value, str):
+        storable_text(value, what)
+    elif value is not None and not isinstance(value, int):
+        raise InvalidValue(
+            f"{what} is stored as JSON and cannot hold {shown(value)}. "
+            "Use lists, dicts, text, numbers, booleans and None."
+        )
+
+
+def to_stored(column: Column, value: Any, owner: str, in_system: bool = False) -> Any:
+    """Check one value and give the form that the database holds.
+
+    In a system a bool counts as a number, as it does in the compiled form.
+    """
+    what, kind = f"{owner}.{column.name}", column.kind
+    if value is None and column.optional:
+        return None
+    if in_system and type(value) is bool and kind in ("int", "float", "entity"):
+        value = int(value)
+    if kind in ("int", "entity"):
+        return whole_number(value, what)
+    if kind == "float":
+        return real_number(value, what)
+    if kind == "bool" and (isinstance(value, bool) or type(value).__name__ in ("bool", "bool_")):
+        return bool(value)  # NumPy's too
+    if kind == "str" and isinstance(value, str):
+        return storable_text(value, what)
+    if kind == "bytes" and isinstance(value, bytes | bytearray | memoryview):
+        return bytes(value)
+    if kind == "enum" and (isinstance(value, column.enum or str) or _outdated(value, column)):
+        name = getattr(value, "name", value)
+        if name in column.members:
+            return name
+    if column.is_json and isinstance(value, list if kind == "list" else dict):
+        _check_json(value, what, 1)
+        return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    expected = f"a member of {column.enum.__name__}" if column.enum else column.type_name
+    raise InvalidValue(f"{what} must be {expected}, not {shown(value)}.")
+
+
+def _outdated(value: Any, column: Column) -> bool:
+    """Tell whether a value is from an earlier run of the notebook cell that defines its enum."""
+    return latest(type(value)) is column.enum
+
+
+def stored_column(column: Column, values: Sequence[Any], owner: str, in_system: bool) -> list[Any]:
+    """Do `to_stored` for many values, without a call for each where all are plain numbers."""
+    types = set(map(type, values))
+    if column.kind == "float" and types == {float} and math.isfinite(sum(values)):
+        return [value + 0.0 for value in values] if 0.0 in values else list(values)
+    whole = column.kind in ("int", "entity") and types == {int}
+    if whole and min(values) >= INT_MIN and max(values) <= INT_MAX:
+        return list(values)
+    return [to_stored(column, value, owner, in_system) for value in values]
+
+
+def member(column: Column, name: str) -> Any:
+    """Give the member of a field's enum that is stored under a name."""
+    assert column.enum
+    return column.enum[name]
+
+
+def loader(column: Column, frozen: bool = True) -> Callable[[Any], Any] | None:
+    """Give the function that rebuilds a stored value, or None where it needs none."""
+    load: Callable[[Any], Any]
+    if column.kind == "bool":
+        load = bool
+    elif successor(column.enum):  # its cell may run again, so look it up each time
+        load = partial(member, column)
+    elif column.enum:
+        load = dict(column.enum.__members__).__getitem__
+    elif column.is_json:
+        load = (lambda text: freeze(json.loads(text))) if frozen else json.loads
+    else:
+        return None
+    return (lambda value: None if value is None else load(value)) if column.optional else load
+
+
+def encode(table: Table, value: Any, in_system: bool = False) -> Row:
+    """Check a component, resource or event, and copy its fields out."""
+    if table.is_enum and table.columns[0].enum:
+        return (value.name,)
+    label = table.label
+    return tuple(to_stored(c, getattr(value, c.name), label, in_system) for c in table.columns)
+
+
+def decoder(table: Table, frozen: bool = True) -> Callable[[Sequence[Any]], Any]:
+    """Give the function from a table's stored fields to an instance. It skips `__init__`."""
+    key = f"decoder {frozen}"
+    if key not in table.memo:
+        table.memo[key] = _decoder(table, frozen)
+    decode: Callable[[Sequence[Any]], Any] = table.memo[key]
+    return decode
+
+
+def _decoder(table: Table, frozen: bool) -> Callable[[Sequence[Any]], Any]:
+    if table.is_enum and (load := loader(table.columns[0])):
+        return lambda row: load(row[0])
+    names, container = table.names, FrozenDict if frozen else dict
+    loaders = [(i, load) for i, c in enumerate(table.columns) if (load := loader(c, frozen))]
+    new, attach = partial(object.__new__, class_of(table)), object.__setattr__
+
+    def decode(row: Sequence[Any]) -> Any:
+        if loaders:
+            row = list(row)
+            for index, load in loaders:
+                row[index] = load(row[index])
+        value = new()
+        attach(value, "__dict__", container(zip(names, row, strict=False)))
+        return value
+
+    return decode
+
+
+def class_of(table: Table) -> type[Any]:
+    """Give a table's class, or a stand-in for one whose code is absent."""
+    if table.cls is not None:
+        return table.cls
+    if "class" not in table.memo:
+        name = "".join(part.title() for part in table.name.split("_"))
+        cls = make_dataclass(name, table.names, namespace={"__entitydb__": table})
+        guard_writes(cls, table)
+        table.memo["class"] = cls
+    stand_in: type[Any] = table.memo["class"]
+    return stand_in
