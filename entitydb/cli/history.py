@@ -16,6 +16,7 @@ from entitydb.games import load_game, open_unchanged
 from entitydb.runtime.replay import Difference
 from entitydb.schema.tables import Table
 from entitydb.schema.values import whole_number
+from entitydb.storage import rewinding
 from entitydb.storage.moments import recorded_ticks
 from entitydb.storage.opening import open_existing
 from entitydb.storage.reader import require_recorded
