@@ -12,6 +12,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from cluster import Cluster, find_binaries
+from released_saves import format1_on_postgresql, format1_on_sqlite
 
 settings.register_profile(
     "entitydb",
@@ -110,6 +111,16 @@ def new_target(request):
 def target(new_target):
     """A fresh save location, as text. The test runs once for each database."""
     return new_target()
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def format1_save(request, tmp_path):
+    """A copy of the save that the first release made of format1_game.py, once for each database."""
+    if request.param == "sqlite":
+        yield format1_on_sqlite(tmp_path)
+    else:
+        with format1_on_postgresql(request.getfixturevalue("postgres_url")) as url:
+            yield url
 
 
 @pytest.fixture(params=[False, True], ids=["compiled", "python"])

@@ -1,9 +1,4 @@
-"""A save written in format 1 opens in every later release. Never edit its figures or its file."""
-
-import shutil
-from pathlib import Path
-
-import pytest
+"""A save written in format 1 opens in every later release. Never edit its figures or files."""
 
 from commands import succeeds
 from entitydb import World
@@ -15,14 +10,9 @@ AT_6 = "9a6a0fd006497b2768ea26b6569f0d09e7c9251466db823bdfa5d8e52f2ea03d"
 AT_8 = "ea6ff7caf30f3dd363833ff3e584371488baf616c3565953b314d02e7ef1716f"
 
 
-@pytest.fixture
-def save(tmp_path):
-    return shutil.copy(Path(__file__).with_name("format1.sqlite"), tmp_path / "old.db")
-
-
-def test_it_reads_without_the_games_code(save):
-    assert "(format 1)" in succeeds("info", save)
-    with World.open(save) as world:
+def test_it_reads_without_the_games_code(format1_save):
+    assert "(format 1)" in succeeds("info", format1_save)
+    with World.open(format1_save) as world:
         assert (world.tick, world.seed, list(world)) == (6, 11, [1, 2, 3])
         assert (world.at(3).checksum(), world.checksum()) == (AT_3, AT_6)
         assert world.get(1, "pack").key == b"\0\xff"
@@ -30,8 +20,8 @@ def test_it_reads_without_the_games_code(save):
         assert guard == list(enumerate([30, 30, 30, 30, 28, 28, 28]))
 
 
-def test_it_verifies_and_steps_on(save, python):
-    with app.open(save, python=python) as world:
+def test_it_verifies_and_steps_on(format1_save, python):
+    with app.open(format1_save, python=python) as world:
         assert world.get(1, Pack) == world.at(0).get(1, Pack) == PACK
         assert world.get(1, Position) == Position(4.762713231152256, 0)
         assert (world.at(0).get(1, Mood), world.get(1, Mood)) == (Mood.CALM, Mood.ANGRY)
@@ -46,8 +36,8 @@ def test_it_verifies_and_steps_on(save, python):
         assert world.verify() is None
 
 
-def test_it_forks_to_either_database(save, target):
-    with World.open(save) as world:
+def test_it_forks_to_either_database(format1_save, target):
+    with World.open(format1_save) as world:
         world.fork(target).close()
     with app.open(target) as fork:
         fork.step(2)

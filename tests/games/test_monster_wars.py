@@ -8,12 +8,16 @@ from types import SimpleNamespace
 import pytest
 
 from entitydb import App, Entity
+from released_figures import maths_library
 
 game = SimpleNamespace(
     **runpy.run_path(str(Path(__file__).parents[2] / "examples" / "monster_wars.py"))
 )
 Kind, State = game.Kind, game.AIState
 HUMAN, COMPUTER = 1, 2
+# The default game as the first release played it, and the maths library that it was played with.
+RELEASED_AT_250 = "a3917500f0491328d8881647caca758a3684ee3f8c90f8de8545c18d5b21e55d"
+RELEASED_MATHS = "0e7d49e320f968a2"
 
 
 def start(*systems, **rules):
@@ -40,7 +44,9 @@ def test_the_default_game_is_a_fight_through_all_four_states_that_ends_with_a_wi
         while world.tick < 500 and not world.resource(game.Outcome).over:
             world.step(10)
         outcome = world.resource(game.Outcome)
-        assert outcome.over and outcome.winner in (HUMAN, COMPUTER)
+        assert outcome.over and outcome.winner == COMPUTER
+        if maths_library(world) == RELEASED_MATHS:
+            assert world.at(250).checksum() == RELEASED_AT_250
         assert 0 < hp(world, outcome.winner)[0] <= 200
         assert world.get(3 - outcome.winner, game.Health) == game.Health(0, 200, alive=False)
         assert set(column(world, "SELECT state FROM ai_state_history")) == {s.name for s in State}
