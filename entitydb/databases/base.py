@@ -15,6 +15,7 @@ from sqlalchemy.pool import StaticPool
 from entitydb.databases.capture import Capture
 from entitydb.databases.dialect import Dialect
 from entitydb.databases.editor import SchemaEditor
+from entitydb.databases.sums import Summation
 from entitydb.databases.tally import Tally
 from entitydb.errors import SQLError
 from entitydb.schema.tables import ID, Column
@@ -45,6 +46,7 @@ class Database(ABC):
     """One connection. No driver error gets past it."""
 
     dialect: ClassVar[Dialect]
+    summation = Summation()
     label: str  # the target, fit to show: it holds no password
     qualifier: str  # put before a table's name, it reaches past a CTE of the same name
     raw: Any

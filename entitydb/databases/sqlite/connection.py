@@ -30,6 +30,7 @@ from entitydb.databases.sqlite.capture import SQLiteCapture
 from entitydb.databases.sqlite.dialect import SQLiteDialect
 from entitydb.databases.sqlite.editor import SQLiteEditor
 from entitydb.databases.sqlite.failures import TROUBLES, translated
+from entitydb.databases.sqlite.sums import SQLiteSummation
 from entitydb.databases.sqlite.untrusted import untrusted
 from entitydb.databases.tally import Tally, written_by
 from entitydb.databases.text import parameter_names, quote, quoted
@@ -53,6 +54,7 @@ class SQLite(Database):
     dialect = SQLiteDialect()
     qualifier = "main."
     capture: SQLiteCapture
+    summation: SQLiteSummation
     driver_errors = (sqlite3.Error, sqlite3.Warning)
 
     def __init__(self, target: str, access: Access) -> None:
@@ -106,6 +108,7 @@ class SQLite(Database):
         return path.as_uri() + ("?mode=rwc" if access == "create" else "?mode=rw")
 
     def _configure(self, access: Access, sync: str) -> None:
+        self.summation = SQLiteSummation(self, self.raw)
         failures, execute = self._failures, self.raw.execute
 
         def fail(message: str, entity: int | None) -> None:
@@ -160,7 +163,7 @@ class SQLite(Database):
     @contextmanager
     def stream(self, sql: str, params: Params = NO_PARAMS) -> Iterator[Stream]:
         with self.translating():
-            cursor = self._execute(sql, params)
+            cursor = self._execute(self.summation.adapted(sql), params)
             try:
                 names = [column[0] for column in cursor.description or ()]
                 yield Stream(names, iter(lambda: cursor.fetchmany(BATCH), []))
