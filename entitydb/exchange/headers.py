@@ -2,13 +2,13 @@
 
 import difflib
 import re
+import shlex
 import unicodedata
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from entitydb.errors import InvalidValue
 from entitydb.schema.tables import ENTITIES, ID, Column, Table
-from entitydb.schema.values import shown
 
 
 class Field(NamedTuple):
@@ -24,6 +24,7 @@ class Field(NamedTuple):
 
 
 LABEL = Field(ENTITIES, None)  # the column that names rows, for other rows to refer to
+_MOST_QUOTED = 2000  # characters of a heading, in a message
 
 
 def folded(text: str) -> str:
@@ -31,9 +32,16 @@ def folded(text: str) -> str:
     return re.sub(r"[\s_\-\u200b\ufeff]", "", unicodedata.normalize("NFKC", text).casefold())
 
 
+def _printed(heading: str) -> str:
+    """Give a heading as it can be typed: on one line, and without invisible characters."""
+    return "".join(filter(str.isprintable, " ".join(heading.split())))
+
+
 class Headings:
+    """Every heading that names a component or a field, and those that the user wants skipped."""
+
     def __init__(self, tables: Iterable[Table], ignored: Iterable[str]) -> None:
-        self.ignored = {folded(heading) for heading in ignored}
+        self.ignored = {folded(_printed(heading)) for heading in ignored}
         self._exact: dict[str, list[Field]] = {}
         self._loose: dict[str, list[Field]] = {}
         self._undotted: dict[str, list[Field]] = {}
@@ -67,7 +75,7 @@ class Headings:
 
     def field(self, heading: str) -> Field | None:
         """Give the one field that a heading names, or None for a column that has none to fill."""
-        if not folded(heading) or folded(heading) in self.ignored:
+        if not folded(heading) or folded(_printed(heading)) in self.ignored:
             return None
         found = self.candidates(heading)
         if len(found) == 1:
@@ -77,9 +85,9 @@ class Headings:
             raise InvalidValue(f"This heading is ambiguous. Write {options}.")
         close = difflib.get_close_matches(folded(heading)[:120], self._loose, 1, 0.7)
         hint = f"Did you mean {self._loose[close[0]][0]}?" if close else self.known()
+        argument = shlex.quote(_printed(heading)[:_MOST_QUOTED])
         raise InvalidValue(
-            f"No component has this field. {hint} To skip the column, pass --ignore "
-            f"{shown(heading.strip())}."
+            f"No component has this field. {hint} To skip the column, pass --ignore {argument}."
         )
 
     def known(self) -> str:

@@ -22,6 +22,8 @@ _HELD = MAX_LINE // 4  # the characters' worth of rows that wait to be written
 
 
 class Line(NamedTuple):
+    """A parsed line of a snapshot. `name` is its one key, and `length` is in characters."""
+
     number: int
     name: str
     fields: dict[str, Any]
@@ -29,6 +31,8 @@ class Line(NamedTuple):
 
 
 class Imported(NamedTuple):
+    """The world that a snapshot has become."""
+
     label: str
     tick: int
     entities: int

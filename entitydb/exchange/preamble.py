@@ -42,6 +42,8 @@ _JSON_NAMES = {int: "an integer", str: "text", bool: "true or false", list: "a l
 
 @dataclass(frozen=True)
 class Header:
+    """What the first line of a snapshot says."""
+
     tick: int
     state: dict[str, Any]  # as `Moment.state` gives it
     record_every: int | None
@@ -67,12 +69,14 @@ def header_of(moment: Moment) -> dict[str, Any]:
 
 
 def read_header(given: dict[str, Any]) -> Header:
-    if type(found := given.get("format")) is int and found != FORMAT:
+    if type(found := given.get("format")) is int and found > FORMAT:
         raise InvalidValue(
             f"This snapshot has format {shown(found)}, and this entitydb reads {FORMAT}. "
             "Upgrade entitydb."
         )
     _check_keys(given, _CLOCK, "the first line", *_CLOCK)
+    if found != FORMAT:
+        raise InvalidValue(f"No snapshot has format {shown(found)}. Write {FORMAT}.")
     if whole_number(given["tick"], "tick", 0) > _LAST_TICK:
         raise InvalidValue(f"tick must be at most {_LAST_TICK}.")
     every = given["record_every"]

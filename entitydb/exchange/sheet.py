@@ -20,6 +20,8 @@ Record = tuple[int, list[str]]  # a row's number as a spreadsheet shows it, and 
 
 
 class _Layout(NamedTuple):
+    """A row that may be the header, and how many fields it names with this delimiter."""
+
     matches: int
     delimiter: str
     number: int
@@ -27,6 +29,8 @@ class _Layout(NamedTuple):
 
 
 class Sheet:
+    """The header of a CSV file, the field that each column fills, and the rows below."""
+
     def __init__(self, file: TextFile, headings: Headings) -> None:
         self.file, self._ignored = file, headings.ignored
         self._padded, self.header_row = False, HEADER_WITHIN + 1  # until it is found
@@ -132,8 +136,12 @@ class Sheet:
         header = self._header
         width = max(self.fields, default=-1) + 1
         named = max(place for place, cell in enumerate(header) if folded(cell)) + 1
-        unnamed = [] if "" in self._ignored else [p for p in range(named) if not folded(header[p])]
+        unnamed = [place for place in range(named) if not folded(header[place])]
+        first_stray = named
+        if "" in self._ignored:
+            unnamed, first_stray = [], len(header)
         last: Record | None = None
+        count = 0
         for number, cells in islice(self._records(self.delimiter), self.header_row, None):
             if not "".join(cells).strip():
                 continue
@@ -141,12 +149,13 @@ class Sheet:
                 problem = f"It has {len(cells)} of the header's {named} cells. Add empty ones."
                 raise self.error(number, None, problem)
             if unnamed or len(cells) > named:
-                self._refuse_strays(number, cells, [*unnamed, *range(named, len(cells))])
+                self._refuse_strays(number, cells, [*unnamed, *range(first_stray, len(cells))])
             if named > 1 and cells == header:
                 raise self.error(number, None, "This repeats the header. Remove it.")
             last = number, [cell.strip(" ") for cell in cells] if self._padded else cells
+            count += 1
             yield last
-        if last and named > 1 and folded(last[1][0]).rstrip(":") in _TOTALS:
+        if last and count > 1 and named > 1 and folded(last[1][0]).rstrip(":") in _TOTALS:
             problem = (
                 "This looks like a row of totals. Remove it, or move it up if it is an entity."
             )

@@ -25,6 +25,8 @@ _HELD = 1_000_000  # the characters' worth of rows that wait to be written
 
 @dataclass(frozen=True)
 class Options:
+    """What the user asked of an import of CSV."""
+
     mark: str | None  # the decimal mark, if the user named it
     ignored: Sequence[str]
     progress: Progress
@@ -32,6 +34,8 @@ class Options:
 
 @dataclass(frozen=True)
 class Spawned:
+    """What an import of CSV added to a save."""
+
     label: str
     tick: int
     ids: range
