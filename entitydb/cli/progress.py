@@ -53,7 +53,7 @@ def row_counter(doing: str, counting: bool = True) -> Iterator[Progress]:
     from rich.console import Console
 
     bar = progress.Progress(
-        progress.SpinnerColumn(),
+        progress.SpinnerColumn("line"),  # in ASCII, which every terminal has
         progress.TextColumn(doing + (": {task.completed:,} rows" if counting else "")),
         progress.TimeElapsedColumn(),
         console=Console(stderr=True),

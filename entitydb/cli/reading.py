@@ -11,6 +11,7 @@ import click
 from entitydb import NotFound, ReadOnlyError, World
 from entitydb.cli.formats import FORMATS, byte_size, literal, printable, table_lines
 from entitydb.cli.options import FORMAT
+from entitydb.cli.streams import read_input
 from entitydb.databases.text import quote
 from entitydb.schema.display import counted
 from entitydb.schema.tables import Column, Table
@@ -34,7 +35,7 @@ def _snapshot(save: str, at: int | None = None) -> Iterator[World]:
 @FORMAT
 def sql(save: str, query: str, at: int | None, style: str) -> None:
     """Run a read-only QUERY on SAVE; - reads it from stdin."""
-    text = sys.stdin.read() if query == "-" else query
+    text = read_input() if query == "-" else query
     try:
         # Not world.sql, which fetches the whole answer before it gives the first row.
         with _snapshot(save, at) as world, world._stream(text) as answer:

@@ -26,6 +26,7 @@ import os, sys
 calls, answers = os.dup(0), os.dup(1)
 os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
 os.dup2(2, 1)
+sys.stdout.reconfigure(errors="backslashreplace")
 sys.path[:] = sys.argv[1:]
 from entitydb.sweeps.local import serve
 serve(calls, answers)
@@ -78,6 +79,7 @@ class LocalProcesses(ThreadPoolExecutor):
                 [sys.executable, "-u", "-c", _PROGRAM, *map(str, sys.path)],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
+                env=os.environ | {"PYTHONIOENCODING": sys.stderr.encoding or "utf-8"},
                 start_new_session=True,  # Ctrl-C is for the parent, which then ends us
             )
             self._children.append(child)

@@ -7,7 +7,6 @@ import copy
 import json
 import random
 import time
-import traceback
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -20,9 +19,9 @@ from entitydb.errors import (
     SaveError,
     SchemaError,
     ServerFull,
-    TickError,
     Unreachable,
 )
+from entitydb.runtime.tracebacks import game_traceback
 from entitydb.schema.notebook import latest
 from entitydb.schema.values import Row
 from entitydb.sweeps.cluster import cancellation
@@ -68,7 +67,7 @@ def perform(job: Job, run: Run) -> Outcome:
     except (Exception, SystemExit) as error:
         if isinstance(error, EntityDBError):
             return Outcome(error=str(error), fatal=type(error))
-        message = f"A worker cannot load the game. {_told(error)}\n{_trace(error)}".rstrip()
+        message = f"A worker cannot load the game. {_told(error)}\n{game_traceback(error)}".rstrip()
         return Outcome(error=message, fatal=EntityDBError)
     cancelled = cancellation()
     try:
@@ -76,7 +75,7 @@ def perform(job: Job, run: Run) -> Outcome:
     except Unreachable as error:
         return Outcome(error=f"A worker failed. {error}", fatal=SaveError)
     except (Exception, SystemExit) as error:
-        return Outcome(error=_told(error), trace=_trace(error))
+        return Outcome(error=_told(error), trace=game_traceback(error))
 
 
 def with_setup(app: App, setup: Callable[[World], object] | None) -> App:
@@ -179,14 +178,3 @@ def _told(error: BaseException) -> str:
     if isinstance(error, EntityDBError):
         return str(error)
     return f"{type(error).__name__}: {error}".rstrip(": ")
-
-
-def _trace(error: BaseException) -> str:
-    """Give the traceback of an exception in the game's Python, from the game's first frame."""
-    cause = error._user_error if isinstance(error, TickError) else error
-    if cause is None or isinstance(cause, EntityDBError):
-        return ""
-    entry = cause.__traceback__
-    while entry and entry.tb_frame.f_globals.get("__name__", "").startswith("entitydb."):
-        entry = entry.tb_next
-    return "".join(traceback.format_exception(type(cause), cause, entry or cause.__traceback__))
