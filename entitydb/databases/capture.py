@@ -36,13 +36,28 @@ class Capture(ABC):
     def install(self, triggers: Sequence[Trigger], views: Mapping[str, str]) -> None:
         """Make entitydb's triggers and these views exist, touching only those that differ."""
 
+    def uninstall(self) -> None:
+        """Drop entitydb's triggers, so that the next `install` makes all of them anew."""
+        self.install([], {})
+
     @abstractmethod
     def suspended(self, triggers: Sequence[Trigger]) -> AbstractContextManager[None]:
-        """Skip at least these triggers. The caller takes over their duties."""
+        """Skip these triggers of ours. The caller takes over their duties.
+
+        It cannot do that for what a user's trigger writes, so ask `has_foreign_trigger` first.
+        """
+
+    @abstractmethod
+    def silenced(self, triggers: Sequence[Trigger]) -> AbstractContextManager[None]:
+        """Skip these triggers, and users' own on the same tables, to put back recorded rows."""
 
     @abstractmethod
     def has_foreign_trigger(self, table: str) -> bool:
-        """Tell whether a table has a trigger that is not ours."""
+        """Tell whether writing to a table runs something of a user's, such as a trigger."""
+
+    def has_foreign_referrer(self, table: str) -> bool:
+        """Tell whether deleting a table's rows would act on a user's foreign key."""
+        return False
 
     def suspending_cost(self) -> int:
         """Give what `suspended` costs the rest of a tick, as the firing of so many triggers."""

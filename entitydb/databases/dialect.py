@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 import sqlalchemy as sa
 from sqlalchemy.types import TypeEngine
 
+from entitydb.databases.sums import FloatSums
 from entitydb.databases.text import quote, quoted, string, where
 from entitydb.schema.tables import ID, Column
 
@@ -20,6 +21,8 @@ class Dialect(ABC):
     table_options: ClassVar[dict[str, Any]] = {}
     entity_options: ClassVar[dict[str, Any]] = {}  # no client's insert may reuse an id
     clustered_options: ClassVar[dict[str, Any]] = {}
+    index_options: ClassVar[dict[str, dict[str, Any]]] = {}  # by the kind of the field
+    float_sums = FloatSums()
     declares_foreign_keys: ClassVar[bool]
     # For writes whose failure undoes the whole tick, so that they need not undo themselves.
     insert: ClassVar[str] = "INSERT INTO"

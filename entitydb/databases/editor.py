@@ -1,7 +1,7 @@
 """Schema editing: altering a world's tables without losing what users have built on them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -31,6 +31,12 @@ class SchemaEditor(ABC):
 
     def created(self, table: str, role: str) -> None:  # noqa: B027
         """Finish a table that has just been created."""
+
+    def number_entities(self) -> None:  # noqa: B027
+        """Have `game_object` give the next id to a client's `DEFAULT VALUES`."""
+
+    def free_names(self, names: Collection[str]) -> None:  # noqa: B027
+        """Rename what the database has named on our behalf, where a new table needs the name."""
 
     @abstractmethod
     def altering(self, views: Sequence[str]) -> AbstractContextManager[None]:

@@ -24,6 +24,11 @@ def quoted(names: Iterable[str], prefix: str = "") -> str:
     return ", ".join(prefix + quote(name) for name in names)
 
 
+def folded(name: str) -> str:
+    """Put a name in lower case as both databases do, which is only in ASCII."""
+    return name.encode().lower().decode()
+
+
 def string(text: str) -> str:
     return "'" + text.replace("'", "''") + "'"
 

@@ -131,6 +131,7 @@ class Editor:
 
     def rename_type(self, old: Table, name: str) -> None:
         new = replace(old, name=name, renamed_from=tuple({*old.renamed_from, old.name} - {name}))
+        self.db.editor.free_names([name])
         if self.db.relations() & {name, f"{name}_history"}:
             raise SchemaError(f"{old.name} cannot be renamed: the save has another table {name!r}.")
         pairs = [(old, new)] + [

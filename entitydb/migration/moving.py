@@ -71,8 +71,8 @@ class _Merge:
         ]
         sets = ", ".join(f"{quote(new)} = excluded.{quote(new)}" for new in self.origins)
         self.editor.run(
-            f"INSERT INTO {target} ({quoted((ID, *self.taker.names))}) SELECT {ID}, "
-            f"{', '.join(values)} FROM {source} WHERE true ON CONFLICT ({ID}) DO UPDATE SET {sets}"
+            f"INSERT INTO {target} AS _row ({quoted((ID, *self.taker.names))}) SELECT {ID}, "
+            f"{', '.join(values)} FROM {source} WHERE 1 = 1 ON CONFLICT ({ID}) DO UPDATE SET {sets}"
         )
 
     def history(self) -> None:

@@ -67,6 +67,8 @@ def update(store: Store, table: Table, rows: int, run: Callable[[], int]) -> int
     watched = any(watch.on == "changed" for watch in store.catalog.followers(table))
     if watched or not is_much_of(store, table, rows, KEYFRAME_SHARE):
         return run()
+    if store.db.capture.has_foreign_trigger(table.name):  # it may write what must be noted
+        return run()
     with store.db.capture.suspended([t for t in store.triggers([table]) if t.event == "update"]):
         changed = run()
     number = store.catalog.numbers[table.name]

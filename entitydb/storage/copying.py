@@ -10,8 +10,8 @@ from entitydb.errors import SaveError
 from entitydb.schema.tables import ENTITIES, Column, Table
 from entitydb.schema.values import Row
 from entitydb.storage.catalog import all_columns
-from entitydb.storage.ddl import BORN, EPOCH, LOG_COLUMNS, MOMENT
-from entitydb.storage.moments import Moment, portable
+from entitydb.storage.ddl import BORN, EPOCH, LOG_COLUMNS, LOG_ID, MOMENT
+from entitydb.storage.moments import Moment, forgotten_at, is_format_1, portable, set_forgotten_at
 from entitydb.storage.opening import closing_on_error, opening, start_world
 from entitydb.storage.recorder import begin_history
 from entitydb.storage.store import STATE_COLUMNS, Store
@@ -89,9 +89,13 @@ def _copy_history(moment: Moment, target: Store, progress: Progress | None) -> N
         log, columns = source.catalog.log(table), [*_columns(*LOG_COLUMNS), *table.columns]
         upto = " AND ".join(f"{column} <= {made}" for column in (EPOCH, MOMENT, BORN))
         copy(log, columns, f"SELECT {quoted(c.name for c in columns)} FROM {log} WHERE {upto}")
-    names = ("tick", "half", "recorded", "inputs", *STATE_COLUMNS)
+    names = ["tick", "half", "recorded", "inputs", *STATE_COLUMNS]
+    if not is_format_1(source):
+        names.append("compensated")
     earlier = f"SELECT {', '.join(names)} FROM entitydb_moment WHERE 2 * tick + half <= {made}"
     copy("entitydb_moment", _columns(*names), earlier)
+    if (forgotten := forgotten_at(source)) is not None:
+        set_forgotten_at(target, min(forgotten, moment.tick))
     noted = ["SELECT stepping, type, id FROM entitydb_pending"] if moment.live else []
     for select in noted or pending_again(moment):
         copy("entitydb_pending", _columns("stepping", "type", "id"), select)
@@ -101,7 +105,7 @@ def pending_again(moment: Moment) -> list[str]:
     """Select a past tick's inputs as rows of `entitydb_pending`."""
     numbers = moment.store.catalog.numbers
     return [
-        f"SELECT 0, {numbers[table.name]}, n FROM ({moment.input_select(table)}) AS _inputs"
+        f"SELECT 0, {numbers[table.name]}, {LOG_ID} FROM ({moment.input_select(table)}) AS _inputs"
         for table in moment.written()
     ]
 

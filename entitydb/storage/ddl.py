@@ -79,7 +79,11 @@ def indexes(dialect: Dialect, table: Table, number: int) -> list[sa.Index]:
         return []
     made = live_table(dialect, table)
     return [
-        sa.Index(f"entitydb_index_{number}_{digest(*names)}", *(made.c[name] for name in names))
+        sa.Index(
+            f"entitydb_index_{number}_{digest(*names)}",
+            *(made.c[name] for name in names),
+            **dialect.index_options.get(table.column(names[0]).kind, {}),
+        )
         for names in wanted
     ]
 

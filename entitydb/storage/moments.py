@@ -46,6 +46,14 @@ class Moment:
         )
         return dict(zip(STATE_COLUMNS, row, strict=True))
 
+    def compensated(self) -> bool | None:
+        """Tell whether the database's own `sum` compensated in this tick, if the save says."""
+        if is_format_1(self.store):
+            return None
+        sql = "SELECT compensated FROM entitydb_moment WHERE tick = :tick AND half = 0"
+        found = self.store.db.scalar(sql, {"tick": self.tick})
+        return None if found is None else bool(found)
+
     def select(self, table: Table) -> str:
         """Select a table's `all_columns`."""
         store = self.store
@@ -84,23 +92,41 @@ class Moment:
         return [store.catalog.by_number[n] for n in sorted(numbers) if n in store.catalog.by_number]
 
     def input_select(self, table: Table) -> str:
-        """Select the inputs to a table: each row's id as `n`, 1 if it was deleted, its fields."""
+        """Select the inputs to a table: `entitydb_id`, 1 if the row was deleted, its fields."""
         store = self.store
         if self.live:
             fields = "".join(f", _live.{quote(name)}" for name in table.names)
             key = row_id(table, "_live")
             live = store.dialect.probe(quote(table.name), "_live", f"{key} = _noted.id", outer=True)
             return (
-                f"SELECT _noted.id AS n, CASE WHEN {key} IS NULL THEN 1 ELSE 0 END{fields} "
+                f"SELECT _noted.id AS {LOG_ID}, CASE WHEN {key} IS NULL THEN 1 ELSE 0 END{fields} "
                 f"FROM entitydb_pending AS _noted{live} WHERE _noted.stepping = 0 "
                 f"AND _noted.type = {store.catalog.numbers[table.name]}"
             )
         log = store.catalog.log(table)
         return (
-            f"SELECT {LOG_ID} AS n, {quoted((GONE, *table.names))} FROM {log} "
+            f"SELECT {quoted((LOG_ID, GONE, *table.names))} FROM {log} "
             f"WHERE {EPOCH} = {past.epoch_at(log, str(self.number))} "
             f"AND {self.number} IN ({MOMENT}, {BORN})"
         )
+
+
+def is_format_1(store: Store) -> bool:
+    """Tell whether a save lacks the columns of format 2. Reading a save does not upgrade it."""
+    return bool(store.db.scalar("SELECT version_num FROM entitydb_version") == "1")
+
+
+def forgotten_at(store: Store) -> int | None:
+    """Give the last tick that was made before history was shortened, if it ever was."""
+    sql = "SELECT forgotten_at FROM entitydb_world"
+    if is_format_1(store):
+        sql = "SELECT tick FROM entitydb_clock WHERE (SELECT min(tick) FROM entitydb_moment) > 0"
+    tick: int | None = store.db.scalar(sql)
+    return tick
+
+
+def set_forgotten_at(store: Store, tick: int) -> None:
+    store.db.run("UPDATE entitydb_world SET forgotten_at = :tick", {"tick": tick})
 
 
 def first_key(moment: int) -> int:

@@ -13,10 +13,11 @@ from entitydb.databases.base import Database
 from entitydb.databases.dialect import Dialect
 from entitydb.errors import NoSave, SaveError
 from entitydb.schema.tables import ENTITIES
+from entitydb.storage import ddl
 from entitydb.storage.recorder import record_moment
 from entitydb.storage.store import Store
 
-FORMAT = 1  # the newest revision in migrations/
+FORMAT = 2  # the newest revision in migrations/
 ALEMBIC_LOCK = threading.RLock()  # Alembic keeps its context in module globals
 
 
@@ -67,13 +68,29 @@ def opening(store: Store) -> Iterator[bool]:
         if found is None:
             for statement in _creation(store.dialect):
                 store.db.run(statement)
-        elif found != FORMAT:
-            with store.db.translating():
-                _run_revisions({"connection": store.db.connection})
-        if found is not None:
+        else:
             store.refresh(lock=True)
             store.generation = store.clock.generation
+            if found != FORMAT:
+                upgrade_format(store)
         yield found is None
+
+
+def upgrade_format(store: Store) -> None:
+    """Bring a save to the newest format, inside a transaction that writes."""
+    db = store.db
+    if db.scalar("SELECT version_num FROM entitydb_version") == str(FORMAT):
+        return
+    saved_format(db)  # refuses a newer one
+    with db.translating():
+        _run_revisions({"connection": db.connection})
+    db.capture.uninstall()
+    db.editor.number_entities()
+    for number, table in store.catalog.by_number.items():
+        for index in ddl.indexes(store.dialect, table, number):
+            db.run(f"DROP INDEX IF EXISTS {index.name}")
+            ddl.create(db, index)
+    store.catalog_changed()
 
 
 def _run_revisions(options: dict[str, Any]) -> None:
@@ -100,7 +117,7 @@ def _creation(dialect: Dialect) -> list[str]:
 def start_world(store: Store, seed: int, dt: float, record_every: int | None, start: str) -> None:
     """Fill the tables of a world that `opening` has found to be new."""
     store.db.run(
-        "INSERT INTO entitydb_world VALUES (:every, :start)",
+        "INSERT INTO entitydb_world (record_every, starting_values) VALUES (:every, :start)",
         {"every": record_every, "start": start},
     )
     store.db.run(

@@ -69,15 +69,18 @@ def _inputs_moment(dialect: Dialect, if_moved: bool) -> str:
         "EXISTS (SELECT 1 FROM entitydb_moment AS _made WHERE _made.tick = _now.tick "
         f"AND _made.half = 0 AND {dialect.differ(STATE_COLUMNS, '_now', '_made')})"
     )
-    return _moment(dialect, "1, 0, :inputs") + f" WHERE {moved}" * if_moved
+    copy = _moment(dialect, "1, 0, :inputs, NULL")
+    return f"{copy} WHERE {moved}" if if_moved else copy
 
 
 @cache
 def _moment(dialect: Dialect, values: str) -> str:
-    """Copy the clock, with these values for `half`, `recorded` and `inputs`."""
+    """Copy the clock, with these values for `half`, `recorded`, `inputs` and `compensated`."""
     state = [f"{next_id_sql(dialect)} AS {n}" if n == "next_id" else n for n in STATE_COLUMNS]
+    kept = ", ".join(STATE_COLUMNS)
     return (
-        f"INSERT INTO entitydb_moment SELECT tick, {values}, {', '.join(STATE_COLUMNS)} "
+        f"INSERT INTO entitydb_moment (tick, half, recorded, inputs, compensated, {kept}) "
+        f"SELECT tick, {values}, {kept} "
         f"FROM (SELECT tick, {', '.join(state)} FROM entitydb_clock) AS _now"
     )
 
@@ -85,7 +88,8 @@ def _moment(dialect: Dialect, values: str) -> str:
 def record_moment(store: Store, recorded: bool) -> None:
     """Keep the clock as the present tick made it. Replay needs `dt` even of ticks not kept."""
     store.save_clock()
-    store.db.run(_moment(store.dialect, f"0, {int(recorded)}, ''"))
+    compensated = store.db.summation.compensates
+    store.db.run(_moment(store.dialect, f"0, {int(recorded)}, '', {int(compensated)}"))
 
 
 def begin_history(store: Store) -> None:

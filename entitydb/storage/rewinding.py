@@ -1,11 +1,14 @@
 """Discard the later part of history, or the earlier. Each runs inside a writing transaction."""
 
+from entitydb.databases.dialect import upsert_clause
 from entitydb.databases.text import quote, quoted
-from entitydb.errors import NotFound
+from entitydb.errors import InvalidValue, NotFound
+from entitydb.schema.tables import ID, Table
 from entitydb.storage.catalog import EVENT_KEY, all_columns
 from entitydb.storage.copying import Progress, pending_again, set_state
 from entitydb.storage.ddl import BORN, EPOCH, MOMENT
-from entitydb.storage.moments import Moment, first_key
+from entitydb.storage.moments import Moment, first_key, set_forgotten_at
+from entitydb.storage.opening import upgrade_format
 from entitydb.storage.past import epoch_at
 from entitydb.storage.reader import require_recorded
 from entitydb.storage.store import Store
@@ -17,28 +20,60 @@ def rewind(store: Store, tick: int, progress: Progress | None = None) -> None:
     moment, db, made = Moment(store, tick), store.db, 2 * tick
     if moment.live:
         return
+    upgrade_format(store)
     store.advance_generation()
     state = moment.state()
     db.run("DELETE FROM entitydb_pending")
     for select in pending_again(moment):
         db.run(f"INSERT INTO entitydb_pending {select}")
-    with db.capture.suspended(store.triggers(store.catalog)):
+    with db.capture.silenced(store.triggers(store.catalog)):
+        for table in store.catalog.recorded:
+            _clear(moment, table)  # all first: a foreign key's action may write to any of them
         for table in store.catalog:
-            name = quote(table.name)
-            if table.role == "event":
-                rows = db.run(f"DELETE FROM {name} WHERE {EVENT_KEY} >= {first_key(made + 2)}")
-            else:
-                log, columns = store.catalog.log(table), quoted(c.name for c in all_columns(table))
-                db.run(f"DELETE FROM {name}")
-                db.run(f"INSERT INTO {name} ({columns}) {moment.select(table)}")
-                later = " OR ".join(f"{column} > {made}" for column in (EPOCH, MOMENT, BORN))
-                recent = f"{EPOCH} >= coalesce({epoch_at(log, str(made))}, 0)"
-                rows = db.run(f"DELETE FROM {log} WHERE {recent} AND ({later})")
+            if table.role != "event":
+                _restore(moment, table)
+            rows = _discard_later(moment, table)
             if progress:
                 progress(table.name, rows)
     db.run(f"DELETE FROM entitydb_moment WHERE tick >= {tick} AND 2 * tick + half > {made}")
+    db.run(f"UPDATE entitydb_world SET forgotten_at = {tick} WHERE forgotten_at > {tick}")
     set_state(store, tick, state)
     store.cache.clear()
+
+
+def _clear(moment: Moment, table: Table) -> None:
+    """Empty a table, but for the rows that are to stay if a user's foreign key refers to it."""
+    db, delete = moment.store.db, f"DELETE FROM {quote(table.name)}"
+    if table.role != "resource" and db.capture.has_foreign_referrer(table.name):
+        then = f"SELECT {ID} FROM ({moment.select(table)}) AS _then"
+        later = f"SELECT {ID} FROM {quote(table.name)} EXCEPT {then}"
+        delete += f" WHERE {db.dialect.member(ID, later)}"
+    db.run(delete)
+
+
+def _restore(moment: Moment, table: Table) -> None:
+    db, columns = moment.store.db, quoted(column.name for column in all_columns(table))
+    insert = f"INSERT INTO {quote(table.name)} AS _row ({columns}) {moment.select(table)}"
+    if table.role != "resource" and db.capture.has_foreign_referrer(table.name):
+        insert += upsert_clause(db.dialect, table.names)
+    try:
+        db.run(insert)
+    except InvalidValue as error:
+        raise InvalidValue(
+            f"The rows that {table.name} had at tick {moment.tick} break an index or constraint of "
+            f"your own, so nothing was rewound. Drop that, or fork the tick instead. {error}"
+        ) from None
+
+
+def _discard_later(moment: Moment, table: Table) -> int:
+    """Cut a table's history after a tick, and count the rows. Its inputs are pending again."""
+    db, made = moment.store.db, 2 * moment.tick
+    if table.role == "event":
+        return db.run(f"DELETE FROM {quote(table.name)} WHERE {EVENT_KEY} >= {first_key(made + 2)}")
+    log = moment.store.catalog.log(table)
+    later = " OR ".join(f"{column} > {made}" for column in (EPOCH, MOMENT, BORN))
+    recent = f"{EPOCH} >= coalesce({epoch_at(log, str(made))}, 0)"
+    return db.run(f"DELETE FROM {log} WHERE {recent} AND ({later})")
 
 
 def forget(store: Store, before: int, progress: Progress | None = None) -> None:
@@ -52,9 +87,11 @@ def forget(store: Store, before: int, progress: Progress | None = None) -> None:
     first = db.scalar("SELECT min(tick) FROM entitydb_moment")
     if first is not None and before <= first:
         return
+    upgrade_format(store)
+    set_forgotten_at(store, store.clock.tick)
     kept = Moment(store, before, inputs=False) if store.recording else Moment.now(store)
     waiting, events = kept.undelivered(), store.catalog.of_role("event")
-    with db.capture.suspended(store.triggers(events)):
+    with db.capture.silenced(store.triggers(events)):
         for table in store.catalog if store.recording else events:
             if table.role == "event":
                 end = min(first_key(2 * before) - 1, waiting.get(table.name, 2**63 - 1))

@@ -50,6 +50,8 @@ def spawn(store: Store, ids: range, components: Mapping[Table, Sequence[Row]]) -
         check_references(store, table, rows, ids)
     bounds = {"first": ids[0], "last": ids[-1]}
     quiet = [ENTITIES, *components] if len(ids) >= BULK_ROWS else []
+    if any(store.db.capture.has_foreign_trigger(table.name) for table in quiet):
+        quiet = []  # such a trigger may write to any row of any table
     with store.db.capture.suspended(store.triggers(quiet)) if quiet else nullcontext():
         store.db.run(f"INSERT INTO game_object {store.dialect.id_range()}", bounds)
         for table, rows in components.items():

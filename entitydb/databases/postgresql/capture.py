@@ -1,16 +1,24 @@
 """Install and suspend triggers on PostgreSQL."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from entitydb.databases.capture import Capture, Trigger
 from entitydb.databases.postgresql.functions import FUNCTIONS, Function
-from entitydb.databases.postgresql.triggers import trigger_ddl
+from entitydb.databases.postgresql.triggers import SUSPENDED, trigger_ddl
 from entitydb.databases.text import quote, string
+from entitydb.schema.values import Row
 
 if TYPE_CHECKING:
     from entitydb.databases.postgresql.connection import PostgreSQL
+
+_FOREIGN = """(
+    SELECT 'TRIGGER' AS kind, oid, tgname AS name, tgrelid AS relation, tgenabled AS mode
+    FROM pg_trigger WHERE NOT tgisinternal AND NOT starts_with(tgname, 'entitydb_')
+    UNION ALL SELECT 'RULE', oid, rulename, ev_class, ev_enabled FROM pg_rewrite
+) AS _foreign"""
+_ENABLE = {"O": "ENABLE", "A": "ENABLE ALWAYS", "R": "ENABLE REPLICA"}
 
 
 class PostgreSQLCapture(Capture):
@@ -40,9 +48,8 @@ class PostgreSQLCapture(Capture):
     def install_functions(self, functions: Mapping[str, Function]) -> None:
         rows = self.db.rows(f"SELECT proname, prosrc FROM {self.db.members('pg_proc')}")
         bodies: dict[str, str] = dict(rows)
-        path = f"SET search_path = {quote(self.db.schema)}"
         creates = [
-            f"CREATE OR REPLACE FUNCTION {name}{f.signature.format(path=path)} AS {string(f.body)}"
+            f"CREATE OR REPLACE FUNCTION {name}{f.signature} AS {string(f.body)}"
             for name, f in functions.items()
             if bodies.get(name) != self.db.qualified(f.body)
         ]
@@ -51,14 +58,42 @@ class PostgreSQLCapture(Capture):
 
     @contextmanager
     def suspended(self, triggers: Sequence[Trigger]) -> Iterator[None]:
-        self.db.run("SET LOCAL entitydb.quiet = 'on'")
+        names = "".join(f"{trigger.name}," for trigger in triggers)
+        self.db.run(f"SET LOCAL {SUSPENDED} = {string(names)}")
         yield
-        self.db.run("SET LOCAL entitydb.quiet = 'off'")
+        self.db.run(f"SET LOCAL {SUSPENDED} = ''")
+
+    @contextmanager
+    def silenced(self, triggers: Sequence[Trigger]) -> Iterator[None]:
+        with self.disabling_foreign({t.table for t in triggers}), self.suspended(triggers):
+            yield
+
+    @contextmanager
+    def disabling_foreign(self, tables: Collection[str]) -> Iterator[None]:
+        """Disable users' triggers and rules for a block, which may rename or drop the tables."""
+        modes = {(kind, oid): mode for kind, oid, mode in self._foreign(tables)}
+        for kind, oid in modes:
+            self._switch(kind, oid, "DISABLE")
+        yield
+        for (kind, oid), mode in modes.items():
+            self._switch(kind, oid, _ENABLE[mode])
+
+    def _switch(self, kind: str, oid: int, how: str) -> None:
+        named = f"SELECT CAST(CAST(relation AS regclass) AS text), name FROM {_FOREIGN}"
+        for table, name in self.db.rows(f"{named} WHERE kind = '{kind}' AND oid = {oid}"):
+            self.db.run_verbatim(f"ALTER TABLE {table} {how} {kind} {quote(name)}")
+
+    def _foreign(self, tables: Collection[str]) -> list[Row]:
+        among = "SELECT to_regclass(quote_ident(name)) FROM unnest(CAST(:tables AS text[])) AS name"
+        return self.db.rows(
+            f"SELECT kind, oid, mode FROM {_FOREIGN} "
+            f"WHERE mode <> 'D' AND {self.db.dialect.member('relation', among)}",
+            {"tables": list(tables)},
+        )
 
     def has_foreign_trigger(self, table: str) -> bool:
-        found = self.db.rows(
-            "SELECT 1 FROM pg_trigger WHERE tgrelid = to_regclass(CAST(:table AS text)) "
-            "AND NOT tgisinternal AND NOT starts_with(tgname, 'entitydb_')",
-            {"table": quote(table)},
-        )
-        return bool(found)
+        return bool(self._foreign([table]))
+
+    def has_foreign_referrer(self, table: str) -> bool:
+        sql = "SELECT 1 FROM pg_constraint WHERE confrelid = to_regclass(CAST(:table AS text))"
+        return bool(self.db.rows(sql, {"table": quote(table)}))

@@ -30,6 +30,11 @@ class PostgreSQLDialect(Dialect):
         "bool": sa.Boolean(),
         "bytes": sa.LargeBinary(),
     }
+    # A B-tree refuses a value of over 2,704 bytes. SP-GiST takes any text, and finds ranges too.
+    index_options = {
+        **{kind: {"postgresql_using": "spgist"} for kind in ("str", "list", "dict")},
+        "bytes": {"postgresql_using": "hash"},
+    }
     # Room for a second version of each row lets updates reuse their page and skip the index.
     storage = "fillfactor = 45"
     declares_foreign_keys = False  # they are checked row by row; our triggers check by the set

@@ -1,7 +1,8 @@
 """Alter tables on PostgreSQL."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from string import digits
 from typing import TYPE_CHECKING
 
 import sqlalchemy as sa
@@ -17,6 +18,11 @@ from entitydb.schema.tables import ID
 if TYPE_CHECKING:
     from entitydb.databases.postgresql.connection import PostgreSQL
 
+_OUR_KEY = """
+SELECT indexrelid FROM pg_index JOIN pg_trigger ON tgrelid = indrelid
+WHERE indexrelid = to_regclass(CAST(:name AS text)) AND indisprimary AND tgname = 'entitydb_lock'
+"""
+
 
 class PostgreSQLEditor(SchemaEditor):
     """Sets users' own objects aside while tables change, and makes them again."""
@@ -27,13 +33,32 @@ class PostgreSQLEditor(SchemaEditor):
         if role in ("component", "resource"):
             self.db.run(f"ALTER TABLE {quote(table)} SET ({PostgreSQLDialect.storage})")
         if role == "entities":
-            self.db.capture.install_functions(FUNCTIONS)
-            self.db.script([f"ALTER TABLE {table} ALTER {ID} SET DEFAULT entitydb_next_id()"])
+            self.number_entities()
+
+    def number_entities(self) -> None:
+        self.db.capture.install_functions(FUNCTIONS)
+        self.db.script(
+            [
+                f"ALTER TABLE game_object ALTER {ID} SET DEFAULT entitydb_new_id('game_object')",
+                "DROP FUNCTION IF EXISTS entitydb_next_id()",  # format 1's
+            ]
+        )
+
+    def free_names(self, names: Collection[str]) -> None:
+        # The key of the table `pos` is the index `pos_pkey`, a name that a type may want.
+        for name in names:
+            if name.rstrip(digits).endswith("_pkey"):
+                for (oid,) in self.db.rows(_OUR_KEY, {"name": quote(name)}):
+                    self.db.run(f"ALTER INDEX {quote(name)} RENAME TO entitydb_key_{oid}")
 
     @contextmanager
     def altering(self, views: Sequence[str]) -> Iterator[None]:
-        self.db.capture.install([], {})
+        ours = f"{self.db.members('pg_trigger', 'tgrelid')} AND tgname = 'entitydb_lock'"
+        named = f"SELECT (SELECT relname FROM pg_class WHERE oid = tgrelid) FROM {ours}"
+        tables = [name for (name,) in self.db.rows(named)]
+        self.db.capture.uninstall()
         with ExitStack() as stack:
+            stack.enter_context(self.db.capture.disabling_foreign(tables))
             for view in views:
                 stack.enter_context(self.setting_aside(dependents(self.db, quote(view))))
             granted = {view: rights(self.db, quote(view)) for view in views}

@@ -8,8 +8,27 @@ from typing import NamedTuple
 
 
 class Function(NamedTuple):
-    signature: str  # `{path}` stands for the clause that pins the world's schema
+    """A function's definition: all that follows its name and precedes its body, and the body."""
+
+    signature: str
     body: str
+
+
+def in_world(schema: str, signature: str, steps: str) -> Function:
+    """Define a function that finds the world's tables in the schema that an expression names.
+
+    A path fixed in the definition would go stale when the schema is renamed. The SET clause only
+    has the caller's path restored on return. A client's temporary tables come last.
+    """
+    return Function(
+        f"{signature} LANGUAGE plpgsql SET search_path = pg_catalog",
+        "#variable_conflict use_column\n"
+        f"DECLARE entitydb_path text := set_config('search_path', {schema} || ', pg_temp', true);"
+        f"\nBEGIN {steps} END",
+    )
+
+
+TRIGGERS_SCHEMA = "quote_ident(TG_TABLE_SCHEMA)"
 
 
 _FLOATS = "(a float8, b float8) RETURNS float8 IMMUTABLE LANGUAGE "
@@ -87,15 +106,16 @@ FUNCTIONS = {
         "BEGIN RAISE EXCEPTION USING ERRCODE = '23000', MESSAGE = TG_ARGV[0]; END",
     ),
     # Updating the row, not just locking it, also fails a writer whose snapshot is out of date.
-    "entitydb_lock": Function(
-        "() RETURNS trigger LANGUAGE plpgsql {path}",
-        """BEGIN
-        UPDATE entitydb_clock SET tick = tick WHERE xmin <> xid(pg_current_xact_id());
-        RETURN NULL; END""",
+    "entitydb_lock": in_world(
+        TRIGGERS_SCHEMA,
+        "() RETURNS trigger",
+        """UPDATE entitydb_clock SET tick = tick WHERE xmin <> xid(pg_current_xact_id());
+        RETURN NULL;""",
     ),
-    "entitydb_next_id": Function(
-        "() RETURNS bigint VOLATILE LANGUAGE plpgsql {path}",
-        """BEGIN RETURN greatest((SELECT next_id FROM entitydb_clock),
-        (SELECT max(game_object_id) + 1 FROM game_object)); END""",
+    "entitydb_new_id": in_world(
+        "(SELECT CAST(CAST(relnamespace AS regnamespace) AS text) FROM pg_class WHERE oid = $1)",
+        "(entities regclass) RETURNS bigint VOLATILE",
+        """RETURN greatest((SELECT next_id FROM entitydb_clock),
+        (SELECT max(game_object_id) + 1 FROM game_object));""",
     ),
 }

@@ -2,10 +2,10 @@
 
 from entitydb.databases.capture import Trigger
 from entitydb.databases.dialect import Dialect
-from entitydb.databases.postgresql.functions import Function
+from entitydb.databases.postgresql.functions import TRIGGERS_SCHEMA, Function, in_world
 from entitydb.databases.text import quote, quoted, string
 
-_LOUD = "current_setting('entitydb.quiet', true) IS DISTINCT FROM 'on'"
+SUSPENDED = "entitydb.suspended"  # a setting: the names of triggers, each followed by a comma
 _FOREIGN = "current_setting('entitydb.client', true) IS DISTINCT FROM 'on'"
 
 
@@ -15,6 +15,8 @@ def trigger_ddl(
     """Give the triggers that one of ours needs, by name and table, and add their functions."""
     table, event, made = quote(trigger.table), trigger.event, {}
 
+    active = f"strpos(coalesce(current_setting('{SUSPENDED}', true), ''), '{trigger.name},') = 0"
+
     def add(name: str, timing: str, scope: str, when: str, call: str) -> None:
         made[name, trigger.table] = (
             f"CREATE TRIGGER {name} {timing} ON {table} {scope} WHEN ({when}) "
@@ -23,8 +25,7 @@ def trigger_ddl(
 
     def define(name: str, body: str) -> str:
         options = "SET enable_seqscan = off SET enable_nestloop = off SET jit = off"
-        signature = f"() RETURNS trigger LANGUAGE plpgsql {{path}} {options}"
-        functions[name] = Function(signature, f"#variable_conflict use_column\nBEGIN {body} END")
+        functions[name] = in_world(TRIGGERS_SCHEMA, f"() RETURNS trigger {options}", body)
         return f"{name}()"
 
     each = "FOR EACH STATEMENT"
@@ -38,13 +39,13 @@ def trigger_ddl(
             trigger.name,
             f"AFTER {event}",
             scope,
-            _LOUD,
+            active,
             define(trigger.name, _body(dialect, trigger)),
         )
     if trigger.fixed:
         message = string(f"{trigger.table}.{trigger.fixed[0]} cannot be changed")
         timing = f"BEFORE UPDATE OF {quoted(trigger.fixed)}"
-        add(f"{trigger.name}_fixed", timing, each, _LOUD, f"entitydb_refuse({message})")
+        add(f"{trigger.name}_fixed", timing, each, active, f"entitydb_refuse({message})")
     if trigger.stamps:
         (key, least), (column, value) = trigger.stamps
         name = f"{trigger.name}_stamp"

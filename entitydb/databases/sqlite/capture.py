@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from entitydb.databases.capture import Capture, Trigger
 from entitydb.databases.sqlite.triggers import trigger_ddl
-from entitydb.databases.text import quote
+from entitydb.databases.text import folded, quote
 
 if TYPE_CHECKING:
     from entitydb.databases.sqlite.connection import SQLite
@@ -59,6 +59,22 @@ class SQLiteCapture(Capture):
         yield
         for sql in made.values():
             self.db.run(sql)
+
+    @contextmanager
+    def silenced(self, triggers: Sequence[Trigger]) -> Iterator[None]:
+        # They are made again in the same order, as that decides the order in which they fire.
+        tables, found = {trigger.table for trigger in triggers}, []
+        for schema in ("main", "temp"):
+            listed = f"SELECT name, tbl_name, sql FROM {schema}.sqlite_master"
+            rows = self.db.rows(f"{listed} WHERE type = 'trigger' ORDER BY rowid")
+            found += [(schema, name, sql) for name, table, sql in rows if folded(table) in tables]
+        for schema, name, _ in found:
+            self.db.run_verbatim(f"DROP TRIGGER {schema}.{quote(name)}")
+        yield
+        for schema, _, sql in found:  # SQLite keeps a definition without the word TEMP
+            self.db.run_verbatim(
+                sql.replace("CREATE", "CREATE TEMP", 1) if schema == "temp" else sql
+            )
 
     def has_foreign_trigger(self, table: str) -> bool:
         if self._version is None:  # no one else can commit before this transaction ends

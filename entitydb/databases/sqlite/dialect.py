@@ -10,6 +10,7 @@ import sqlalchemy as sa
 from sqlalchemy.dialects.sqlite.pysqlite import SQLiteDialect_pysqlite
 
 from entitydb.databases.dialect import Dialect, finite_check, float_remainder, member_check
+from entitydb.databases.sqlite.sums import FLOAT_SUMS
 from entitydb.databases.text import quote, string, where
 from entitydb.schema.tables import ID, Column
 from entitydb.schema.values import INT_MIN
@@ -41,6 +42,7 @@ class SQLiteDialect(Dialect):
     entity_options = {"sqlite_strict": True, "sqlite_autoincrement": True}
     clustered_options = {"sqlite_strict": True, "sqlite_with_rowid": False}
     declares_foreign_keys = True  # for tools that draw them; triggers do the enforcing
+    float_sums = FLOAT_SUMS
     sums_sorted_input = groups_by_sorting = True
     insert, update = "INSERT OR FAIL INTO", "UPDATE OR FAIL"  # these keep no statement journal
     fence = "LIMIT -1 OFFSET 0"
@@ -135,7 +137,8 @@ class SQLiteDialect(Dialect):
         return f"{self.update} {table} SET ({', '.join(values)}) = ({new} UNION ALL {old})"
 
     def id_list(self, parameter: str) -> str:
-        return f"SELECT value FROM json_each(:{parameter})"
+        # A table of the same name hides the function, but not in the schema `temp`.
+        return f"SELECT value FROM temp.json_each(:{parameter})"
 
     def id_range(self) -> str:
         return (
@@ -164,7 +167,7 @@ class SQLiteDialect(Dialect):
         )
 
     def ordered_sum(self, value: str, order: str) -> str:
-        return f"sum({value})"
+        return f"{self.float_sums.aggregate}({value})"
 
     def row(self, event: str) -> str:
         return "OLD" if event == "delete" else "NEW"

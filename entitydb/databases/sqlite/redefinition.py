@@ -9,7 +9,7 @@ from entitydb.errors import SchemaError
 
 def redefinition(db: Database, table: sa.Table) -> list[str]:
     name, columns = quote(table.name), quoted(column.name for column in table.columns)
-    present = db.rows("SELECT name FROM pragma_table_xinfo(:name)", {"name": table.name})
+    present = db.rows("SELECT name FROM temp.pragma_table_xinfo(:name)", {"name": table.name})
     if strays := [column for (column,) in present if column not in table.columns]:
         raise SchemaError(
             f"{table.name} has the column {strays[0]!r}, which is not a field and would be "

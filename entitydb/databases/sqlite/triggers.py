@@ -6,6 +6,8 @@ from entitydb.databases.capture import Trigger
 from entitydb.databases.dialect import Dialect
 from entitydb.databases.text import quote, quoted, string
 
+_ROWID = ("rowid", "_rowid_", "oid")  # other names for the key, which UPDATE OF does not follow
+
 
 def trigger_ddl(dialect: Dialect, trigger: Trigger) -> dict[str, str]:
     """Give each SQLite trigger that one of ours needs, by name."""
@@ -34,13 +36,19 @@ def trigger_ddl(dialect: Dialect, trigger: Trigger) -> dict[str, str]:
     if trigger.fixed:
         moved = [dialect.differ(trigger.fixed, "NEW", "OLD")]
         body = [refuse(f"{trigger.table}.{trigger.fixed[0]} cannot be changed")]
-        add("_fixed", f"BEFORE UPDATE OF {quoted(trigger.fixed)}", moved, body)
+        add("_fixed", f"BEFORE UPDATE OF {quoted((*trigger.fixed, *_ROWID))}", moved, body)
     if trigger.stamps:
         (key, least), (column, value) = trigger.stamps
-        update = (
+        update = (  # in a table called `new`, NEW would mean each of its rows
             f"UPDATE {table} SET {key} = max({key}, {least}), {column} = {value} "
-            f"WHERE {key} = NEW.{key}"
+            f"WHERE {key} = last_insert_rowid()"
         )
         unstamped = [f"NEW.{column} IS NOT {value} OR NEW.{key} < {least}"]
         add("_stamp", "AFTER INSERT", unstamped, [update])
+        restamped = [
+            dialect.differ((key, column), "NEW", "OLD"),
+            f"(NEW.{column} IS NOT {value} OR NEW.{key} <> max(OLD.{key}, {least}))",
+        ]
+        body = [refuse(f"{trigger.table}.{column} cannot be changed")]
+        add("_stamped", "BEFORE UPDATE", restamped, body)
     return made

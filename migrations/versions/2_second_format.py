@@ -1,0 +1,24 @@
+"""Format 2: what a replay must know of how each tick was made.
+
+Its triggers, functions and indexes differ too. Those are made from the catalog's descriptions, so
+`storage.opening.upgrade_format` makes them anew after the revisions, in the same transaction.
+"""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "2"
+down_revision = "1"
+
+Int = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+
+
+def upgrade() -> None:
+    # Whether the database's own sum() compensated for rounding. Format 1 did not record it.
+    op.add_column("entitydb_moment", sa.Column("compensated", Int))
+    # The tick at which history was last shortened. In format 1 that may have been at any time.
+    op.add_column("entitydb_world", sa.Column("forgotten_at", Int))
+    op.execute(
+        "UPDATE entitydb_world SET forgotten_at = (SELECT tick FROM entitydb_clock) "
+        "WHERE (SELECT min(tick) FROM entitydb_moment) > 0"
+    )
