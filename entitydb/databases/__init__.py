@@ -34,10 +34,12 @@ def dialect_named(name: str) -> Dialect:
 def database_for(target: Target) -> type[Database]:
     if not isinstance(target, str | os.PathLike):
         raise InvalidValue(f"A save is named by a path or a URL, not {shown(target)}.")
-    scheme = re.match(r"([a-zA-Z]{2,})(\+\w+)?://", target) if isinstance(target, str) else None
+    scheme = (
+        re.match(r"([a-zA-Z][a-zA-Z0-9]+)(\+\w+)?://", target) if isinstance(target, str) else None
+    )
     return _named(scheme[1].lower()) if scheme else SQLite
 
 
 def connect(target: Target, access: Access) -> Database:
     """Connect to a path or URL. Only `create` access makes a file."""
-    return database_for(target)(os.fspath(target), access)
+    return database_for(target)(os.fsdecode(target), access)

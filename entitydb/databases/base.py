@@ -1,23 +1,24 @@
 """What a connection to each database must do."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
 from types import MappingProxyType
 from typing import Any, ClassVar, Literal, Self
 
 import sqlalchemy as sa
 from sqlalchemy.pool import StaticPool
 
+from entitydb.databases.batches import BATCH as BATCH
+from entitydb.databases.batches import batched as batched
 from entitydb.databases.capture import Capture
 from entitydb.databases.dialect import Dialect
 from entitydb.databases.editor import SchemaEditor
 from entitydb.databases.sums import Summation
 from entitydb.databases.tally import Tally
-from entitydb.errors import SQLError
+from entitydb.errors import SaveError, SQLError
 from entitydb.schema.tables import ID, Column
 from entitydb.schema.values import Row
 
@@ -25,13 +26,7 @@ Access = Literal["create", "write", "read"]
 Params = Mapping[str, Any]
 NO_PARAMS: Params = MappingProxyType({})
 LOCK_WAIT_SECONDS = 10
-BATCH = 2000
 ID_COLUMN = Column(ID, "int")
-
-
-def batched(rows: Iterable[Any], size: int = BATCH) -> Iterator[list[Any]]:
-    source = iter(rows)
-    return iter(lambda: list(islice(source, size)), [])
 
 
 @dataclass(frozen=True)
@@ -49,11 +44,15 @@ class Database(ABC):
     summation = Summation()
     label: str  # the target, fit to show: it holds no password
     qualifier: str  # put before a table's name, it reaches past a CTE of the same name
+    table_id = "0"  # SQL for what tells a row's table from a later one of the same name
     raw: Any
     capture: Capture
     editor: SchemaEditor
     tally: Tally  # a stepper puts a new one here for each tick
     driver_errors: tuple[type[BaseException], ...]
+    survives_fork = False  # the child of `os.fork` has a whole copy of the world
+    inherited = False  # this process is such a child, and the connection is the parent's
+    commit_drops_temporary_tables = False  # those that the open transaction has made
 
     @abstractmethod
     def __init__(self, target: str, access: Access) -> None: ...
@@ -220,6 +219,16 @@ class Database(ABC):
         dialect.initialize(connection)
         return connection
 
+    def leave_to_parent(self, idle: bool) -> None:
+        """In the child of a fork, see that nothing done here, exit included, reaches the parent."""
+        self.inherited = True
+
+    def inherited_error(self) -> SaveError:
+        return SaveError(
+            f"{self.label} was opened before this process was forked, and the connection belongs "
+            "to the parent. Open the world again in this process."
+        )
+
     def close(self) -> None:
         self.raw.close()
 
@@ -229,6 +238,16 @@ class Server(Database):
 
     schema_bytes: ClassVar[int]  # the longest name
     reserved_prefix: ClassVar[str]
+
+    @classmethod
+    @abstractmethod
+    def schema_in(cls, url: str) -> str | None:
+        """Give the schema that a URL names, if it names one."""
+
+    @classmethod
+    @abstractmethod
+    def with_schema(cls, url: str, schema: str) -> str:
+        """Give the URL of another schema in the same database. It may hold a password."""
 
     @abstractmethod
     def schemas(self) -> list[str]:

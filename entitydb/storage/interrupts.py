@@ -2,7 +2,7 @@
 
 import weakref
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import partial, wraps
 from typing import Any, ParamSpec, TypeVar
 
@@ -15,6 +15,20 @@ def _managed(steps: Iterator[T]) -> Iterator[T]:
     return steps
 
 
+class _Abandoned(BaseException):
+    """Thrown into a generator whose `with` statement will not finish it."""
+
+
+def _stop(steps: Any) -> None:
+    with suppress(_Abandoned):
+        steps.throw(_Abandoned())
+
+
+def abandon(block: Any) -> None:
+    """End an `interruptible` block as if it had failed. Its own exit then does nothing."""
+    _stop(block.steps)
+
+
 class _WatchedExit:
     """Only the `with` statement holds the `__exit__` that it looked up, so that dies with it."""
 
@@ -22,7 +36,7 @@ class _WatchedExit:
         if block is None:  # ExitStack looks it up on the class
             return _Block.leave
         leave, steps = partial(block.leave), block.steps
-        block.watch = weakref.ref(leave, lambda _: steps.close())
+        block.watch = weakref.ref(leave, lambda _: _stop(steps))
         return leave
 
 

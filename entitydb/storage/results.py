@@ -1,16 +1,19 @@
 """The rows that a statement gave."""
 
+import mmap
 import pickle
 import tempfile
 import weakref
-from collections import namedtuple
 from collections.abc import Iterable, Iterator, Sequence
 from typing import IO, Any
 
-from entitydb.databases.base import BATCH, Stream
+from entitydb.databases.base import Stream
 from entitydb.schema.display import counted, html_table, text_table
 from entitydb.schema.frames import Tabular
+from entitydb.schema.rows import row_class
 from entitydb.schema.values import Row
+
+_BATCHES_IN_MEMORY = 2
 
 
 def with_bools(rows: Iterable[Row], kinds: Sequence[str | None]) -> Iterator[Row]:
@@ -33,25 +36,39 @@ class Spool:
     def __init__(self, batches: Iterable[list[Row]]) -> None:
         self._head: list[Row] = []
         self._file: IO[bytes] | None = None
-        self._offsets: list[int] = []
+        self._spans: list[tuple[int, int]] = []  # each batch's offset and length in the file
         self.count = 0
-        for batch in batches:
+        for number, batch in enumerate(batches):
             self.count += len(batch)
-            if len(self._head) < 2 * BATCH:
+            if number < _BATCHES_IN_MEMORY:
                 self._head += batch
-                continue
-            if self._file is None:
-                self._file = tempfile.TemporaryFile()  # noqa: SIM115
-                weakref.finalize(self, self._file.close)
-            self._offsets.append(self._file.tell())
-            pickle.dump(batch, self._file)
+            else:
+                self._write(pickle.dumps(batch))
+
+    def _write(self, batch: bytes) -> None:
+        if self._file is None:
+            self._file = tempfile.TemporaryFile()  # noqa: SIM115
+            weakref.finalize(self, self._file.close)
+        self._spans.append((self._file.tell(), len(batch)))
+        self._file.write(batch)
+        self._file.flush()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Spool, ([list(self)],)  # a file can be neither copied nor pickled
 
     def __iter__(self) -> Iterator[Row]:
         yield from self._head
-        for offset in self._offsets:
-            assert self._file is not None
-            self._file.seek(offset)
-            yield from pickle.load(self._file)
+        for offset, length in self._spans:
+            yield from pickle.loads(self._read(offset, length))
+
+    def _read(self, offset: int, length: int) -> bytes:
+        """Map the file rather than seek in it: threads and forked children share its position."""
+        assert self._file is not None
+        skip = offset % mmap.ALLOCATIONGRANULARITY
+        with mmap.mmap(
+            self._file.fileno(), skip + length, access=mmap.ACCESS_READ, offset=offset - skip
+        ) as mapped:
+            return mapped[skip:]
 
 
 class Result(Tabular):
@@ -66,7 +83,7 @@ class Result(Tabular):
         self.rowcount = self._rows.count if rowcount is None else rowcount
 
     def __iter__(self) -> Iterator[Any]:
-        return map(namedtuple("Row", self.columns, rename=True)._make, self._typed())  # type: ignore[attr-defined]
+        return map(row_class(self.columns)._make, self._typed())
 
     def scalar(self) -> Any:
         """Give the first value of the first row, or None if there is no row."""

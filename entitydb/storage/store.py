@@ -1,8 +1,7 @@
-"""An open save: its connection, clock and catalog, and the transactions that guard them."""
+"""An open save: its clock, its catalog and its tables."""
 
 import json
-import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,12 +9,13 @@ from entitydb.databases.base import Database
 from entitydb.databases.capture import Trigger
 from entitydb.databases.dialect import Dialect
 from entitydb.databases.text import quote
-from entitydb.errors import ReadOnlyError, SaveError, SchemaError
+from entitydb.errors import SaveError, SchemaError
+from entitydb.schema.namesakes import require_one_type
 from entitydb.schema.tables import Table
 from entitydb.storage import ddl, past
 from entitydb.storage.catalog import Catalog
 from entitydb.storage.differences import differences
-from entitydb.storage.interrupts import interruptible
+from entitydb.storage.transactions import Transactional
 from entitydb.storage.triggers import triggers_of
 
 # From this many rows on, it pays to take over the triggers' work and do it by the set.
@@ -25,6 +25,8 @@ STATE_COLUMNS = ("time", "dt", "seed", "next_id", "draws", "cursors")
 
 @dataclass
 class Clock:
+    """The one row of `entitydb_clock`."""
+
     tick: int
     stepping: int  # 1 while a tick is being made; no other client ever sees that
     generation: int  # counts steps, rewinds and migrations
@@ -47,125 +49,42 @@ def next_id_sql(dialect: Dialect) -> str:
     return dialect.greatest("(SELECT next_id FROM entitydb_clock)", highest)
 
 
-class Store:
+class Store(Transactional):
+    """A handle on one save, with what it has read of the clock and the catalog."""
+
     replaying = False  # a replay's scratch world, which moves on without keeping its ticks
 
     def __init__(self, db: Database, writable: bool) -> None:
-        self.db = db
+        super().__init__(db, writable)
         self.dialect = db.dialect
-        self.writable = writable
-        self.closed = False
         self.record_every: int | None = None
         self.clock = Clock(0, 0, 0, 0, 0, 0.0, 0.0, 0, 0, "{}")
         self.clock_changed = False
         self.catalog = Catalog({})
-        self.generation = 0  # as this handle last left it
         self.types: dict[str, Table] = {}  # the declared tables that match the catalog
-        self.cache: dict[Any, Any] = {}  # dropped on rollback and when the catalog changes
-        self.writes = 0  # counts this handle's writes, for caches of rows
-        self.depth = 0
-        self._writer: int | None = None  # the thread
-        self._lost = False
+        self._clock_id: int | None = None
         self._catalog_version = -1
-        self._lock = threading.RLock()
 
     @property
     def recording(self) -> bool:
         return self.record_every is not None
 
-    @property
-    def writing_here(self) -> bool:
-        """Tell whether this thread is inside a transaction that writes."""
-        return self._writer == threading.get_ident()
-
-    @interruptible
-    def transaction(
-        self, write: bool, savepoint: bool = False, bare: bool = False
-    ) -> Iterator[None]:
-        """Begin a transaction, or join the open one. A `bare` one does not read the clock."""
-        with self._lock:
-            self._check_usable(write)
-            self.writes += write
-            if self.depth and not savepoint:
-                yield
-            elif self.depth:
-                yield from self._nested()
-            else:
-                yield from self._outermost(write, bare)
-
-    def _check_usable(self, write: bool) -> None:
-        if self.closed:
-            raise SaveError(f"The world at {self.db.label} is closed. Open it again.")
-        if write and not self.writable:
-            raise ReadOnlyError("World.open gives a read-only world. Use app.open to write.")
-        if self.depth and write and not self.writing_here:
-            raise ReadOnlyError(
-                "The world is being read or drawn, and cannot be written meanwhile."
-            )
-        if self.depth and self._lost:
-            raise SaveError("This transaction was rolled back by an earlier error. Start anew.")
-
-    def _outermost(self, write: bool, bare: bool) -> Iterator[None]:
-        generation, committing = self.generation, False
-        try:
-            self.depth, self._lost = 1, False
-            self._writer = threading.get_ident() if write else None
-            self.db.begin(write)
-            if not bare:
-                self.refresh(lock=write)
-            yield
-            self._check_usable(False)
-            self.save_clock()
-            committing = True
-            self.db.commit()
-        except BaseException:
-            self.db.rollback()
-            if write:
-                self._forget()
-                self._settle_generation(generation, committing)
-            raise
-        finally:
-            self.depth, self._writer = 0, None
-
-    def _settle_generation(self, before: int, committing: bool) -> None:
-        """Ctrl-C may land just after COMMIT, and then this handle has stepped after all."""
-        attempted, self.generation = self.generation, before
-        if committing and attempted != before:
-            try:
-                if self.db.scalar("SELECT generation FROM entitydb_clock") == attempted:
-                    self.generation = attempted
-            except Exception:  # the first error is the one to report
-                pass
-
-    def _nested(self) -> Iterator[None]:
-        name, generation = f"entitydb_{self.depth}", self.generation
-        self.save_clock()
-        self.db.run(f"SAVEPOINT {name}")
-        self.depth += 1
-        try:
-            yield
-            self._check_usable(False)
-            self.db.run(f"RELEASE {name}")
-        except BaseException:
-            self._lost = not self.db.rollback(name)
-            self._forget()
-            self.generation = generation
-            if not self._lost:
-                self.refresh(lock=False)
-            raise
-        finally:
-            self.depth -= 1
-
     def _forget(self) -> None:
-        self.cache.clear()
+        super()._forget()
         self.clock_changed = False
         self._catalog_version = -1
-        self.writes += 1
 
     def refresh(self, lock: bool) -> None:
         """Read the clock, and the catalog if it has changed."""
-        sql = self.db.locked_clock(_CLOCK) if lock else f"SELECT {_CLOCK} FROM entitydb_clock"
-        self.clock = Clock(*self.db.rows(sql)[0])
+        columns = f"{self.db.table_id}, {_CLOCK}"
+        sql = self.db.locked_clock(columns) if lock else f"SELECT {columns} FROM entitydb_clock"
+        clock_id, *values = self.db.rows(sql)[0]
+        if self._clock_id not in (None, clock_id):
+            raise SaveError(
+                f"{self.db.label} holds another world than when this handle opened it: the first "
+                "has been renamed or dropped. Open the one that you want again."
+            )
+        self._clock_id, self.clock = clock_id, Clock(*values)
         if self.clock.catalog != self._catalog_version:
             self.reload_catalog()
 
@@ -212,6 +131,8 @@ class Store:
                     f"{newer[0]}. Open it again with the newer code."
                 )
             return False
+        if self.writable and (known := self.types.get(table.name)):
+            require_one_type(known, table)
         if found := differences(saved, table):
             raise SchemaError(
                 f"{table.label} differs from the table in {self.db.label}: {'; '.join(found)}. "
@@ -224,9 +145,13 @@ class Store:
 
     def ensure(self, tables: Iterable[Table]) -> list[Table]:
         """Create the tables that are missing, and give those."""
-        missing = [table for table in dict.fromkeys(tables) if not self.has(table)]
-        if not missing:
+        absent = [table for table in tables if not self.has(table)]
+        if not absent:
             return []
+        by_name: dict[str, Table] = {}
+        for table in absent:
+            require_one_type(by_name.setdefault(table.name, table), table)
+        missing = list(dict.fromkeys(absent))
         with self.transaction(write=True, savepoint=True):
             self.create_tables(dict(enumerate(missing, max(self.catalog.by_number, default=0) + 1)))
             self.catalog_changed()
@@ -275,10 +200,3 @@ class Store:
             f"SELECT count(*) FROM {self.dialect.whole(quote(table.name), '_all')}"
         )
         return count
-
-    def close(self) -> None:
-        with self._lock:
-            if not self.closed:
-                self.closed = True
-                self.cache.clear()
-                self.db.close()

@@ -1,41 +1,30 @@
 """A connection to a PostgreSQL schema, through psycopg 3."""
 
 import itertools
+import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 from typing import Any, Self
 
 import sqlalchemy as sa
 
-from entitydb.databases.base import (
-    BATCH,
-    ID_COLUMN,
-    LOCK_WAIT_SECONDS,
-    NO_PARAMS,
-    Access,
-    Params,
-    Server,
-    Stream,
-    first_line,
-)
+from entitydb.databases.base import ID_COLUMN, NO_PARAMS, Access, Params, Server, Stream
+from entitydb.databases.batches import BATCH, FIRST_STEP, fetched
+from entitydb.databases.decimals import read_decimal
 from entitydb.databases.dialect import upsert_clause
 from entitydb.databases.postgresql.capture import PostgreSQLCapture
 from entitydb.databases.postgresql.dialect import SQL_TYPES, PostgreSQLDialect
 from entitydb.databases.postgresql.editor import PostgreSQLEditor
 from entitydb.databases.postgresql.failures import translated
+from entitydb.databases.postgresql.session import connect, session_for
 from entitydb.databases.postgresql.untrusted import untrusted
+from entitydb.databases.postgresql.url import SCHEMA_BYTES, URL
 from entitydb.databases.tally import Tally, written_by
 from entitydb.databases.text import parameter_names, quote, quoted, replace_parameters, string
-from entitydb.errors import (
-    SaveError,
-    ServerFull,
-    SQLError,
-    Unreachable,
-    import_extra,
-)
+from entitydb.errors import SaveError, SQLError, import_extra
 from entitydb.schema.tables import ID, Column
 from entitydb.schema.values import Row
 
@@ -48,7 +37,7 @@ _PLANNING = {
     "user": {"enable_nestloop": "on", "enable_seqscan": "on", "plan_cache_mode": "auto"},
 }
 _MAX_DEAD_ROWS = 20_000
-_FULL = ("too many clients", "too many connections", "connection slots are reserved")
+_FIXED_SIZE_TYPES = {16, 20, 21, 23, 700, 701}  # boolean, the integers and the floats
 
 
 @lru_cache(maxsize=4096)
@@ -59,19 +48,20 @@ def _numbered(sql: str) -> tuple[str, tuple[str, ...]]:
 
 
 class PostgreSQL(Server):
+    """One connection, to the server itself or to a pooler in front of it."""
+
     dialect = PostgreSQLDialect()
-    schema_bytes = 63
+    schema_bytes = SCHEMA_BYTES
     reserved_prefix = "pg_"
+    table_id = "tableoid"
     capture: PostgreSQLCapture
 
     def __init__(self, target: str, access: Access) -> None:
         self._psycopg = import_extra("psycopg", "postgres")
         self.driver_errors = (self._psycopg.Error,)
-        self._url, self._access = _parse(target), access
-        self.label = self._url.difference_update_query(
-            ["password", "sslpassword"]
-        ).render_as_string()
-        self.schema = str(self._url.query.get("schema", "public"))
+        self._url, self._access = URL.parse(target), access
+        self.label = self._url.label
+        self.schema = self._url.schema or "public"
         self.qualifier = quote(self.schema) + "."
         self.tally = Tally()
         self.capture, self.editor = PostgreSQLCapture(self), PostgreSQLEditor(self)
@@ -79,45 +69,21 @@ class PostgreSQL(Server):
         self._purpose = "own"
         self._dead: defaultdict[str, float] = defaultdict(float)  # rows, since each last vacuum
         self._cursors = itertools.count()
-        self._connect()
-
-    def _connect(self) -> None:
-        url = self._url
-        options = {"connect_timeout": 10, "application_name": "entitydb"}
-        options |= url.translate_connect_args(username="user", database="dbname")
-        options |= {key: value for key, value in url.query.items() if key != "schema"}
-        try:
-            self.raw = self._psycopg.connect(autocommit=True, client_encoding="utf8", **options)
-        except self.driver_errors as error:
-            cause = first_line(error).rpartition("failed: ")[2]
-            full = any(phrase in cause for phrase in _FULL)  # the driver gives no code here
-            raise (ServerFull if full else Unreachable)(
-                f"Cannot connect to {self.label}: {cause}. Check the URL and that the server is up."
-            ) from None
-        self.raw.prepared_max = 1000
+        self._type_changes = 0
+        self.raw = connect(self._psycopg, self._url)
         self.raw.adapters.register_loader("numeric", _number_loader(self._psycopg))
         self._cursor = self._psycopg.RawCursor(self.raw)
-        settings = {
-            "search_path": quote(self.schema),
-            "jit": "off",
-            "extra_float_digits": "3",
-            "standard_conforming_strings": "on",
-            "client_min_messages": "error",
-            "work_mem": "64MB",
-            "temp_buffers": "128MB",
-            "lock_timeout": f"{LOCK_WAIT_SECONDS}s",
-            "entitydb.client": "on",
-        }
-        self._set(settings)
-
-    def _set(self, settings: Mapping[str, str]) -> None:
-        calls = [f"set_config({string(k)}, {string(v)}, false)" for k, v in settings.items()]
-        with self.translating():
-            self._cursor.execute(f"SELECT {', '.join(calls)}", prepare=False)
+        try:
+            with self.translating():
+                self._session = session_for(self.raw, self.schema)
+        except BaseException:
+            self.raw.close()
+            raise
 
     def _plan_for(self, purpose: str) -> None:
         if self._planning != purpose:
-            self._set(_PLANNING[purpose])
+            with self.translating():
+                self._cursor.execute(self._session.setting(_PLANNING[purpose]), prepare=False)
             self._planning = purpose
 
     def sweep(self, sql: str, params: Params) -> int:
@@ -128,22 +94,34 @@ class PostgreSQL(Server):
             self._purpose = "own"
 
     @classmethod
+    def schema_in(cls, url: str) -> str | None:
+        return URL.parse(url).schema
+
+    @classmethod
+    def with_schema(cls, url: str, schema: str) -> str:
+        return URL.parse(url).with_schema(schema).text
+
+    @classmethod
     def scratch_target(cls, beside: str) -> str:
-        url = _parse(beside).update_query_dict({"schema": "pg_temp"})
-        return url.render_as_string(hide_password=False)
+        return cls.with_schema(beside, "pg_temp")
 
     def scratch_copy(self) -> Self:
-        target = self._url.render_as_string(hide_password=False)
-        return type(self)(self.scratch_target(target), "create")
+        return type(self)(self.scratch_target(self._url.text), "create")
 
     def schemas(self) -> list[str]:
         return [name for (name,) in self.rows("SELECT nspname FROM pg_namespace")]
 
     def _execute(self, sql: str, params: Params) -> Any:
+        if self._session.pooled:
+            if not self._session.in_transaction:
+                return self._execute_alone(sql, params)
+            sql = self._fit_for_pool(sql)
         text, names = _numbered(self.qualified(sql))
         repeats = text.startswith(("SELECT", "INSERT", "UPDATE", "DELETE", "WITH"))
         if repeats:
             self._plan_for(self._purpose)
+            if self._type_changes:
+                text = f"/* {self._type_changes} */ {text}"
         cursor = self._cursor.execute(text, [params[name] for name in names], prepare=repeats)
         verb, table = written_by(sql)
         if verb in ("DELETE", "UPDATE"):
@@ -151,11 +129,31 @@ class PostgreSQL(Server):
             self._dead[table] += cursor.rowcount if verb == "DELETE" else cursor.rowcount / 20
         return cursor
 
+    def _execute_alone(self, sql: str, params: Params) -> Any:
+        """Give a statement a transaction of its own, as only that has our settings."""
+        try:
+            self.begin(write=True)
+            cursor = self._execute(sql, params)
+            self.commit()
+        except BaseException:
+            self.rollback()
+            raise
+        return cursor
+
+    def _fit_for_pool(self, sql: str) -> str:
+        """Leave no temporary table behind. A scratch world keeps its server process, and these."""
+        if sql.startswith("CREATE TEMP TABLE IF NOT EXISTS") and self.schema != "pg_temp":
+            self.commit_drops_temporary_tables = True
+            return f"{sql} ON COMMIT DROP"
+        return sql
+
     def qualified(self, sql: str) -> str:
         """Functions in the temporary schema are found only by their full name."""
         return _CALL.sub(r"pg_temp.\1", sql) if self.schema == "pg_temp" else sql
 
     def translate(self, error: BaseException) -> BaseException:
+        if self.inherited:
+            return self.inherited_error()
         return translated(error, self.label, self.raw.closed)
 
     @contextmanager
@@ -169,8 +167,10 @@ class PostgreSQL(Server):
             cursor = self._psycopg.RawServerCursor(self.raw, f"entitydb_{next(self._cursors)}")
             try:
                 cursor.execute(text, self._like_literals(params, names))
-                columns = [column.name for column in cursor.description or ()]
-                yield Stream(columns, _batches(cursor))
+                columns = cursor.description or ()
+                small = all(column.type_code in _FIXED_SIZE_TYPES for column in columns)
+                batches = fetched(cursor.fetchmany, first_step=BATCH if small else FIRST_STEP)
+                yield Stream([column.name for column in columns], batches)
             finally:
                 with suppress(*self.driver_errors):
                     cursor.close()
@@ -245,10 +245,13 @@ class PostgreSQL(Server):
         return "{" + ",".join(map(str, ids)) + "}"
 
     def begin(self, write: bool) -> None:
-        if write and self._access != "read":
-            self.run("BEGIN ISOLATION LEVEL READ COMMITTED")
-        else:
-            self.run("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
+        if self._session.pooled:
+            self._planning, self.commit_drops_temporary_tables = None, False
+        self.tally.statements += 1
+        try:
+            self._session.begin(write and self._access != "read")
+        except self.driver_errors as error:
+            raise self.translate(error) from None
 
     def locked_clock(self, columns: str) -> str:
         # A mere lock would not fail a client whose snapshot predates our writes.
@@ -259,7 +262,11 @@ class PostgreSQL(Server):
             raise SaveError(
                 "An earlier statement of this transaction failed, so nothing was saved."
             )
-        super().commit()
+        self.tally.statements += 1
+        try:
+            self._session.commit()
+        except self.driver_errors as error:
+            raise self.translate(error) from None
 
     def rollback(self, savepoint: str | None = None) -> bool:
         self._planning = None  # settings are rolled back too
@@ -270,7 +277,7 @@ class PostgreSQL(Server):
                 self.raw.execute(f"ROLLBACK TO {savepoint}; RELEASE {savepoint}")
                 return True
         with suppress(*self.driver_errors):
-            self.raw.rollback()
+            self._session.rollback()
         return False
 
     def _abandon_statement(self) -> None:
@@ -315,7 +322,11 @@ class PostgreSQL(Server):
             self.raw.execute(sql, prepare=False)
 
     def types_changed(self) -> None:
-        self.run("DEALLOCATE ALL")  # a prepared query fails once its result's type has changed
+        """A prepared query fails once its result's type has changed, so prepare each anew.
+
+        A new comment in its text does that. Older drivers would not notice DEALLOCATE ALL.
+        """
+        self._type_changes += 1
 
     def set_next_id(self, next_id: int) -> None:
         """The column's default reads the clock, so there is nothing to keep in step."""
@@ -338,11 +349,23 @@ class PostgreSQL(Server):
         """Vacuum as we go. A run makes dead rows far faster than autovacuum comes round."""
         for table in [table for table, dead in self._dead.items() if dead > _MAX_DEAD_ROWS]:
             del self._dead[table]
-            with suppress(SQLError):  # the table has been migrated away
-                self.run(f"VACUUM (SKIP_LOCKED, TRUNCATE false) {quote(table)}")
+            with suppress(SQLError), self.translating():  # the table may have been migrated away
+                self._session.vacuum(table)
 
     def loaded(self, tables: Sequence[str]) -> None:
         self.run(f"ANALYZE {quoted(tables)}")
+
+    def leave_to_parent(self, idle: bool) -> None:
+        """Swap the socket for a dead end, so that not even a goodbye is sent to the server."""
+        super().leave_to_parent(idle)
+        with suppress(*self.driver_errors), open(os.devnull, "rb") as nothing:
+            os.dup2(nothing.fileno(), self.raw.fileno(), inheritable=False)
+
+    def close(self) -> None:
+        with suppress(*self.driver_errors):
+            if not self.inherited:
+                self._session.leave()
+        super().close()
 
     def _engine_dialect(self) -> sa.Dialect:
         from sqlalchemy.dialects.postgresql.psycopg import PGDialect_psycopg
@@ -353,37 +376,12 @@ class PostgreSQL(Server):
 _CALL = re.compile(r"(?<![\w.\"])(entitydb_\w+\()")
 
 
-def _batches(cursor: Any) -> Iterator[list[Row]]:
-    while True:
-        batch = cursor.fetchmany(BATCH)
-        yield batch
-        if len(batch) < BATCH:
-            return
-
-
-def _parse(target: str) -> sa.URL:
-    try:
-        url = sa.make_url(target).set(drivername="postgresql")
-        if "@" in (url.host or "") + (url.database or ""):  # part of a password: do not show it
-            raise ValueError
-    except (sa.exc.ArgumentError, ValueError):
-        raise SaveError(
-            "Cannot read that URL. Write postgresql://user:password@host:5432/db?schema=name, "
-            "with special characters in the password percent-encoded."
-        ) from None
-    schema = url.query.get("schema", "public")
-    if not isinstance(schema, str) or "\0" in schema or not 0 < len(schema.encode()) < 64:
-        raise SaveError("The URL must name one schema, of at most 63 bytes.")
-    return url
-
-
 @lru_cache(maxsize=1)
 def _number_loader(psycopg: Any) -> type:
     """Sums and averages of integers are `numeric` here; load them as SQLite gives them."""
 
     class NumberLoader(psycopg.adapt.Loader):  # type: ignore[misc]
-        def load(self, data: bytes) -> int | float:
-            text = bytes(data).decode()
-            return int(text) if text.lstrip("-").isdigit() else float(text)
+        def load(self, data: bytes) -> object:
+            return read_decimal(bytes(data).decode())
 
     return NumberLoader

@@ -2,39 +2,40 @@
 
 import json
 import math
+import os
 import sqlite3
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from itertools import chain, islice
-from pathlib import Path
 from typing import Any, Self
 
 import sqlalchemy as sa
 from sqlalchemy.dialects.sqlite.pysqlite import SQLiteDialect_pysqlite
 
 from entitydb.databases.base import (
-    BATCH,
     LOCK_WAIT_SECONDS,
     NO_PARAMS,
     Access,
     Database,
     Params,
     Stream,
-    batched,
     failure,
-    first_line,
 )
+from entitydb.databases.batches import chunks, fetched
 from entitydb.databases.dialect import upsert_clause
+from entitydb.databases.sqlite import forks
 from entitydb.databases.sqlite.capture import SQLiteCapture
 from entitydb.databases.sqlite.dialect import SQLiteDialect
 from entitydb.databases.sqlite.editor import SQLiteEditor
 from entitydb.databases.sqlite.failures import TROUBLES, translated
+from entitydb.databases.sqlite.location import MEMORY, SCRATCH, Location, length
 from entitydb.databases.sqlite.sums import SQLiteSummation
+from entitydb.databases.sqlite.unlocked import Unlocked, lacks_lock_file
 from entitydb.databases.sqlite.untrusted import untrusted
 from entitydb.databases.tally import Tally, written_by
 from entitydb.databases.text import parameter_names, quote, quoted
-from entitydb.errors import InvalidValue, NoSave, SaveError, SQLError
+from entitydb.errors import InvalidValue, ReadOnlyError, SaveError, SQLError
 from entitydb.schema.tables import ID, Column
 from entitydb.schema.values import Row
 
@@ -51,6 +52,8 @@ _MATH: dict[str, Callable[..., float]] = {
 
 
 class SQLite(Database):
+    """One connection, to a file or to a database in memory."""
+
     dialect = SQLiteDialect()
     qualifier = "main."
     capture: SQLiteCapture
@@ -60,52 +63,61 @@ class SQLite(Database):
     def __init__(self, target: str, access: Access) -> None:
         if sqlite3.sqlite_version_info < OLDEST:
             raise SaveError(f"SQLite {sqlite3.sqlite_version} is too old. Use 3.37 or later.")
-        self.label, options = _parse(target)
+        self._location, self._access = Location.parse(target), access
+        self.label, self._path = self._location.label, self._location.file(access)
+        self.survives_fork = self._location.name == MEMORY
         self.tally, self.tick_statements = Tally(), 0
         self._failures: list[str] = []
         self.capture, self.editor = SQLiteCapture(self), SQLiteEditor(self)
-        self._new_file: Path | None = None
+        self._new_file = self._path if self._path and not os.path.lexists(self._path) else None
+        self._unlocked: Unlocked | None = None
+        self._connections = 0
         self._held = self._taken_at = 0.0
         self._paused_at = time.monotonic()
         self._others_wrote_at = -math.inf
         self._others_count: object = None
         with self.translating():
-            self.raw = sqlite3.connect(
-                self._uri(access),
-                uri=True,
-                isolation_level=None,
-                timeout=LOCK_WAIT_SECONDS,
-                check_same_thread=False,
-                cached_statements=1024,
-            )
-            try:
-                self._configure(access, options.get("sync", "normal"))
-                self._check_length()
-            except BaseException:
-                self.raw.close()
-                raise
+            self._open()
 
-    def _uri(self, access: Access) -> str:
-        if self.label in (":memory:", _SCRATCH):
-            if access != "create":
-                raise SaveError("A world in memory cannot be opened again. Save it to a file.")
-            return "" if self.label == _SCRATCH else self.label
+    def _open(self) -> None:
+        if self._path is None:
+            self._connect(MEMORY if self.survives_fork else "")
+            return
+        forks.release(self._path, self.label)
+        uri = self._path.as_uri()
         try:
-            path = Path(self.label).expanduser().absolute()
-            if path.is_dir():
-                raise SaveError(
-                    f"{self.label} is a folder. Name a file, such as {path / 'world.db'}."
-                )
-            if not path.exists() and access != "create":
-                raise NoSave(f"There is no save at {self.label}. Check the path.")
-            if not path.parent.is_dir():
-                raise SaveError(
-                    f"Cannot create {self.label}: its folder does not exist. Make it first."
-                )
-            self._new_file = None if path.exists() or path.is_symlink() else path
-        except (OSError, ValueError) as error:
-            raise SaveError(f"Cannot open {self.label}: {first_line(error)}.") from None
-        return path.as_uri() + ("?mode=rwc" if access == "create" else "?mode=rw")
+            self._connect(f"{uri}?mode={'rwc' if self._access == 'create' else 'rw'}")
+        except sqlite3.OperationalError as error:
+            if not lacks_lock_file(error) or not os.access(self._path, os.R_OK):
+                raise
+            if self._access != "read":
+                raise ReadOnlyError(
+                    f"{self.label} is in a read-only folder. Read it with World.open, or copy it, "
+                    "with its -wal file if it has one, to a folder that can be written."
+                ) from None
+            unlocked = Unlocked(self._path)
+            self._connect(f"{uri}?{unlocked.options}", unlocked)
+
+    def _connect(self, uri: str, unlocked: Unlocked | None = None) -> None:
+        self.raw = sqlite3.connect(
+            uri,
+            uri=True,
+            isolation_level=None,
+            timeout=LOCK_WAIT_SECONDS,
+            check_same_thread=False,
+            cached_statements=1024,
+        )
+        try:
+            if unlocked:
+                self.raw.execute("PRAGMA locking_mode = EXCLUSIVE")
+            self._configure(self._access, self._location.sync)
+            self._check_length()
+        except BaseException:
+            self.raw.close()
+            raise
+        self._unlocked = unlocked
+        self._file_id = forks.file_id(self._path) if self._path else None
+        self._connections += 1
 
     def _configure(self, access: Access, sync: str) -> None:
         self.summation = SQLiteSummation(self, self.raw)
@@ -120,6 +132,8 @@ class SQLite(Database):
         self.raw.set_progress_handler(lambda: 0, 1_000_000)
         self.raw.setlimit(sqlite3.SQLITE_LIMIT_ATTACHED, 0)
         execute(f"PRAGMA synchronous = {sync}")
+        if sync == "full":  # on macOS a plain fsync leaves the data in the drive's cache
+            execute("PRAGMA fullfsync = ON")
         execute("PRAGMA foreign_keys = OFF")
         if access == "read":
             # Unlike mode=ro, this lets the last reader remove the -wal and -shm files.
@@ -129,6 +143,9 @@ class SQLite(Database):
             execute("PRAGMA wal_autocheckpoint = 4000")  # a checkpoint copies each page only once
             execute("PRAGMA temp.cache_size = -32768")
             execute("PRAGMA temp.secure_delete = OFF")  # some builds wipe each page they free
+        if self.survives_fork:  # so it must open no temporary file, which a child would share
+            execute("PRAGMA temp.journal_mode = MEMORY")
+            execute("PRAGMA cache_spill = OFF")
         try:
             execute("SELECT sqrt(1)")
         except sqlite3.OperationalError:
@@ -137,25 +154,28 @@ class SQLite(Database):
 
     def _check_length(self) -> None:
         """SQLite misses a cut in the last page, which it pads, and takes one byte for no file."""
-        path = self.raw.execute("PRAGMA database_list").fetchall()[0][2]
-        page = self.raw.execute("PRAGMA page_size").fetchall()[0][0]
-        if path and _length(path) % page:
+        path, page = self._path, self.raw.execute("PRAGMA page_size").fetchall()[0][0]
+        if path and length(path) % page:
             # A full disk can leave part of a page too, but then a log still holds all of it.
-            logged = _length(f"{path}-wal") or _length(f"{path}-journal")
-            if not logged and _length(path) % page:
+            logged = length(path, "-wal") or length(path, "-journal")
+            if not logged and length(path) % page:
                 raise SaveError(f"{self.label} {TROUBLES['SQLITE_CORRUPT']}")
 
     @classmethod
     def scratch_target(cls, beside: str) -> str:
-        return _SCRATCH
+        return SCRATCH
 
     def scratch_copy(self) -> Self:
-        return type(self)(_SCRATCH, "create")
+        return type(self)(SCRATCH, "create")
 
     def _execute(self, sql: str, params: Params) -> Any:
         return self.raw.execute(sql, params if type(params) is dict else dict(params))
 
     def translate(self, error: BaseException) -> BaseException:
+        if self.inherited:
+            return self.inherited_error()
+        if self._unlocked and self._unlocked.overwritten():
+            return self._overwritten_error()
         if self._failures:
             return InvalidValue(self._failures.pop())
         return translated(error, self.label)
@@ -166,7 +186,7 @@ class SQLite(Database):
             cursor = self._execute(self.summation.adapted(sql), params)
             try:
                 names = [column[0] for column in cursor.description or ()]
-                yield Stream(names, iter(lambda: cursor.fetchmany(BATCH), []))
+                yield Stream(names, fetched(cursor.fetchmany))
             finally:
                 with suppress(sqlite3.Error):
                     cursor.close()
@@ -222,7 +242,7 @@ class SQLite(Database):
         with self.translating():
             if count >= size:
                 values = chain.from_iterable(islice(rows, count - count % size))
-                groups = batched(values, size * width)
+                groups = chunks(values, size * width)
                 self.raw.executemany(head + ", ".join([marks] * size) + tail, groups)
             self.raw.executemany(head + marks + tail, rows)
         self.tally.note(head, count)
@@ -231,9 +251,32 @@ class SQLite(Database):
         return json.dumps(list(ids))
 
     def begin(self, write: bool) -> None:
+        if self._unlocked and self._unlocked.outdated():
+            self._reopen(self._unlocked)
         self.run("BEGIN IMMEDIATE" if write else "BEGIN")
         self._taken_at = time.monotonic()
         self.capture.began()
+
+    def _reopen(self, outdated: Unlocked) -> None:
+        old = self.raw
+        try:
+            with self.translating():
+                self._open()
+        except BaseException:
+            self.raw = old  # the next transaction tries again
+            raise
+        outdated.close(old)
+
+    def commit(self) -> None:
+        if self._unlocked and self._unlocked.overwritten():
+            raise self._overwritten_error()
+        super().commit()
+
+    def _overwritten_error(self) -> SaveError:
+        return SaveError(
+            f"{self.label} was written to during this read, which could take no lock in a "
+            "read-only folder. Read it again."
+        )
 
     def between_ticks(self) -> None:
         """Step aside now and then. Other clients poll for the lock, at worst every 100 ms."""
@@ -243,7 +286,7 @@ class SQLite(Database):
         # A plain client gives up after 5 s, so count the next tick too, and give it two chances.
         if window < (0.2 if now - self._others_wrote_at < 10 else 2.0 - took):
             return
-        if self._held > 0.7 * window and self.label not in (":memory:", _SCRATCH):
+        if self._held > 0.7 * window and self._path:
             time.sleep(0.105)
         count = self.write_count()
         if self._others_count not in (None, count):
@@ -284,15 +327,26 @@ class SQLite(Database):
 
     def size(self, tables: Sequence[str]) -> int | None:
         try:
-            sql = "SELECT pgsize FROM dbstat WHERE aggregate = 1 AND name = :name"
+            sql = "SELECT pgsize FROM temp.dbstat('main') WHERE aggregate = 1 AND name = :name"
             return sum(self.scalar(sql, {"name": name}) or 0 for name in tables)
         except SQLError:  # dbstat is a build option
             return None
 
     def write_count(self) -> object:
-        return self.scalar("PRAGMA data_version")
+        return self._connections, self.scalar("PRAGMA data_version")
+
+    def leave_to_parent(self, idle: bool) -> None:
+        super().leave_to_parent(idle)
+        self.raw = forks.set_aside(self.raw, self._file_id, idle)
 
     def close(self) -> None:
+        if self._unlocked:
+            self._unlocked.close(self.raw)
+        elif not self.inherited:
+            self._remove_if_unused()
+            super().close()
+
+    def _remove_if_unused(self) -> None:
         """Leave no file behind where this connection made one and no world came of it."""
         with suppress(sqlite3.Error, OSError):
             execute, anything = self.raw.execute, "SELECT 1 FROM sqlite_master LIMIT 1"
@@ -304,32 +358,9 @@ class SQLite(Database):
                     execute("BEGIN EXCLUSIVE")
                     if not execute(anything).fetchall():
                         self._new_file.unlink()
-        super().close()
 
     def _engine_dialect(self) -> sa.Dialect:
         return SQLiteDialect_pysqlite(dbapi=SQLiteDialect_pysqlite.import_dbapi())
-
-
-_SCRATCH = "<scratch world>"
-
-
-def _length(path: str) -> int:
-    try:
-        return Path(path).stat().st_size
-    except OSError:
-        return 0
-
-
-def _parse(target: str) -> tuple[str, dict[str, str]]:
-    if not target:
-        raise SaveError("The save's path is empty. Name a file, or ':memory:'.")
-    if "://" not in target or not target.lower().startswith("sqlite"):
-        return target, {}
-    url = sa.make_url(target)
-    options = {key: str(value).lower() for key, value in url.query.items()}
-    if url.host or options not in ({}, {"sync": "full"}, {"sync": "normal"}):
-        raise SaveError(f"Cannot read {target}. Write sqlite:///path, with ?sync=full if wanted.")
-    return url.database or ":memory:", options
 
 
 def _null_on_error(function: Callable[..., float]) -> Callable[..., float | None]:

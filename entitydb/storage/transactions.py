@@ -1,0 +1,203 @@
+"""A handle's transactions: how they nest, who may join one, and what a failure undoes."""
+
+import os
+import threading
+import warnings
+import weakref
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from entitydb.databases.base import Database
+from entitydb.errors import ReadOnlyError, SaveError
+from entitydb.storage.blocks import Blocks
+from entitydb.storage.interrupts import abandon, interruptible
+
+
+class Transactional(ABC):
+    """A connection that threads, tasks and nested calls share. `Store` adds the world in it."""
+
+    def __init__(self, db: Database, writable: bool) -> None:
+        self.db = db
+        self.writable = writable
+        self.closed = False
+        self.generation = 0  # the clock's, as this handle last left it
+        self.cache: dict[Any, Any] = {}  # dropped on rollback and when the catalog changes
+        self.writes = 0  # counts this handle's writes, for caches of rows
+        self.depth = 0
+        self._writer: int | None = None  # the thread
+        self._lost = False
+        self._blocks = Blocks(db.label)
+        _handles.add(self)
+
+    @abstractmethod
+    def refresh(self, lock: bool) -> None:
+        """Read the state that is kept in memory. With `lock`, shut other writers out."""
+
+    @abstractmethod
+    def save_clock(self) -> None:
+        """Write the state that was changed in memory."""
+
+    def _forget(self) -> None:
+        """Drop what a rollback has made untrue."""
+        self.cache.clear()
+        self.writes += 1
+
+    @property
+    def writing_here(self) -> bool:
+        """Tell whether the caller is inside a transaction that writes."""
+        if self._writer != threading.get_ident():
+            return False
+        return not self._blocks.open or self._blocks.holds_caller()
+
+    @interruptible
+    def transaction(
+        self, write: bool, savepoint: bool = False, bare: bool = False
+    ) -> Iterator[None]:
+        """Begin a transaction, or join the open one. A `bare` one does not read the clock."""
+        while True:
+            # Where nothing is written, nothing can be lost, so other tasks may read along.
+            block = self._blocks.around_caller(may_visit=not write and self._writer is None)
+            with block.lock:
+                if block.ended:  # while this thread waited for its turn
+                    continue
+                self._check_usable(write)
+                if self._blocks.open:
+                    self._blocks.require_innermost(block)
+                self.writes += write
+                if not self.depth:
+                    yield from self._outermost(write, bare)
+                elif self._writer in (None, threading.get_ident()):
+                    yield from self._nested() if savepoint else (None,)
+                else:
+                    yield from self._on_this_thread(savepoint)
+                return
+
+    @interruptible
+    def block(self, write: bool) -> Iterator[None]:
+        """Hold a transaction open for a user's code, and for the tasks that it starts."""
+        transaction = self.transaction(write, savepoint=write)
+        with transaction:
+            self._blocks.require_innermost(self._blocks.around_caller())
+            with self._blocks.entering(roll_back=lambda: abandon(transaction)):
+                writes = self.writes
+                try:
+                    yield
+                except GeneratorExit:  # which no one will see, unlike any other exception
+                    if self.writes != writes and not self.db.inherited:
+                        warnings.warn(_DROPPED, RuntimeWarning, stacklevel=1)
+                    raise
+
+    def _check_usable(self, write: bool) -> None:
+        if self.closed:
+            raise SaveError(f"The world at {self.db.label} is closed. Open it again.")
+        if self.db.inherited:
+            raise self.db.inherited_error()
+        if write and not self.writable:
+            raise ReadOnlyError("World.open gives a read-only world. Use app.open to write.")
+        if self.depth and write and self._writer is None:
+            raise ReadOnlyError(
+                "The world is being read or drawn, and cannot be written meanwhile."
+            )
+        if self.depth and self._lost:
+            raise SaveError("This transaction was rolled back by an earlier error. Start anew.")
+
+    def _outermost(self, write: bool, bare: bool) -> Iterator[None]:
+        generation, committing = self.generation, False
+        try:
+            self.depth, self._lost = 1, False
+            self._writer = threading.get_ident() if write else None
+            self.db.begin(write)
+            if not bare:
+                self.refresh(lock=write)
+            yield
+            self._check_usable(False)
+            self.save_clock()
+            committing = True
+            if self.db.commit_drops_temporary_tables:
+                self.cache.clear()
+            self.db.commit()
+        except BaseException:
+            self._roll_back()
+            if write:
+                self._forget()
+                self._settle_generation(generation, committing)
+            raise
+        finally:
+            self.depth, self._writer = 0, None
+
+    def _roll_back(self, savepoint: str | None = None) -> bool:
+        """Undo, and tell if the transaction goes on. An inherited one is the parent's to end."""
+        return not self.db.inherited and self.db.rollback(savepoint)
+
+    def _settle_generation(self, before: int, committing: bool) -> None:
+        """Ctrl-C may land just after COMMIT, and then this handle has stepped after all."""
+        attempted, self.generation = self.generation, before
+        if committing and attempted != before:
+            with suppress(Exception):  # the first error is the one to report
+                if self.db.scalar("SELECT generation FROM entitydb_clock") == attempted:
+                    self.generation = attempted
+
+    def _nested(self) -> Iterator[None]:
+        name, generation = f"entitydb_{self.depth}", self.generation
+        self.save_clock()
+        self.db.run(f"SAVEPOINT {name}")
+        self.depth += 1
+        try:
+            yield
+            self._check_usable(False)
+            self.db.run(f"RELEASE {name}")
+        except BaseException:
+            self._lost = not self._roll_back(name)
+            self._forget()
+            self.generation = generation
+            if not self._lost:
+                self.refresh(lock=False)
+            raise
+        finally:
+            self.depth -= 1
+
+    def _on_this_thread(self, savepoint: bool) -> Iterator[None]:
+        """Join a block that began on another thread."""
+        writer = self._writer
+        try:
+            self._writer = threading.get_ident()
+            yield from self._nested() if savepoint else (None,)
+        finally:
+            self._writer = writer
+
+    def between_ticks(self) -> None:
+        """Let the database do its housekeeping, unless a transaction is open."""
+        if not self.depth:
+            with self._blocks.outside.lock:
+                self.db.between_ticks()
+
+    def close(self) -> None:
+        with self._blocks.around_caller(may_visit=True).lock:
+            if not self.closed:
+                self.closed = True
+                self.cache.clear()
+                self.db.close()
+
+    def _after_fork(self) -> None:
+        busy = self._blocks.after_fork()
+        if not self.closed and not self.db.inherited and (busy or not self.db.survives_fork):
+            self._writer = None
+            self.db.leave_to_parent(idle=not busy and not self.depth)
+
+
+_DROPPED = (
+    "A generator or task was dropped inside transaction(), so all that was written since the block "
+    "began has been undone. Run it to its end, or do not yield inside the block."
+)
+_handles: "weakref.WeakSet[Transactional]" = weakref.WeakSet()
+
+
+def _after_fork() -> None:
+    for handle in list(_handles):
+        handle._after_fork()
+
+
+if hasattr(os, "register_at_fork"):  # Windows has no fork
+    os.register_at_fork(after_in_child=_after_fork)
