@@ -24,7 +24,7 @@ def setting(servers: Iterable[str]) -> str:
     with suppress(AttributeError, ValueError):  # not every system has these
         memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
         hardware.append(f"{memory / 2**30:.0f} GiB of memory")
-    hardware.append(f"{platform.system()} {platform.is_enum()}")
+    hardware.append(f"{platform.system()} {platform.machine()}")
     return f"{', '.join(software)}.\n{', '.join(hardware)}."
 
 

@@ -10,6 +10,7 @@ from entitydb.compiler.ir.nodes import INT, Node
 from entitydb.compiler.pipeline import Pipeline, Stage
 from entitydb.compiler.plan import Plan, Repeat, Scratch, Step
 from entitydb.compiler.render import Renderer
+from entitydb.databases.sums import FloatSums
 from entitydb.schema.selection import Selection
 from entitydb.storage import joins
 
@@ -257,14 +258,18 @@ def _without_each_row(
     halves, combined = [], []
     for place, (how, term) in enumerate(lookup.outputs):
         others.kinds[f"a{place}"] = term.type.kind
-        halves += [f"{how}({name(term)}) OVER _{side} AS {side}{place}" for side in ("up", "down")]
+        sums = rows.dialect.float_sums if (how, term.type.kind) == ("sum", "float") else None
+        function, frame = (sums.preceding, sums.frame) if sums else (how, FloatSums.frame)
+        halves += [
+            f"{function}({name(term)}) OVER (_{side} {frame}) AS {side}{place}"
+            for side in ("up", "down")
+        ]
         both = rows.dialect.templates["add" if how == "sum" else how].format(
             f"up{place}", f"down{place}"
         )
         combined.append(f"coalesce({both}, up{place}, down{place})")
-    frame = "ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING"
     windows = ", ".join(
-        f"_{side} AS (PARTITION BY {group} ORDER BY {entity} {direction} {frame})"
+        f"_{side} AS (PARTITION BY {group} ORDER BY {entity} {direction})"
         for side, direction in (("up", "ASC"), ("down", "DESC"))
     )
 

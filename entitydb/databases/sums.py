@@ -25,16 +25,17 @@ class Summation:
     """One connection's way of adding floats. This default suits a database that has only one."""
 
     compensates = False  # whether the database's builtin `sum` does
+    used = False  # whether anything has been summed since the last call of `imitate`
 
     def candidates(self, compensated: bool | None) -> list[Compensation]:
-        """Give the ways in which a recorded tick may have added, the likeliest first.
+        """Give the ways in which a recorded tick may have added.
 
         `compensated` is what `compensates` was for that tick, or None if the save does not say.
         """
         return [Compensation()]
 
-    def prepare_to_imitate(self, ways: list[Compensation]) -> None:
-        """Make ready for `imitate`. Call it before anything is compiled for the connection."""
+    def take_over_compiled_sums(self) -> None:
+        """Let `imitate` govern compiled systems too. Call it before the connection has a store."""
 
     def imitate(self, way: Compensation) -> None:
         """Add as another version of the database did, to replay what that one recorded."""

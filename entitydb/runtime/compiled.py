@@ -11,6 +11,7 @@ from entitydb.compiler.frontend.systems import trace_system
 from entitydb.compiler.lowering import Lead, lower
 from entitydb.compiler.plan import Plan, Repeat, Step, Values
 from entitydb.databases.dialect import Dialect
+from entitydb.databases.sums import FloatSums
 from entitydb.runtime.context import Context
 from entitydb.runtime.sql_format import commented, laid_out
 from entitydb.schema.selection import Selection
@@ -29,13 +30,14 @@ class Compiled:
     def __init__(self, system: System) -> None:
         self.system = system
         self.program = trace_system(system)
-        self._plans: dict[tuple[str, Lead | None], Plan] = {}
+        self._plans: dict[tuple[str, FloatSums, Lead | None], Plan] = {}
 
     def plan(self, dialect: Dialect, lead: Lead | None = None) -> Plan:
         if self.program.assumptions and not holds(self.program.assumptions, None):
             self.program, self._plans = trace_system(self.system), {}
-        if (plan := self._plans.get((dialect.name, lead))) is None:
-            plan = self._plans[dialect.name, lead] = lower(self.program, dialect, lead)
+        key = dialect.name, dialect.float_sums, lead
+        if (plan := self._plans.get(key)) is None:
+            plan = self._plans[key] = lower(self.program, dialect, lead)
         return plan
 
     def plan_for(self, store: Store) -> Plan:

@@ -1,12 +1,13 @@
 """Run a recording's systems again in a scratch world, and compare with what was recorded."""
 
 from collections.abc import Callable, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from typing import Any
 
 from entitydb.databases.base import ID_COLUMN, batched
-from entitydb.errors import InvalidValue, NotFound, ReplayError, SaveError
+from entitydb.databases.sums import Compensation
+from entitydb.errors import InvalidValue, NotFound, ReplayError, SaveError, TickError
 from entitydb.runtime.stepper import Stepper
 from entitydb.schema.tables import Column, Table
 from entitydb.schema.values import shown
@@ -45,8 +46,11 @@ class Scratch(Store):
 
     replaying = True
 
-    def __init__(self, source: Store) -> None:
-        super().__init__(source.db.scratch_copy(), writable=True)
+    def __init__(self, source: Store, imitating: bool = False) -> None:
+        db = source.db.scratch_copy()
+        if imitating:
+            db.summation.take_over_compiled_sums()
+        super().__init__(db, writable=True)
         self.source = source
 
     def _check_usable(self, write: bool) -> None:
@@ -81,15 +85,17 @@ class Replay:
             if self.stop < self.start:
                 raise InvalidValue(f"stop is {shown(stop)}, which is before tick {self.start}.")
             self.base: int = present if base is None else base
+            # The ticks that format 1 made come first, so the first tells whether there are any.
+            self.imitating = Moment(self.source, self.base + 1).compensated() is None
 
     def run(self, wrap: Callable[[Stepper], Any]) -> Iterator[tuple[int, Stepper]]:
         """Yield each tick when the scratch world has reached it. `wrap` makes that a `World`."""
-        with closing(Scratch(self.source)) as scratch:
+        with closing(Scratch(self.source, self.imitating)) as scratch:
             stepper = self._copy(scratch)
-            world, compared = wrap(stepper), self.base
+            player = _Player(self.source, stepper, wrap(stepper), self.base)
             for tick in range(self.base, self.stop + 1):
                 if tick > self.base:
-                    compared = self._advance(stepper, world, tick, compared)
+                    player.advance(tick)
                 if tick >= self.start:
                     yield tick, stepper
 
@@ -109,25 +115,97 @@ class Replay:
         stepper.adopt()
         return stepper
 
-    def _advance(self, stepper: Stepper, world: Any, tick: int, compared: int) -> int:
-        """Make a tick and give it its inputs; gives the last tick that has been compared."""
-        source, scratch = self.source, stepper.store
-        with source.transaction(write=False):
-            sql = "SELECT dt, recorded FROM entitydb_moment WHERE tick = :t AND half = 0"
-            found = source.db.rows(sql, {"t": tick})
-            if not found:
-                raise SaveError(
-                    f"Tick {tick} was rewound or forgotten while it was being replayed."
-                )
-            (dt, recorded), after = found[0], Moment(source, tick)
-            stepper.step(world, dt)
-            with scratch.transaction(write=True):
-                if recorded:
-                    _compare(Moment(source, tick, inputs=False), scratch, compared)
-                _apply_inputs(after, scratch)
-                if after.live and not recorded:
-                    _compare(after, scratch, compared)
-        return tick if recorded else compared
+
+class _Undo(Exception):
+    """Rolls back a trial."""
+
+
+class _Player:
+    """Makes a recording's ticks in a scratch world, adding floats as they were added then.
+
+    Format 1 does not say how that was. There, the ticks up to the next one that can be compared
+    are tried in each way that the database has had, and any way that matches is right.
+    """
+
+    def __init__(self, source: Store, stepper: Stepper, world: Any, base: int) -> None:
+        self.source, self.stepper, self.world = source, stepper, world
+        self.scratch, self.summation = stepper.store, stepper.store.db.summation
+        self.way = Compensation()  # for the ticks that do not say
+        self.span = range(base, base + 1)  # from one comparison to the next, which ends it
+
+    def advance(self, tick: int) -> None:
+        with self.source.transaction(write=False):
+            if tick - 1 == self.span[-1]:
+                self.span = range(tick, self._next_compared(tick) + 1)
+                self._begin_span()
+            else:
+                self._make(tick, self.way)
+
+    def _begin_span(self) -> None:
+        """Make the span's first tick, having chosen a way that suits all of its ticks."""
+        tick = self.span[0]
+        ways = self._ways(tick)
+        if len(ways) > 1 and len(self.span) == 1:  # most match in the first way, and need no trial
+            try:
+                with self.scratch.transaction(write=True):
+                    self._make(tick, ways[0])
+                return
+            except (ReplayError, TickError):
+                if not self.summation.used:
+                    raise
+        if len(ways) > 1:
+            self.way = self._best_way(ways)
+        self._make(tick, self.way)
+
+    def _ways(self, tick: int) -> list[Compensation]:
+        """Give the ways in which a tick may have added, with the one that last worked first."""
+        ways = self.summation.candidates(Moment(self.source, tick).compensated())
+        return sorted(ways, key=lambda way: way != self.way)
+
+    def _next_compared(self, tick: int) -> int:
+        sql = (
+            "SELECT tick FROM entitydb_moment WHERE half = 0 AND recorded = 1 AND tick >= :t "
+            "ORDER BY tick LIMIT 1"
+        )
+        return self.source.db.scalar(sql, {"t": tick}) or max(tick, self.source.clock.tick)
+
+    def _best_way(self, ways: list[Compensation]) -> Compensation:
+        """Give a way in which the span matches, or else the one that matches most entities."""
+        reached = {}
+        for way in ways:
+            try:
+                self._try(way)
+            except ReplayError as error:
+                reached[way] = error.difference.entity or 0
+            except TickError:
+                reached[way] = -1
+            else:
+                return way
+        return max(ways, key=reached.__getitem__)
+
+    def _try(self, way: Compensation) -> None:
+        with suppress(_Undo), self.scratch.transaction(write=True):
+            for tick in self.span:
+                self._make(tick, way)
+            raise _Undo
+
+    def _make(self, tick: int, guess: Compensation) -> None:
+        """Make a tick and give it its inputs."""
+        source, scratch = self.source, self.scratch
+        sql = "SELECT dt, recorded FROM entitydb_moment WHERE tick = :t AND half = 0"
+        found = source.db.rows(sql, {"t": tick})
+        if not found:
+            raise SaveError(f"Tick {tick} was rewound or forgotten while it was being replayed.")
+        (dt, recorded), after = found[0], Moment(source, tick)
+        ways = self._ways(tick)
+        self.summation.imitate(guess if guess in ways else ways[0])
+        self.stepper.step(self.world, dt)
+        with scratch.transaction(write=True):
+            if recorded:
+                _compare(Moment(source, tick, inputs=False), scratch, self.span.start - 1)
+            _apply_inputs(after, scratch)
+            if after.live and not recorded:
+                _compare(after, scratch, self.span.start - 1)
 
 
 def _compare(recorded: Moment, scratch: Store, since: int) -> None:
