@@ -2,12 +2,14 @@
 
 import math
 from functools import lru_cache
+from typing import Any
 
 from PIL import Image, ImageDraw, ImageFont
 
 from entitydb.errors import InvalidValue, NotFound
 from entitydb.pictures.shapes import Circle, Color, Point, Polygon, Shapes, Text
-from entitydb.schema.values import whole_number
+from entitydb.schema.foreign import native
+from entitydb.schema.values import shown, whole_number
 from entitydb.world.world import World
 
 MAX_SIZE = 2000
@@ -20,9 +22,7 @@ def picture(world: World, size: int | tuple[int, int] = 640) -> Image.Image:
 
     `size` is the longer side in pixels, or a width and height to centre the extent in.
     """
-    for side in size if isinstance(size, tuple) else [size]:
-        if whole_number(side, "The size of a picture", 1) > MAX_SIZE:
-            raise InvalidValue(f"The size of a picture is at most {MAX_SIZE} pixels, not {side}.")
+    size = _checked_size(size)
     if not any(rule.system.draws for rule in world._rules().rules):
         raise NotFound(
             "The game has no render systems, so there is nothing to draw. Add a system that takes "
@@ -41,7 +41,22 @@ def picture(world: World, size: int | tuple[int, int] = 640) -> Image.Image:
     return painter.image.reduce(_FINE)
 
 
+def _checked_size(size: Any) -> int | tuple[int, int]:
+    size = native(size)
+    if not isinstance(size, tuple | list):
+        return _checked_side(size)
+    if len(size) != 2:
+        raise InvalidValue(f"The size of a picture is one number or two, not {shown(size)}.")
+    return _checked_side(size[0]), _checked_side(size[1])
+
+
+def _checked_side(side: Any) -> int:
+    return whole_number(side, "The size of a picture in pixels", 1, MAX_SIZE)
+
+
 class _Painter:
+    """Paints shapes in the world's units on an image, larger than asked for, to smooth edges."""
+
     def __init__(self, shapes: Shapes, size: int | tuple[int, int]) -> None:
         view = shapes.view()
         if not isinstance(size, tuple):

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from PIL import ImageColor
 
 from entitydb.errors import InvalidValue
+from entitydb.schema.foreign import native
 from entitydb.schema.values import real_number, shown
 
 Point = tuple[float, float]
@@ -17,6 +18,8 @@ _HEX = r"#([0-9a-f]{3}|[0-9a-f]{6}|[0-9a-f]{8})"
 
 
 class Extent(NamedTuple):
+    """The part of the plane that a picture shows."""
+
     left: float
     top: float
     width: float
@@ -24,6 +27,8 @@ class Extent(NamedTuple):
 
 
 class Circle(NamedTuple):
+    """A filled circle."""
+
     x: float
     y: float
     radius: float
@@ -31,11 +36,15 @@ class Circle(NamedTuple):
 
 
 class Polygon(NamedTuple):
+    """A filled polygon, already rotated and in place."""
+
     points: list[Point]
     color: Color
 
 
 class Text(NamedTuple):
+    """One line of text, centred on (x, y)."""
+
     x: float
     y: float
     text: str
@@ -134,7 +143,7 @@ class Shapes:
     ) -> None:
         x, y, rotation = _numbers("a polygon", x=x, y=y, rotation=rotation)
         try:
-            pairs = [(dx, dy) for dx, dy in corners]
+            pairs = [(dx, dy) for dx, dy in native(corners)]
         except (TypeError, ValueError):
             raise InvalidValue(
                 f"A polygon's corners must be (x, y) pairs, not {shown(corners)}."

@@ -21,7 +21,7 @@ class Part:
 
     def __init__(self, table: Table, start: int, optional: bool) -> None:
         self.table, self.optional = table, optional
-        self.start = start + optional  # an optional one's key comes first
+        self.start = start + 1 if optional else start  # an optional one's key comes first
         self.stop = self.start + len(table.columns)
         self._changed: list[list[Any]] = [[] for _ in range(1 + len(table.columns))]
         self._open: list[tuple[Sequence[int], list[Row], list[Fields]]] = []

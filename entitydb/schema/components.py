@@ -1,7 +1,6 @@
 """The decorators that turn classes into tables."""
 
 import dataclasses
-import inspect
 import typing
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import MISSING, dataclass, replace
@@ -9,8 +8,17 @@ from enum import Enum, Flag
 from typing import Any, Generic, Literal, NewType, TypeVar, dataclass_transform, overload
 
 from entitydb.errors import DeclarationError, InvalidValue
-from entitydb.schema.annotations import annotation_name, caller_names, hints, split_optional
-from entitydb.schema.frozen import guard_writes
+from entitydb.schema.annotations import (
+    annotated_names,
+    annotation_name,
+    caller_names,
+    check_defined,
+    hints,
+    split_optional,
+    unaliased,
+)
+from entitydb.schema.foreign import native
+from entitydb.schema.guards import guard_writes
 from entitydb.schema.tables import Column, Kind, Role, Table, check_names, snake_case
 from entitydb.schema.values import member, shown, to_stored
 
@@ -32,7 +40,7 @@ _KINDS: dict[Any, Kind] = {
 
 
 def _names(names: Names) -> tuple[str, ...]:
-    return (names,) if isinstance(names, str) else tuple(names or ())
+    return (names,) if isinstance(names, str) else tuple(native(names) or ())
 
 
 def field(
@@ -124,7 +132,7 @@ def _decorator(
         _make_dataclass(cls, role)
         annotations = hints(cls, caller_names())
         columns = tuple(_column(cls, role, f, annotations[f.name]) for f in dataclasses.fields(cls))
-        table = Table("", role, columns, tuple(space))
+        table = Table("", role, columns, tuple(map(native, space)))
         check_shape(cls.__name__, table)
         guard_writes(cls, table)
         return _attach(cls, table, name, renamed_from)
@@ -150,8 +158,9 @@ def _make_dataclass(cls: Any, role: str) -> None:
     options = vars(cls).get("__dataclass_params__")
     if "__slots__" in vars(cls) or issubclass(cls, tuple) or (options and options.frozen):
         raise DeclarationError(f"{cls.__name__}: @{role} needs a plain class, not frozen or slots.")
-    annotated = {name for base in cls.__mro__ for name in inspect.get_annotations(base)}
+    annotated = annotated_names(cls)
     for name, value in vars(cls).items():
+        value = native(value)
         plain = isinstance(value, int | float | str | bytes | Enum)
         if plain and name.islower() and not name.startswith("_") and name not in annotated:
             raise DeclarationError(
@@ -168,7 +177,7 @@ def _make_dataclass(cls: Any, role: str) -> None:
 def typed_column(owner: str, name: str, annotation: Any) -> Column:
     base, optional = split_optional(annotation)
     while isinstance(base, NewType) and base not in _KINDS:
-        base = base.__supertype__
+        base = unaliased(base.__supertype__)
     if isinstance(base, type) and issubclass(base, Enum) and not issubclass(base, Flag):
         members = tuple(member.name for member in base)
         if not members:
@@ -185,6 +194,7 @@ def typed_column(owner: str, name: str, annotation: Any) -> Column:
 
 def _column(cls: type, role: Role, spec: dataclasses.Field[Any], annotation: Any) -> Column:
     owner = cls.__name__
+    check_defined(owner, annotation)
     options: Mapping[str, Any] = spec.metadata.get("entitydb", {})
     column = replace(typed_column(owner, spec.name, annotation), **options)
     check_reference(f"{owner}.{spec.name}", role, column)
@@ -244,6 +254,8 @@ def table_of(cls: Any, role: str = "component") -> Table:
     table = declared(cls)
     if table is not None and table.role == role:
         return table
+    if (meant := unaliased(cls)) is not cls:
+        return table_of(meant, role)
     if table is not None:
         raise InvalidValue(
             f"{table.label} is declared with @{table.role}, but {_a(role)} is needed."
@@ -258,7 +270,7 @@ def table_of_value(value: Any, role: str = "component") -> Table:
         name = value.__name__
         raise InvalidValue(f"Expected {_a(role)} value, not the class {name}. Write {name}(...).")
     if declared(value.__class__) is None:
-        several = role == "component" and isinstance(value, list | tuple)
+        several = role == "component" and isinstance(native(value), list | tuple)
         remedy = "Pass several with *." if several else f"Its class needs @{role}."
         raise InvalidValue(f"{shown(value)} is not {_a(role)}. {remedy}")
     return table_of(value.__class__, role)

@@ -23,7 +23,7 @@ def clipped(value: object, most: int = MAX_CHARACTERS) -> str:
 
 
 def _narrowed(row: Sequence[object]) -> list[object]:
-    return [*row[:MAX_COLUMNS], *["…"] * (len(row) > MAX_COLUMNS)]
+    return [*row[:MAX_COLUMNS], "…"] if len(row) > MAX_COLUMNS else list(row)
 
 
 def text_table(columns: Sequence[str], rows: Iterable[Sequence[object]], total: int) -> str:
@@ -32,7 +32,9 @@ def text_table(columns: Sequence[str], rows: Iterable[Sequence[object]], total: 
     widths = [max(map(len, cells)) for cells in zip(*lines, strict=True)]
     shown = ["  ".join(map(str.ljust, cells, widths)).rstrip() for cells in lines]
     left = total - len(lines) + 1
-    return "\n".join(shown + [f"… and {left:,} more"] * (left > 0))
+    if left > 0:
+        shown.append(f"… and {left:,} more")
+    return "\n".join(shown)
 
 
 def html_table(

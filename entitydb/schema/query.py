@@ -2,15 +2,16 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any, Generic, Literal, Protocol, Self, TypeVarTuple
+from typing import Any, Generic, Literal, NoReturn, Protocol, Self, TypeVarTuple
 
 from entitydb.errors import EntityDBError, InvalidValue
 from entitydb.schema.display import MAX_ROWS, counted, html_table
+from entitydb.schema.foreign import native
 from entitydb.schema.frames import Tabular
-from entitydb.schema.selection import Filter, Selection, parse_filters
+from entitydb.schema.selection import Filter, Item, Selection, parse_filters
 from entitydb.schema.space import Around, parse_around
 from entitydb.schema.tables import ID, Table
-from entitydb.schema.values import Row, shown, whole_number
+from entitydb.schema.values import NotCopyable, Row, shown, whole_number
 
 Ts = TypeVarTuple("Ts")
 Metric = Literal["euclidean", "manhattan", "chebyshev"]
@@ -83,7 +84,7 @@ class Query(Tabular, Generic[*Ts]):
         """Keep entities at most `radius` from a spatial component or tuple."""
         if self._request.within:
             raise InvalidValue(TWO_WITHIN)
-        if radius is None:
+        if native(radius) is None:
             raise InvalidValue("The radius must be a float, not None.")
         around = parse_around(self._request.selection, at, radius, metric, wrap)
         return self._with("within", within=around, selection=self._placed(around))
@@ -93,6 +94,15 @@ class Query(Tabular, Generic[*Ts]):
 
     def __bool__(self) -> bool:
         raise InvalidValue("A query is neither true nor false. Test .first() or .count().")
+
+    def __copy__(self) -> Self:
+        return self  # it is immutable, and holds no rows
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+    def __reduce__(self) -> NoReturn:
+        raise NotCopyable("A query reads an open world, so it cannot be pickled. Use list(query).")
 
     def count(self) -> int:
         """Count the rows without loading them."""
@@ -104,7 +114,7 @@ class Query(Tabular, Generic[*Ts]):
 
     def get(self, entity: int | None) -> tuple[*Ts] | None:
         """Give one entity's row, or None if it does not match."""
-        if entity is None:
+        if native(entity) is None:
             return None
         return self._one(self._with("get", entity=whole_number(entity, "An entity id"))._request)
 
@@ -158,8 +168,7 @@ class Query(Tabular, Generic[*Ts]):
         return columns, (tuple(cells(row)) for row in self._source.rows(self._request))
 
     def __repr__(self) -> str:
-        items = self._request.selection.items
-        names = [i.table.label + " | None" * i.optional if i.table else "Entity" for i in items]
+        names = map(_item_name, self._request.selection.items)
         return f"Query[{', '.join(names)}]{''.join(_steps(self._request))}"
 
     def _repr_html_(self) -> str:
@@ -174,6 +183,12 @@ class Query(Tabular, Generic[*Ts]):
         return html_table(title, [name for name, _ in columns], rows, count)
 
 
+def _item_name(item: Item) -> str:
+    if item.table is None:
+        return "Entity"
+    return f"{item.table.label} | None" if item.optional else item.table.label
+
+
 def _steps(request: Request) -> Iterator[str]:
     """Spell a request as the calls that make it."""
     selection = request.selection
@@ -181,9 +196,14 @@ def _steps(request: Request) -> Iterator[str]:
     for method, filters in [*groups, *(("any_of", group) for group in selection.any_of)]:
         if names := [f.table.label + (f".{f.state}" if f.state else "") for f in filters]:
             yield f".{method}({', '.join(names)})"
-    yield ".within(...)" * bool(request.within)
-    yield ".where(...)" * len(request.where) + ".order_by(...)" * len(request.order)
-    yield "" if request.limit is None else f".limit({request.limit})"
+    if request.within:
+        yield ".within(...)"
+    for _ in request.where:
+        yield ".where(...)"
+    for _ in request.order:
+        yield ".order_by(...)"
+    if request.limit is not None:
+        yield f".limit({request.limit})"
 
 
 def _function(value: Any, method: str) -> Callable[..., Any]:

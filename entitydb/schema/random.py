@@ -4,7 +4,10 @@ import hashlib
 import math
 import struct
 from collections.abc import Callable, MutableSequence, Sequence
+from enum import EnumType
 from typing import Any, TypeVar
+
+from entitydb.schema.foreign import by_position, native, reorder
 
 T = TypeVar("T")
 PRIME = 2**31 - 1
@@ -46,7 +49,9 @@ class Random:
     def randint(self, a: int, b: int) -> int:
         """Draw an integer from `a` to `b`, both included."""
         if not (hasattr(a, "__index__") and hasattr(b, "__index__")):
-            raise TypeError(f"randint needs two integers, not {a!r} and {b!r}")
+            a, b = native(a), native(b)  # NumPy's bools
+            if not (isinstance(a, int) and isinstance(b, int)):
+                raise TypeError(f"randint needs two integers, not {a!r} and {b!r}")
         if b < a:
             raise ValueError(f"randint({a}, {b}) has an empty range")
         return int(a) + self._draw() * (int(b) - int(a) + 1) // PRIME
@@ -58,19 +63,24 @@ class Random:
 
     def choice(self, options: Sequence[T]) -> T:
         """Pick one of the options."""
-        if not len(options):
+        if not (size := len(options)):
             raise IndexError("cannot choose from an empty sequence")
-        return options[self.randint(0, len(options) - 1)]
+        if type(options) not in (list, tuple):
+            options = list(options) if isinstance(options, EnumType) else by_position(options)
+        return options[self.randint(0, size - 1)]
 
 
 class WorldRandom(Random):
     """The generator for set-up and inputs. Its position is saved with the world."""
 
     def shuffle(self, items: MutableSequence[Any]) -> None:
-        """Shuffle in place."""
-        for i in reversed(range(1, len(items))):
+        """Shuffle a list, or the rows of an array, series or data frame, in place."""
+        order = list(range(len(items)))
+        for i in reversed(range(1, len(order))):
             j = self.randint(0, i)
-            items[i], items[j] = items[j], items[i]
+            order[i], order[j] = order[j], order[i]
+        if len(order) > 1:
+            reorder(items, order)
 
 
 def world_draw(seed: int, position: int) -> int:

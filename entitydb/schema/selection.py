@@ -32,6 +32,8 @@ class Item:
 
 @dataclass(frozen=True)
 class Selection:
+    """The items of a row, and the filters that an entity must pass."""
+
     items: tuple[Item, ...] = ()
     having: tuple[Filter, ...] = ()
     without: tuple[Filter, ...] = ()

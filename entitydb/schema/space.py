@@ -7,6 +7,7 @@ from typing import Any
 
 from entitydb.errors import InvalidValue
 from entitydb.schema.components import declared
+from entitydb.schema.foreign import native
 from entitydb.schema.selection import Selection
 from entitydb.schema.tables import Table
 from entitydb.schema.values import real_number, shown
@@ -68,6 +69,7 @@ def check_search(table: Table, at: Sequence[Any], metric: Any, wrap: Sequence[An
 
 
 def parse_around(selection: Selection, at: Any, radius: Any, metric: Any, wrap: Any) -> Around:
+    at, radius, metric, wrap = native(at), native(radius), native(metric), native(wrap)
     centre = declared(at.__class__)
     if centre and centre.space:
         at = [getattr(at, axis) for axis in centre.space]

@@ -1,6 +1,5 @@
 """The decorators that make systems, and what a system's signature asks for."""
 
-import dis
 import inspect
 import typing
 from collections.abc import Callable, Iterable, Mapping
@@ -9,12 +8,20 @@ from functools import cached_property
 from typing import Any, Literal, TypedDict, Unpack, overload
 
 from entitydb.errors import CompileError, DeclarationError, InvalidValue
-from entitydb.schema.annotations import annotation_name, caller_names, hints, split_optional
+from entitydb.schema.annotations import (
+    annotation_name,
+    caller_names,
+    hints,
+    split_optional,
+    unaliased,
+)
 from entitydb.schema.canvas import Canvas
 from entitydb.schema.components import Entity, Removed, declared, table_of
+from entitydb.schema.foreign import native
 from entitydb.schema.parameters import Commands, Tick, WorldMarker
 from entitydb.schema.query import Query
 from entitydb.schema.random import Random
+from entitydb.schema.rebinding import rebindings
 from entitydb.schema.selection import Filter, Item, Selection, parse_filters, parse_item
 from entitydb.schema.tables import Table, removed_table, watch_table
 from entitydb.schema.values import shown, whole_number
@@ -42,6 +49,8 @@ _MARKERS: dict[Any, ParameterKind] = {
 
 @dataclass(frozen=True)
 class Parameter:
+    """One parameter of a system, and what its annotation asks for."""
+
     name: str
     kind: ParameterKind
     table: Table | None = None
@@ -104,6 +113,8 @@ class System:
 
 
 class Placement(TypedDict, total=False):
+    """The options that say when a system runs."""
+
     before: object
     after: object
     phase: str
@@ -111,6 +122,8 @@ class Placement(TypedDict, total=False):
 
 
 class Options(Placement, total=False):
+    """The options of `@provider`, which `@system` shares."""
+
     name: str
     having: Iterable[object]
     without: Iterable[object]
@@ -119,6 +132,8 @@ class Options(Placement, total=False):
 
 
 class SystemOptions(Options, total=False):
+    """The options of `@system`."""
+
     added: Iterable[type]
     changed: Iterable[type]
 
@@ -153,7 +168,7 @@ def provider(function: Any = None, /, **options: Unpack[Options]) -> Any:
 
     def declare(function: Any) -> System:
         made = _declare(function, options)
-        result = declared(hints(function, caller_names()).get("return"))
+        result = declared(unaliased(hints(function, caller_names()).get("return")))
         inputs = made.selection.read
         if result is None or result.role != "component" or result in inputs or not inputs:
             raise DeclarationError(
@@ -190,7 +205,10 @@ def _check_options(what: str, options: Mapping[str, Any], known: Any) -> None:
 
 
 def _listed(value: Any) -> list[Any]:
-    return list(value) if isinstance(value, list | tuple) else [] if value is None else [value]
+    value = native(value)
+    if isinstance(value, list | tuple):
+        return list(value)
+    return [] if value is None else [value]
 
 
 def _placed(made: System, options: Mapping[str, Any]) -> System:
@@ -303,21 +321,9 @@ def _check_signature(made: System) -> None:
         )
     assert made.function is not None
     code = inspect.unwrap(made.function).__code__
-    saved = {p.name: p for p in made.parameters if p.kind in ("component", "resource")}
-    for step in dis.get_instructions(code):
-        if step.opname.startswith(("STORE_FAST", "STORE_DEREF", "DELETE_FAST")):
-            names = step.argval if isinstance(step.argval, tuple) else (step.argval,)
-            names = names[:1] if "LOAD" in step.opname else names
-            if rebound := [name for name in names if name in saved and not _shadowed(code, name)]:
-                line = step.positions.lineno if step.positions else code.co_firstlineno
-                raise CompileError(
-                    f"{code.co_filename}:{line}: system {made.name!r} rebinds its parameter "
-                    f"{rebound[0]!r}, which would save nothing. Assign to its fields, or use "
-                    "cmd.add(me, ...) to replace it."
-                )
-
-
-def _shadowed(code: Any, name: str) -> bool:
-    """Tell whether a comprehension, which Python 3.12 inlines, has a variable of this name."""
-    steps = dis.get_instructions(code)
-    return any(step.opname == "LOAD_FAST_AND_CLEAR" and step.argval == name for step in steps)
+    saved = {p.name for p in made.parameters if p.kind in ("component", "resource")}
+    for name, line in rebindings(code, saved):
+        raise CompileError(
+            f"{code.co_filename}:{line}: system {made.name!r} rebinds its parameter {name!r}, "
+            "which would save nothing. Assign to its fields, or use cmd.add(me, ...) to replace it."
+        )

@@ -4,7 +4,7 @@ import hashlib
 import json
 import keyword
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum
 from functools import cached_property
@@ -86,8 +86,8 @@ class Table:
         return tuple(c for c in self.columns if c.kind == "entity" and self.role != "event")
 
     @cached_property
-    def memo(self) -> dict[str, Any]:
-        """Room for what is derived from this very table, such as its codec."""
+    def decoders(self) -> dict[bool, Callable[[Sequence[Any]], Any]]:
+        """The functions from a row to an instance made so far, by whether it is frozen."""
         return {}
 
     @property

@@ -6,17 +6,23 @@ import numbers
 import reprlib
 from collections.abc import Callable, Sequence
 from dataclasses import make_dataclass
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 from entitydb.errors import InvalidValue
-from entitydb.schema.frozen import FrozenDict, freeze, guard_writes
+from entitydb.schema.foreign import native
+from entitydb.schema.frozen import FrozenFields, freeze
+from entitydb.schema.guards import guard_writes
 from entitydb.schema.notebook import latest, successor
 from entitydb.schema.tables import Column, Table
 
 Row = tuple[Any, ...]
 INT_MIN, INT_MAX = -(2**63), 2**63 - 1
 MAX_JSON_DEPTH = 100
+
+
+class NotCopyable(InvalidValue, TypeError):
+    """A handle on a world was pickled or copied. Code that tries to pickle expects a TypeError."""
 
 
 def shown(value: object) -> str:
@@ -26,20 +32,31 @@ def shown(value: object) -> str:
     return reprlib.repr(value)
 
 
-def whole_number(value: Any, what: str, least: int = INT_MIN) -> int:
-    """Check an argument that must be an integer."""
-    if isinstance(value, bool) or not isinstance(value, numbers.Integral):
-        hint = " Pass its .id." if hasattr(value, "id") else ""
-        raise InvalidValue(f"{what} must be an int, not {shown(value)}.{hint}")
-    if not least <= int(value) <= INT_MAX:
-        too_long = least == INT_MIN or int(value) > INT_MAX
-        limit = "fit in 64 bits" if too_long else f"be at least {least}"
-        raise InvalidValue(f"{what} must {limit}, but is {shown(value)}.")
-    return int(value)
+def whole_number(value: Any, what: str, least: int = INT_MIN, most: int = INT_MAX) -> int:
+    """Check an argument that must be an integer in a range."""
+    if type(value) is not int:
+        value = native(value)
+        if isinstance(value, bool) or not isinstance(value, numbers.Integral):
+            hint = " Pass its .id." if hasattr(value, "id") else ""
+            raise InvalidValue(f"{what} must be an int, not {shown(value)}.{hint}")
+    number = int(value)
+    if least <= number <= most:
+        return number
+    if number < least and least != INT_MIN:
+        raise InvalidValue(f"{what} must be at least {least}, but is {shown(number)}.")
+    if number > most and most != INT_MAX:
+        raise InvalidValue(f"{what} is at most {most}, not {shown(number)}.")
+    lowest = "-2**63" if least == INT_MIN else least
+    raise InvalidValue(
+        f"{what} must be from {lowest} to 2**63 - 1 (64 bits, signed), but is {shown(number)}."
+    )
 
 
 def real_number(value: Any, what: str) -> float:
     """Check an argument that must be a finite number."""
+    if type(value) is float and math.isfinite(value):
+        return value + 0.0  # SQLite drops the sign of -0.0, so every executor does
+    value = native(value)
     if isinstance(value, bool) or not isinstance(value, numbers.Real):
         raise InvalidValue(f"{what} must be a float, not {shown(value)}.")
     try:
@@ -48,7 +65,7 @@ def real_number(value: Any, what: str) -> float:
         number = math.inf
     if not math.isfinite(number):
         raise InvalidValue(f"{what} must be finite, not NaN or infinity, but is {shown(value)}.")
-    return number + 0.0  # SQLite drops the sign of -0.0, so every executor does
+    return number + 0.0
 
 
 def storable_text(value: str, what: str) -> str:
@@ -76,7 +93,11 @@ def _check_json(value: Any, what: str, depth: int) -> None:
         real_number(value, f"A number in {what}")
     elif isinstance(value, str):
         storable_text(value, what)
-    elif value is not None and not isinstance(value, int):
+    elif value is None or isinstance(value, int):
+        return
+    elif (plain := native(value)) is not value:
+        _check_json(plain, what, depth)
+    else:
         raise InvalidValue(
             f"{what} is stored as JSON and cannot hold {shown(value)}. "
             "Use lists, dicts, text, numbers, booleans and None."
@@ -88,7 +109,7 @@ def to_stored(column: Column, value: Any, owner: str, in_system: bool = False) -
 
     In a system a bool counts as a number, as it does in the compiled form.
     """
-    what, kind = f"{owner}.{column.name}", column.kind
+    what, kind, value = f"{owner}.{column.name}", column.kind, native(value)
     if value is None and column.optional:
         return None
     if in_system and type(value) is bool and kind in ("int", "float", "entity"):
@@ -97,8 +118,8 @@ def to_stored(column: Column, value: Any, owner: str, in_system: bool = False) -
         return whole_number(value, what)
     if kind == "float":
         return real_number(value, what)
-    if kind == "bool" and (isinstance(value, bool) or type(value).__name__ in ("bool", "bool_")):
-        return bool(value)  # NumPy's too
+    if kind == "bool" and isinstance(value, bool):
+        return value
     if kind == "str" and isinstance(value, str):
         return storable_text(value, what)
     if kind == "bytes" and isinstance(value, bytes | bytearray | memoryview):
@@ -109,7 +130,7 @@ def to_stored(column: Column, value: Any, owner: str, in_system: bool = False) -
             return name
     if column.is_json and isinstance(value, list if kind == "list" else dict):
         _check_json(value, what, 1)
-        return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+        return json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=native)
     expected = f"a member of {column.enum.__name__}" if column.enum else column.type_name
     raise InvalidValue(f"{what} must be {expected}, not {shown(value)}.")
 
@@ -162,17 +183,15 @@ def encode(table: Table, value: Any, in_system: bool = False) -> Row:
 
 def decoder(table: Table, frozen: bool = True) -> Callable[[Sequence[Any]], Any]:
     """Give the function from a table's stored fields to an instance. It skips `__init__`."""
-    key = f"decoder {frozen}"
-    if key not in table.memo:
-        table.memo[key] = _decoder(table, frozen)
-    decode: Callable[[Sequence[Any]], Any] = table.memo[key]
-    return decode
+    if frozen not in table.decoders:
+        table.decoders[frozen] = _decoder(table, frozen)
+    return table.decoders[frozen]
 
 
 def _decoder(table: Table, frozen: bool) -> Callable[[Sequence[Any]], Any]:
     if table.is_enum and (load := loader(table.columns[0])):
         return lambda row: load(row[0])
-    names, container = table.names, FrozenDict if frozen else dict
+    names, container = table.names, FrozenFields if frozen else dict
     loaders = [(i, load) for i, c in enumerate(table.columns) if (load := loader(c, frozen))]
     new, attach = partial(object.__new__, class_of(table)), object.__setattr__
 
@@ -190,12 +209,20 @@ def _decoder(table: Table, frozen: bool) -> Callable[[Sequence[Any]], Any]:
 
 def class_of(table: Table) -> type[Any]:
     """Give a table's class, or a stand-in for one whose code is absent."""
-    if table.cls is not None:
-        return table.cls
-    if "class" not in table.memo:
-        name = "".join(part.title() for part in table.name.split("_"))
-        cls = make_dataclass(name, table.names, namespace={"__entitydb__": table})
-        guard_writes(cls, table)
-        table.memo["class"] = cls
-    stand_in: type[Any] = table.memo["class"]
-    return stand_in
+    return _stand_in(table) if table.cls is None else table.cls
+
+
+@cache  # so equal tables have one class, and values from two handles on a save are equal
+def _stand_in(table: Table) -> type[Any]:
+    def __reduce__(self: Any) -> tuple[Any, ...]:
+        return _blank, (table.describe(),), self.__getstate__()  # no module holds the class
+
+    name = "".join(part.title() for part in table.name.split("_"))
+    members = {"__entitydb__": table, "__reduce__": __reduce__}
+    cls = make_dataclass(name, table.names, namespace=members)
+    guard_writes(cls, table)
+    return cls
+
+
+def _blank(description: dict[str, Any]) -> Any:
+    return object.__new__(_stand_in(Table.from_description(description)))

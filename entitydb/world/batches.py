@@ -8,8 +8,14 @@ from typing import Any
 
 from entitydb.errors import InvalidValue
 from entitydb.schema.components import Archetype, by_table
+from entitydb.schema.foreign import native
 from entitydb.schema.tables import Table
 from entitydb.schema.values import Row, encode, stored_column
+
+
+def _components(row: Any) -> Sequence[Any]:
+    row = native(row)
+    return row if isinstance(row, (tuple, list)) else (row,)
 
 
 class _Part:
@@ -51,7 +57,7 @@ class Batch:
         for row in rows:
             values = row if isinstance(row, (tuple, list)) else (row,)
             if (parts := self._by_types.get(tuple(map(type, values)))) is None:
-                parts, values = self._resolve(values)
+                parts, values = self._resolve(_components(row))
             for part, value in zip(parts, values, strict=True):
                 part.places.append(self.size)
                 part.keep(part.copy(value))

@@ -1,15 +1,18 @@
 """`world[id]`: an entity as an object. It holds no data, so it is never out of date."""
 
+import copy
 import dataclasses
+from collections.abc import Callable
 from enum import Enum
-from typing import TYPE_CHECKING, Any, NoReturn, TypeVar, overload
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any, NoReturn, Self, TypeVar, overload
 
 from entitydb.errors import InvalidValue
-from entitydb.schema.components import Entity
+from entitydb.schema.components import Entity, table_of
 from entitydb.schema.display import clipped, html_table
-from entitydb.schema.frozen import no_such_field
+from entitydb.schema.guards import own_method, refuse_stray, writable_copy
 from entitydb.schema.tables import Table
-from entitydb.schema.values import class_of, shown
+from entitydb.schema.values import NotCopyable, encode, shown
 
 if TYPE_CHECKING:
     from entitydb.world.world import World
@@ -19,6 +22,8 @@ T = TypeVar("T")
 
 @dataclasses.dataclass(frozen=True, slots=True, repr=False)
 class GameObject:
+    """One entity of one world."""
+
     id: Entity
     world: "World"
 
@@ -31,7 +36,7 @@ class GameObject:
         value = self.world.get(self.id, kind)
         if isinstance(value, Enum):
             return value
-        live = object.__new__(_live_class(self.world._reader.resolve(kind)))
+        live = object.__new__(_live_class(value.__class__))
         object.__setattr__(live, "entitydb_owner", self)
         return live
 
@@ -40,6 +45,18 @@ class GameObject:
 
     def __contains__(self, kind: type | Enum | str) -> bool:
         return self.world.has(self.id, kind)
+
+    def __copy__(self) -> Self:
+        return self  # it is immutable, and only names an entity
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+    def __reduce__(self) -> NoReturn:
+        raise NotCopyable(
+            "world[id] belongs to an open world, so it cannot be pickled. Use its .id, or its "
+            ".components()."
+        )
 
     def add(self, *components: object) -> None:
         self.world.add(self.id, *components)
@@ -80,33 +97,55 @@ def field_values(table: Table, value: Any) -> str:
     return ", ".join(f"{n}={v.name if isinstance(v, Enum) else shown(v)}" for n, v in fields)
 
 
-def _live_class(table: Table) -> type[Any]:
+@lru_cache(maxsize=1024)
+def _live_class(cls: type[Any]) -> type[Any]:
     """Subclass a component so that its fields, and so its methods, go to the database."""
-    if "live class" not in table.memo:
-        cls = class_of(table)
+    members: dict[str, Any] = {name: _live_field(name) for name in table_of(cls).names}
+    members |= {
+        "__slots__": ("entitydb_owner",),
+        "__class__": property(lambda _: cls),  # so it equals, prints and copies as a plain one
+        "__dict__": property(lambda live: vars(_fetched(live))),
+        "__setattr__": _assign_through_copy if own_method(cls, "__setattr__") else _assign,
+        "__delattr__": lambda live, name: _change(live, lambda value: delattr(value, name)),
+        "__reduce_ex__": lambda live, protocol: _fetched(live).__reduce_ex__(protocol),
+        "__copy__": lambda live: copy.copy(_fetched(live)),
+    }
+    return type(cls.__name__, (cls,), members)
 
-        def copy(self: Any) -> Any:
-            return self.entitydb_owner.world.get(self.entitydb_owner.id, cls)
 
-        def assign(self: Any, name: str, value: Any) -> None:
-            if name in table.names:
-                owner = self.entitydb_owner
-                owner.world._set_field(owner.id, table, name, value)
-            elif hasattr(getattr(cls, name, None), "__set__"):
-                object.__setattr__(self, name, value)
-            else:
-                raise InvalidValue(no_such_field(table.label, name, frozenset(table.names)))
+def _fetched(live: Any) -> Any:
+    owner: GameObject = live.entitydb_owner
+    return owner.world.get(owner.id, live.__class__)
 
-        members: dict[str, Any] = {
-            name: property(lambda self, name=name: getattr(copy(self), name))  # type: ignore[misc]
-            for name in table.names
-        }
-        members |= {
-            "__class__": property(lambda _: cls),  # so it equals, prints and copies as a plain one
-            "__setattr__": assign,
-            "__reduce_ex__": lambda self, protocol: copy(self).__reduce_ex__(protocol),
-            "__copy__": lambda self: dataclasses.replace(copy(self)),
-        }
-        table.memo["live class"] = type(cls.__name__, (cls,), members)
-    live: type[Any] = table.memo["live class"]
-    return live
+
+def _live_field(name: str) -> property:
+    return property(lambda live: getattr(_fetched(live), name))
+
+
+def _assign(live: Any, name: str, value: Any) -> None:
+    owner: GameObject = live.entitydb_owner
+    table = table_of(live.__class__)
+    if name in table.names:
+        owner.world._set_fields(owner.id, table, {name: value})
+    elif hasattr(getattr(live.__class__, name, None), "__set__"):
+        object.__setattr__(live, name, value)
+    else:
+        refuse_stray(live, name)
+
+
+def _assign_through_copy(live: Any, name: str, value: Any) -> None:
+    """A user's `__setattr__` ends by writing to `__dict__`, so it needs a real instance."""
+    _change(live, lambda instance: setattr(instance, name, value))
+
+
+def _change(live: Any, action: Callable[[Any], None]) -> None:
+    """Act on a copy of a component, and write the fields that then differ, all or none."""
+    owner: GameObject = live.entitydb_owner
+    table = table_of(live.__class__)
+    with owner.world._writing():
+        before = _fetched(live)
+        after = writable_copy(before)
+        action(after)
+        fields = zip(table.names, encode(table, before), encode(table, after), strict=True)
+        if changed := {name: getattr(after, name) for name, old, new in fields if old != new}:
+            owner.world._set_fields(owner.id, table, changed)

@@ -11,6 +11,7 @@ from entitydb.databases.base import Stream
 from entitydb.errors import InvalidValue, NotFound
 from entitydb.runtime.context import no_resource
 from entitydb.runtime.queries import DatabaseSource
+from entitydb.schema.foreign import native
 from entitydb.schema.parameters import WorldMarker
 from entitydb.schema.query import Query, Request
 from entitydb.schema.selection import Selection, parse_filter, parse_item
@@ -37,6 +38,8 @@ def entity_id(entity: object) -> int:
 
 
 class Reading(WorldMarker):
+    """The half of `World` that only reads."""
+
     def __init__(self, reader: Reader) -> None:
         self._reader = reader
         self._store = reader.store
@@ -73,6 +76,7 @@ class Reading(WorldMarker):
         return True  # even with no entities
 
     def __contains__(self, entity: object) -> bool:
+        entity = native(entity)
         if isinstance(entity, bool) or not isinstance(entity, Integral):
             return False
         return 0 < int(entity) <= INT_MAX and self._reader.fields(ENTITIES, int(entity)) is not None

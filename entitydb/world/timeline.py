@@ -7,6 +7,7 @@ from entitydb.databases import Target, connect
 from entitydb.databases.base import batched
 from entitydb.errors import InvalidValue
 from entitydb.runtime.replay import Scratch
+from entitydb.schema.foreign import native
 from entitydb.schema.values import whole_number
 from entitydb.storage.comparing import Change, changes, mismatches
 from entitydb.storage.copying import Progress, copy_world, forking
@@ -17,6 +18,8 @@ from entitydb.storage.store import Store
 
 
 class _Omitted:
+    """The type of an argument that was left out."""
+
     def __repr__(self) -> str:
         return "..."  # as help() shows it
 
@@ -26,6 +29,7 @@ KEEP: Any = _Omitted()  # the default of `record_every`, for which None has a me
 
 def checked_interval(record_every: int | None) -> int | None:
     """Check a `record_every` argument. KEEP and None pass as they are."""
+    record_every = native(record_every)
     if record_every is KEEP or record_every is None:
         return record_every
     if type(record_every) is int and record_every == 0:  # as the command line spells it

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
+from functools import cache
 from itertools import islice
-from typing import Any, Self
+from typing import Any, NoReturn, Self
 
 import sqlalchemy as sa
 
 from entitydb.databases import Target
+from entitydb.databases.dialect import Dialect
 from entitydb.databases.text import quote
 from entitydb.errors import InvalidValue, NotFound, ReadOnlyError, ReplayError
 from entitydb.runtime import drawing
@@ -17,10 +19,12 @@ from entitydb.runtime.stepper import Rule, Stepper
 from entitydb.schema.canvas import Canvas
 from entitydb.schema.components import Entity, by_table, declared, table_of_value
 from entitydb.schema.display import counted, html_table
+from entitydb.schema.foreign import native
 from entitydb.schema.random import WorldRandom, world_draw
 from entitydb.schema.systems import System
 from entitydb.schema.tables import ID, Table
 from entitydb.schema.values import (
+    NotCopyable,
     Row,
     encode,
     real_number,
@@ -65,6 +69,15 @@ class World(Reading):
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def __copy__(self) -> Self:
+        return self  # a second name for the handle, like any shallow copy of it
+
+    def __reduce__(self) -> NoReturn:
+        raise NotCopyable(
+            "A world is a connection to its save, so it cannot be pickled or deep-copied. Copy it "
+            "with world.fork(':memory:'), or open the save in the other process."
+        )
 
     def __repr__(self) -> str:
         if self._store.closed:
@@ -121,6 +134,7 @@ class World(Reading):
 
     def spawn_many(self, rows: Iterable[object]) -> list[Entity]:
         """Create an entity for each row, all or none. A row is one component or a tuple of them."""
+        rows = native(rows)
         if not isinstance(rows, Iterable):
             raise InvalidValue(f"spawn_many takes rows of components, not {shown(rows)}.")
         store, source, spawned = self._store, iter(rows), list[Any]()
@@ -160,15 +174,19 @@ class World(Reading):
             for table in [self._reader.resolve(kind) for kind in types]:
                 writes.remove(self._store, table, [entity])
 
-    def _set_field(self, entity: int, table: Table, name: str, value: Any) -> None:
-        store, column = self._store, table.column(name)
+    def _set_fields(self, entity: int, table: Table, values: dict[str, Any]) -> None:
+        store, assignments, params = self._store, [], {"id": entity}
         with self._writing():
-            stored = to_stored(column, value, table.label)
-            if column.kind == "entity" and stored is not None and stored not in self:
-                raise NotFound(f"{table.label}.{name} cannot be stored. {writes.no_entity(stored)}")
-            assignment = f"{quote(name)} = {store.dialect.typed(':value', column.kind)}"
-            update = f"UPDATE {quote(table.name)} SET {assignment} WHERE {ID} = :id"
-            if not store.has(table) or not store.db.run(update, {"value": stored, "id": entity}):
+            for place, (name, value) in enumerate(values.items()):
+                column = table.column(name)
+                params[f"v{place}"] = stored = to_stored(column, value, table.label)
+                if column.kind == "entity" and stored is not None and stored not in self:
+                    missing = writes.no_entity(stored)
+                    raise NotFound(f"{table.label}.{name} cannot be stored. {missing}")
+                parameter = store.dialect.typed(f":v{place}", column.kind)
+                assignments.append(f"{quote(name)} = {parameter}")
+            update = f"UPDATE {quote(table.name)} SET {', '.join(assignments)} WHERE {ID} = :id"
+            if not store.has(table) or not store.db.run(update, params):
                 self.get(entity, table.cls or table.name)  # says what is missing
 
     def set_resource(self, value: object) -> None:
@@ -182,7 +200,7 @@ class World(Reading):
         table = table_of_value(event, "event")
         row = encode(table, event)
         with self._writing():
-            if to is not None:
+            if native(to) is not None:
                 writes.emit(
                     self._store, table, [(None if to is BROADCAST else entity_id(to), *row)]
                 )
@@ -211,11 +229,7 @@ class World(Reading):
         if missing and store.writable and self._reader.tick is None:
             with self._writing():
                 store.ensure([table])
-        key = f"core table {store.dialect.name}"
-        if key not in table.memo:
-            table.memo[key] = ddl.live_table(store.dialect, table)
-        made: sa.Table = table.memo[key]
-        return made
+        return _core_table(store.dialect, table)
 
     def execute(self, statement: Any, /, **params: Any) -> Result:
         """Run a statement that writes: text with `:name` parameters, or SQLAlchemy Core."""
@@ -330,6 +344,11 @@ class World(Reading):
         stepper = self._rules()
         rule = find_rule(stepper.rules, system)
         return rule.explain(self._store.dialect, stepper.python)
+
+
+@cache  # SQLAlchemy tells tables apart by identity, so a statement must get the same one each time
+def _core_table(dialect: Dialect, table: Table) -> sa.Table:
+    return ddl.live_table(dialect, table)
 
 
 def _world_of(stepper: Stepper) -> World:
