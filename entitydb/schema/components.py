@@ -19,6 +19,7 @@ from entitydb.schema.annotations import (
 )
 from entitydb.schema.foreign import native
 from entitydb.schema.guards import guard_writes
+from entitydb.schema.namesakes import require_one_type
 from entitydb.schema.tables import Column, Kind, Role, Table, check_names, snake_case
 from entitydb.schema.values import member, shown, to_stored
 
@@ -279,11 +280,13 @@ def table_of_value(value: Any, role: str = "component") -> Table:
 def by_table(components: Iterable[Any]) -> dict[Table, Any]:
     """Flatten archetypes; a later component replaces an earlier one of its type."""
     found: dict[Table, Any] = {}
-    for value in components:
-        if isinstance(value, Archetype):
-            found.update(by_table(value.components))
-        else:
-            found[table_of_value(value)] = value
+    named: dict[str, Table] = {}
+    for given in components:
+        for value in given.components if isinstance(given, Archetype) else (given,):
+            table = table_of_value(value)
+            if (known := named.setdefault(table.name, table)) is not table:
+                require_one_type(known, table)
+            found[table] = value
     return found
 
 

@@ -9,6 +9,7 @@ from typing import Any
 from entitydb.errors import InvalidValue
 from entitydb.schema.components import Archetype, by_table
 from entitydb.schema.foreign import native
+from entitydb.schema.namesakes import require_one_type
 from entitydb.schema.tables import Table
 from entitydb.schema.values import Row, encode, stored_column
 
@@ -86,6 +87,8 @@ class Batch:
         except InvalidValue as error:
             raise InvalidValue(f"Row {self._earlier + self.size + 1}: {error}") from None
         self._parts |= {table: _Part(table) for table in tables if table not in self._parts}
+        for table in tables:  # equal tables share a part, whatever their classes
+            require_one_type(self._parts[table].table, table)
         parts, types = [self._parts[table] for table in tables], tuple(map(type, values))
         if len(tables) == len(values) and not any(issubclass(t, Archetype) for t in types):
             self._by_types[types] = parts

@@ -36,7 +36,7 @@ from entitydb.storage import ddl, rewinding, statements, writes
 from entitydb.storage.comparing import Change, checksum
 from entitydb.storage.interrupts import interruptible
 from entitydb.storage.opening import closing_on_error, open_existing
-from entitydb.storage.reader import Reader
+from entitydb.storage.reader import Reader, require_recorded
 from entitydb.storage.results import Result
 from entitydb.storage.store import BULK_ROWS
 from entitydb.world import timeline
@@ -119,7 +119,9 @@ class World(Reading):
     def transaction(self) -> Iterator[None]:
         """Make a block's writes all or nothing. On a read-only world, make its reads agree."""
         writable = self._store.writable and self._reader.tick is None
-        with self._writing(savepoint=True) if writable else self._reader.reading():
+        with self._store.block(write=writable):
+            if self._reader.tick is not None:
+                require_recorded(self._store, self._reader.tick)
             yield
 
     def _encoded(self, entity: int, components: Iterable[object]) -> dict[Table, list[Row]]:

@@ -244,3 +244,13 @@ def test_a_closed_world_says_so(world):
 def test_rows_of_spawn_many_may_be_made_from_the_world_itself(world):
     ids = world.spawn_many(Health(world.spawn()) for _ in range(2))
     assert [world.get(entity, Health).hp for entity in ids] == [1, 2] and len(world) == 4
+
+
+def test_two_types_of_one_name_are_refused_within_one_call():
+    a, b = (component(type("State", (), {"__module__": module})) for module in "ab")
+    with App().open() as world:
+        with pytest.raises(DeclarationError, match="would share the table"):
+            world.spawn(a(), Archetype(b()))
+        with pytest.raises(DeclarationError, match="would share the table"):
+            world.spawn_many([a(), b()])
+        assert len(world) == 0
