@@ -11,7 +11,7 @@ BATCH_BYTES = 2_000_000
 # The size of a row is known only once it is here, so a batch is filled in steps. It can pass its
 # limit by one step, where large rows follow small ones.
 FIRST_STEP = 32
-_LONGEST_STEP = 250
+_LONGEST_STEP = 100
 _NUMBERS = {int, float, bool}
 
 
@@ -28,7 +28,10 @@ def batched(rows: Iterable[Any], size: int = BATCH) -> Iterator[list[Any]]:
 
 
 def fetched(
-    fetch: Callable[[int], list[Any]], size: int = BATCH, first_step: int = FIRST_STEP
+    fetch: Callable[[int], list[Any]],
+    size: int = BATCH,
+    first_step: int = FIRST_STEP,
+    longest_step: int = _LONGEST_STEP,
 ) -> Iterator[list[Any]]:
     """Make batches with a function that gives so many rows, and fewer only at the end."""
     batch: list[Any] = []
@@ -40,7 +43,7 @@ def fetched(
         if len(batch) >= size or batch_bytes >= BATCH_BYTES:
             yield batch
             batch, batch_bytes = [], 0
-        fitting = min(_LONGEST_STEP, 1 + step * BATCH_BYTES // step_bytes) if step_bytes else size
+        fitting = min(longest_step, 1 + step * BATCH_BYTES // step_bytes) if step_bytes else size
         step = min(fitting, size - len(batch))
     if batch or rows:
         yield batch + rows

@@ -37,6 +37,7 @@ _PLANNING = {
     "user": {"enable_nestloop": "on", "enable_seqscan": "on", "plan_cache_mode": "auto"},
 }
 _MAX_DEAD_ROWS = 20_000
+_LONGEST_FETCH = 500  # rows that may be large; each fetch costs a round trip
 _FIXED_SIZE_TYPES = {16, 20, 21, 23, 700, 701}  # boolean, the integers and the floats
 
 
@@ -169,7 +170,8 @@ class PostgreSQL(Server):
                 cursor.execute(text, self._like_literals(params, names))
                 columns = cursor.description or ()
                 small = all(column.type_code in _FIXED_SIZE_TYPES for column in columns)
-                batches = fetched(cursor.fetchmany, first_step=BATCH if small else FIRST_STEP)
+                first = BATCH if small else FIRST_STEP
+                batches = fetched(cursor.fetchmany, BATCH, first, _LONGEST_FETCH)
                 yield Stream([column.name for column in columns], batches)
             finally:
                 with suppress(*self.driver_errors):

@@ -12,9 +12,15 @@ _SECRETS = (
     *("password", "sslpassword", "oauth_client_secret"),
     *("scram_client_key", "scram_server_key"),
 )
+# A URL with a query, in which an @ may stand for itself. It ends at the query's first key.
+_UP_TO_QUERY = re.compile(
+    r"""(?:[^/?]*@)?                                # the login
+    (?:\[[^]@]*\] | [^:/?@\[] | :\d+(?=[,/?]))*     # hosts and ports
+    (?:/[^?@]*)? \?\w+=""",
+    re.VERBOSE,
+)
 # Like SQLAlchemy, and unlike libpq, this takes a password with an unencoded /, ? or %.
-_LOGIN = re.compile(r"(?P<user>[^:/]*)(?::(?P<password>[^@]*))?@")
-_NO_LOGIN = re.compile(r"(?:\[[^]@]*\]|[^:/?@\[]|:\d*(?=[,/?]))*(?:/[^?@]*)?\?\w+=")
+_LOGIN = re.compile(r"(?P<user>[^:/?]*)(?::(?P<password>[^@]*))?@")
 _FORM = (
     "Write postgresql://user:password@host:5432/db?schema=name, with special characters in the "
     "password percent-encoded."
@@ -33,7 +39,8 @@ class URL:
     @classmethod
     def parse(cls, text: str) -> Self:
         rest = text.partition("://")[2]
-        login = None if _NO_LOGIN.match(rest) else _LOGIN.match(rest)
+        head = _UP_TO_QUERY.match(rest)
+        login = _LOGIN.match(head[0] if head else rest)
         place, _, query = rest[login.end() if login else 0 :].partition("?")
         try:
             if b"\0" in text.encode() or "%00" in text:
@@ -71,7 +78,9 @@ class URL:
             )
         except (psycopg.Error, ValueError) as error:
             unknown = re.search(r'query parameter: "(\w+)"', str(error))
-            if unknown and not self.query.keys() & _SECRETS:  # else it may follow an & in one
+            # It could be the part of a password that follows a ? or an &.
+            suspect = self.query.keys() & _SECRETS or "@" in "".join(query.values())
+            if unknown and not suspect:
                 raise SaveError(
                     f"PostgreSQL's URLs have no parameter {unknown[1]!r}. Correct or remove it."
                 ) from None
