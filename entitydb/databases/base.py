@@ -40,7 +40,7 @@ class Stream:
 class Database(ABC):
     """One connection. No driver error gets past it."""
 
-    dialect: ClassVar[Dialect]
+    dialect: Dialect
     summation = Summation()
     label: str  # the target, fit to show: it holds no password
     qualifier: str  # put before a table's name, it reaches past a CTE of the same name

@@ -11,7 +11,7 @@ BATCH_BYTES = 2_000_000
 # The size of a row is known only once it is here, so a batch is filled in steps. It can pass its
 # limit by one step, where large rows follow small ones.
 FIRST_STEP = 32
-_LONGEST_STEP = 100
+_LONGEST_STEP = 64
 _NUMBERS = {int, float, bool}
 
 

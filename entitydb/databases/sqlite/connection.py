@@ -39,7 +39,8 @@ from entitydb.errors import InvalidValue, ReadOnlyError, SaveError, SQLError
 from entitydb.schema.tables import ID, Column
 from entitydb.schema.values import Row
 
-OLDEST = (3, 37)  # STRICT tables
+# Earlier ones refuse a whole float in a STRICT table that has a BEFORE UPDATE trigger.
+OLDEST = (3, 38, 2)
 _MATH: dict[str, Callable[..., float]] = {
     **{name: getattr(math, name) for name in ("sin", "cos", "tan", "asin", "acos", "atan")},
     **{name: getattr(math, name) for name in ("sinh", "cosh", "tanh", "asinh", "acosh", "atanh")},
@@ -62,7 +63,7 @@ class SQLite(Database):
 
     def __init__(self, target: str, access: Access) -> None:
         if sqlite3.sqlite_version_info < OLDEST:
-            raise SaveError(f"SQLite {sqlite3.sqlite_version} is too old. Use 3.37 or later.")
+            raise SaveError(f"SQLite {sqlite3.sqlite_version} is too old. Use 3.38.2 or later.")
         self._location, self._access = Location.parse(target), access
         self.label, self._path = self._location.label, self._location.file(access)
         self.survives_fork = self._location.name == MEMORY

@@ -50,7 +50,7 @@ class SQLiteSummation(Summation):
     def take_over_compiled_sums(self) -> None:
         dialect = copy.copy(self._db.dialect)
         dialect.float_sums = _OURS
-        self._db.dialect = dialect  # type: ignore[misc]  # for this connection alone
+        self._db.dialect = dialect  # for this connection alone
         self._define_compiled_sums(
             partial(self._start_compiled_sum, PlainSum, partial(Sum, compensated=True)),
             partial(self._start_compiled_sum, PlainSumPreceding, CompensatedSumPreceding),
