@@ -1,36 +1,46 @@
-"""A tiny game for the tests of connections. Its compiled system needs a temporary table."""
+"""Count the work that a world gives its database, as the database itself reports it."""
 
-from entitydb import App, Commands, Query, component, event, system
+from dataclasses import dataclass
 
-
-@component
-class Count:
-    n: int = 0
+_STRIDE = 10  # steps between two calls of the progress handler
 
 
-@component
-class Mark:
-    n: int = 0
+@dataclass
+class Work:
+    """What SQLite did."""
+
+    steps: int = 0  # of its virtual machine
+    programs: int = 0  # statements run, and triggers fired
+    writes: int = 0  # rows, with those that triggers wrote
 
 
-@event
-class Bonus:
-    amount: int
+def sqlite_work(world, action):
+    """Call `action`, and give what it cost a world on SQLite."""
+    raw, work = world._store.db.raw, Work()
+
+    def stepped():
+        work.steps += _STRIDE
+
+    def started(_):
+        work.programs += 1
+
+    before = raw.total_changes
+    raw.set_progress_handler(stepped, _STRIDE)
+    raw.set_trace_callback(started)
+    try:
+        action()
+    finally:
+        raw.set_progress_handler(None, 0)
+        raw.set_trace_callback(None)
+    work.writes = raw.total_changes - before
+    return work
 
 
-@system
-def count(own: Count, others: Query[Count], cmd: Commands) -> None:
-    own.n += 1 + sum(other.n for (other,) in others)
-    cmd.spawn(Mark(own.n))
-
-
-@system
-def reward(bonus: Bonus, own: Count) -> None:
-    own.n += bonus.amount
-
-
-APP = App(systems=[count, reward], setup=lambda world: world.spawn(Count()))
-
-
-def marks(world):
-    return [mark.n for (mark,) in world.query(Mark)]
+def postgresql_reads(world, table, action):
+    """Call `action`, and give how many rows of a table it made PostgreSQL read."""
+    sql = """SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_xact_user_tables
+             WHERE relid = CAST(:name AS regclass)"""
+    with world.transaction():
+        before = world.sql(sql, name=table).scalar()
+        action()
+        return world.sql(sql, name=table).scalar() - before
