@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from entitydb.compiler.frontend.arithmetic import OPAQUE, plain, widened
+from entitydb.compiler.frontend.refusals import Mistake
 from entitydb.compiler.frontend.search import Search
 from entitydb.compiler.frontend.tracer import Tracer
 from entitydb.compiler.frontend.values import Choice, Record, Value
@@ -140,7 +141,7 @@ def order_keys(t: Tracer, value: Value) -> list[Node]:
         return []
     key = plain(t.graph, t.scalar(value))
     if key.type.enum:
-        raise Refusal("Enum members have no order. Use .value or .name.")
+        raise Mistake("Enum members have no order. Use .value or .name.")
     if key.type.kind in ("list", "dict"):
         raise Refusal(OPAQUE)
     return [widened(t.graph, key, "int") if key.type.kind == "bool" else key]

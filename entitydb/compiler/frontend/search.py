@@ -6,6 +6,7 @@ from functools import partial, reduce
 
 from entitydb.compiler.frontend.arithmetic import NOT_NEGATIVE, binary, compare, real
 from entitydb.compiler.frontend.mathematics import extreme, square_root
+from entitydb.compiler.frontend.refusals import Mistake
 from entitydb.compiler.frontend.tracer import Tracer
 from entitydb.compiler.frontend.values import Record, Value, describe
 from entitydb.compiler.ir.nodes import BOOL, FLOAT, Graph, Node, Refusal, Type, reachable
@@ -90,9 +91,9 @@ def traced_search(
     if isinstance(at, Record) and at.table.space:
         centre, at = at.table, tuple(t.field(at, axis) for axis in at.table.space)
     if not isinstance(at, tuple):
-        raise Refusal(f"The centre must be one spatial component or a tuple, not {describe(at)}.")
+        raise Mistake(f"The centre must be one spatial component or a tuple, not {describe(at)}.")
     if not isinstance(wrap, tuple | None):
-        raise Refusal("wrap must be the world's size, as in (100, 100).")
+        raise Mistake("wrap must be the world's size, as in (100, 100).")
     name = "euclidean" if metric is None else t.constant(metric, "metric must be a constant.")
     table = spatial_table(selection, centre)
     check_search(table, at, name, wrap)
