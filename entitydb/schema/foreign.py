@@ -6,7 +6,7 @@ Neither library is imported: a program that holds one of their values has loaded
 import sys
 from typing import Any
 
-_PYTHONS_OWN = frozenset({int, float, bool, str, bytes, list, dict, tuple, type(None)})
+PYTHONS_OWN = frozenset({int, float, bool, str, bytes, list, dict, tuple, type(None)})
 # At a finer resolution than Python's, NumPy would give a bare count of nanoseconds.
 _MICROSECONDS = {"M": "datetime64[us]", "m": "timedelta64[us]"}
 
@@ -16,7 +16,7 @@ def native(value: Any) -> Any:
 
     An array, a series or an index becomes a list, a data frame a list of rows, and `pd.NA` None.
     """
-    if type(value) in _PYTHONS_OWN or (numpy := sys.modules.get("numpy")) is None:
+    if type(value) in PYTHONS_OWN or (numpy := sys.modules.get("numpy")) is None:
         return value
     if isinstance(value, numpy.floating):
         return float(value)  # tolist() would keep a long double

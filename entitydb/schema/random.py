@@ -7,7 +7,7 @@ from collections.abc import Callable, MutableSequence, Sequence
 from enum import EnumType
 from typing import Any, TypeVar
 
-from entitydb.schema.foreign import by_position, native, reorder
+from entitydb.schema.foreign import PYTHONS_OWN, by_position, native, reorder
 
 T = TypeVar("T")
 PRIME = 2**31 - 1
@@ -44,6 +44,10 @@ class Random:
 
     def uniform(self, a: float, b: float) -> float:
         """Draw a float between `a` and `b`."""
+        if type(a) not in PYTHONS_OWN or type(b) not in PYTHONS_OWN:
+            low, high = native(a), native(b)
+            if isinstance(low, int) and isinstance(high, int):  # NumPy's would wrap around
+                a, b = low, high
         return a + (b - a) * self.random()
 
     def randint(self, a: int, b: int) -> int:

@@ -10,7 +10,7 @@ from functools import cache, partial
 from typing import Any
 
 from entitydb.errors import InvalidValue
-from entitydb.schema.foreign import native
+from entitydb.schema.foreign import PYTHONS_OWN, native
 from entitydb.schema.frozen import FrozenFields, freeze
 from entitydb.schema.guards import guard_writes
 from entitydb.schema.notebook import latest, successor
@@ -109,7 +109,9 @@ def to_stored(column: Column, value: Any, owner: str, in_system: bool = False) -
 
     In a system a bool counts as a number, as it does in the compiled form.
     """
-    what, kind, value = f"{owner}.{column.name}", column.kind, native(value)
+    what, kind = f"{owner}.{column.name}", column.kind
+    if type(value) not in PYTHONS_OWN:  # saves a call for each value
+        value = native(value)
     if value is None and column.optional:
         return None
     if in_system and type(value) is bool and kind in ("int", "float", "entity"):

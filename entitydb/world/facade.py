@@ -100,7 +100,7 @@ def field_values(table: Table, value: Any) -> str:
 @lru_cache(maxsize=1024)
 def _live_class(cls: type[Any]) -> type[Any]:
     """Subclass a component so that its fields, and so its methods, go to the database."""
-    members: dict[str, Any] = {name: _live_field(name) for name in table_of(cls).names}
+    members: dict[str, Any] = {name: _live_field(cls, name) for name in table_of(cls).names}
     members |= {
         "__slots__": ("entitydb_owner",),
         "__class__": property(lambda _: cls),  # so it equals, prints and copies as a plain one
@@ -118,13 +118,17 @@ def _fetched(live: Any) -> Any:
     return owner.world.get(owner.id, live.__class__)
 
 
-def _live_field(name: str) -> property:
-    return property(lambda live: getattr(_fetched(live), name))
+def _live_field(cls: type, name: str) -> property:
+    def read(live: Any) -> Any:
+        owner: GameObject = live.entitydb_owner
+        return getattr(owner.world.get(owner.id, cls), name)
+
+    return property(read)
 
 
 def _assign(live: Any, name: str, value: Any) -> None:
     owner: GameObject = live.entitydb_owner
-    table = table_of(live.__class__)
+    table: Table = live.__entitydb__
     if name in table.names:
         owner.world._set_fields(owner.id, table, {name: value})
     elif hasattr(getattr(live.__class__, name, None), "__set__"):

@@ -77,7 +77,7 @@ class Reading(WorldMarker):
 
     def __contains__(self, entity: object) -> bool:
         entity = native(entity)
-        if isinstance(entity, bool) or not isinstance(entity, Integral):
+        if isinstance(entity, bool) or not isinstance(entity, (int, Integral)):
             return False
         return 0 < int(entity) <= INT_MAX and self._reader.fields(ENTITIES, int(entity)) is not None
 

@@ -105,6 +105,19 @@ def test_handles_say_how_to_copy_what_they_show(world):
         assert branch.checksum() == world.checksum()
 
 
+@pytest.mark.parametrize("count", [2, 50_000])
+def test_a_result_and_its_rows_pickle(world, count):
+    result = world.sql(
+        "WITH RECURSIVE t(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM t WHERE n < :count) "
+        "SELECT n, -n FROM t",
+        count=count,
+    )
+    again = pickle.loads(pickle.dumps(result))
+    assert (again.columns, again.rowcount, list(again)) == (result.columns, count, list(result))
+    for row in copies(next(iter(result))):
+        assert (row, row.n, json.dumps(row)) == ((1, -1), 1, "[1, -1]")
+
+
 def test_differences_and_errors_pickle():
     @system(python=True)
     def fill(bag: Bag) -> None:

@@ -157,6 +157,12 @@ def test_draws_from_a_series_numbered_in_another_order_follow_its_labels():
     assert shuffled(series)[0].sort_index().tolist() == ORDER
 
 
+def test_a_range_of_small_integers_does_not_wrap_around():
+    with App().open() as one, App().open() as other:
+        assert one.rng.uniform(np.int8(-100), np.int8(100)) == other.rng.uniform(-100, 100)
+        assert one.rng.randint(np.False_, np.uint8(255)) == other.rng.randint(0, 255)
+
+
 def test_neither_library_is_imported():
     code = (
         "import sys, entitydb; world = entitydb.App().open(); world.rng.shuffle([1, 2]); "
