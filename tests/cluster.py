@@ -1,7 +1,6 @@
 """A throwaway PostgreSQL cluster, run from the server binaries installed on this machine."""
 
 import os
-import pwd
 import re
 import shutil
 import socket
@@ -41,8 +40,10 @@ def free_port():
 
 def _unprivileged():
     """Return the subprocess arguments that drop root, as which PostgreSQL refuses to run."""
-    if os.geteuid() != 0:
+    if os.name != "posix" or os.geteuid() != 0:
         return {}
+    import pwd  # which Windows lacks
+
     account = pwd.getpwnam("nobody")
     return {"user": account.pw_uid, "group": account.pw_gid, "extra_groups": []}
 
@@ -109,14 +110,12 @@ class Cluster:
             conf.writelines(f"{name} = '{value}'\n" for name, value in self._settings.items())
 
     def _run(self, program, *arguments):
-        done = subprocess.run(
-            [self.binaries / program, "--pgdata=data", *arguments],
-            cwd=self.folder,
-            capture_output=True,
-            text=True,
-            **self._account,
-        )
+        # Not a pipe: on Windows the server would inherit it, and so it would never close.
+        with (self.folder / "commands.log").open("a") as output:
+            command = [self.binaries / program, "--pgdata=data", *arguments]
+            done = subprocess.run(
+                command, cwd=self.folder, stdout=output, stderr=output, **self._account
+            )
         if done.returncode:
-            log = self.folder / "server.log"
-            details = done.stderr + (log.read_text() if log.exists() else "")
+            details = "".join(log.read_text(errors="replace") for log in self.folder.glob("*.log"))
             raise RuntimeError(f"{program} {arguments[0]} failed:\n{details}")

@@ -2,7 +2,6 @@
 
 import json
 import os
-import pty
 import re
 import subprocess
 import sys
@@ -203,6 +202,7 @@ def test_a_tick_that_was_not_kept_is_refused_with_the_nearest(game, tmp_path):
 
 
 def test_a_terminal_sees_progress(file):
+    pty = pytest.importorskip("pty", reason="This system has no pseudo-terminals.")
     ours, theirs = pty.openpty()
     command = [sys.executable, "-m", "entitydb", "fork", file, f"{file}.fork"]
     env = os.environ | {"TERM": "xterm"}

@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import pty
 import shlex
 import signal
 import subprocess
@@ -130,6 +129,7 @@ def test_a_second_ctrl_c_rolls_the_tick_back(tmp_path, target):
 def test_a_terminal_gets_a_progress_bar_and_a_pipe_does_not(game, sqlite_target):
     save = sqlite_target()
     assert invoke("run", game, save, "--ticks", 2).stderr == ""
+    pty = pytest.importorskip("pty", reason="This system has no pseudo-terminals.")
     screen, terminal = pty.openpty()
     command = [sys.executable, "-m", "entitydb", "run", game, save, "--ticks=5"]
     with subprocess.Popen(command, stderr=terminal, env={**os.environ, "TERM": "xterm"}) as process:

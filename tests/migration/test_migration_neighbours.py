@@ -4,7 +4,6 @@ import pytest
 
 from entitydb import App, SaveError, SchemaError, World, component, field
 from migrating import contents, declare, refusal, revise, rows, save
-from ordeals import child
 
 Unit = declare("Unit", x=int, hp=int)
 OWN = [
@@ -97,6 +96,8 @@ def test_an_open_handle_cannot_bring_a_renamed_type_back(target):
 
 def test_sigkill_after_any_operation_leaves_the_old_save(target, tmp_path):
     save(target, *(Unit(x=n, hp=1) for n in range(20)))
+    from ordeals import child  # which skips this test where there is no fork
+
     calls = [
         'ops.convert_field("unit", "x", float, using="x / 2.0")',
         'ops.move_fields("unit", "health", ["hp"])',

@@ -2,7 +2,6 @@
 
 import os
 import random
-import resource
 import signal
 import threading
 import time
@@ -15,6 +14,8 @@ import pytest
 from cluster import Cluster, find_binaries
 from entitydb import SaveError, Tick, World, component, sql_system, system
 from ordeals import Spark, assert_resumes, child, contents, game
+
+resource = pytest.importorskip("resource", reason="These tests need POSIX limits and signals.")
 
 APP, SMALL = game(), game(walkers=3)
 MEGABYTE = 2**20

@@ -5,7 +5,12 @@ import multiprocessing
 import os
 from contextlib import contextmanager
 
+import pytest
+
 from entitydb import App, Commands, Entity, Random, Tick, component, event, system
+
+if not hasattr(os, "fork"):
+    pytest.skip("This system has no fork.", allow_module_level=True)
 
 # A new interpreter takes a second to start, and a copy of this one a few milliseconds. No SQLite
 # connection may cross a fork, so start a child before opening the save that it will use.

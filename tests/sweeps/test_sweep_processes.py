@@ -62,9 +62,10 @@ def test_the_command_refuses_bad_options(game, tmp_path, options, message):
     assert not (tmp_path / "runs").exists()
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL], ids=["ctrl-c", "killed"])
-def test_stopping_leaves_no_process_and_the_sweep_resumes(game, tmp_path, stop):
-    pid = tmp_path / "pid"
+@pytest.mark.skipif(os.name != "posix", reason="This system has no process groups to signal.")
+@pytest.mark.parametrize("name", ["SIGINT", "SIGKILL"], ids=["ctrl-c", "killed"])
+def test_stopping_leaves_no_process_and_the_sweep_resumes(game, tmp_path, name):
+    pid, stop = tmp_path / "pid", signal.Signals[name]
     note = f"open({str(pid)!r}, 'w').write(str(os.getpid()))"
     hang = f"if tick == 3: {note}; import time; time.sleep(99)"
     hook, runs = write_hook(tmp_path, hang), tmp_path / "runs"
