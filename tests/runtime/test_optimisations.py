@@ -4,7 +4,7 @@ from functools import partial
 
 import pytest
 
-from counting import postgresql_reads, sqlite_work
+from database_work import postgresql_reads, sqlite_work
 from entitydb import App, Entity, Query, component, system
 
 
