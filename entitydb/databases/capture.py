@@ -1,10 +1,10 @@
 """Change capture: the triggers by which a database notices every write, ours or not."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, ClassVar, Literal
 
 if TYPE_CHECKING:
     from entitydb.databases.base import Database
@@ -23,6 +23,7 @@ class Trigger:
     when: str | None = None
     needed: str | None = None  # false when the statements would do nothing, and quicker to tell
     fixed: tuple[str, ...] = ()  # columns that no update may assign
+    displaceable: bool = False  # it must also run for the rows that REPLACE deletes
     stamps: tuple[tuple[str, str], ...] = ()  # columns set on rows that other clients insert
 
 
@@ -58,6 +59,32 @@ class Capture(ABC):
     def has_foreign_referrer(self, table: str) -> bool:
         """Tell whether deleting a table's rows would act on a user's foreign key."""
         return False
+
+    def scans(self, tables: Sequence[str]) -> dict[str, int]:
+        """Count this transaction's reads of tables, on a database whose functions can read."""
+        return {}
+
+    def unwatched_functions(self, names: Collection[str], unwatched: Collection[str]) -> list[str]:
+        """Pick out users' functions that could read a table without showing in `scans`.
+
+        `unwatched` are the tables that it will not be asked about.
+        """
+        return []
+
+    # REPLACE can delete a row without running its delete trigger, until `install` has seen the
+    # unique index that caused it.
+    misses_displaced_rows: ClassVar[bool] = False
+
+    def has_unique_index(self, table: str) -> bool:
+        """Tell whether a table has an index through which REPLACE can displace rows."""
+        return False
+
+    def schema_stamp(self) -> int | None:
+        """Give a number that changes with the schema, if `install` depends on users' indexes."""
+        return None
+
+    def report_displaced(self, delete: Trigger, rows: str) -> None:  # noqa: B027
+        """Run a delete trigger for the rows that a query selects, which it missed."""
 
     def suspending_cost(self) -> int:
         """Give what `suspended` costs the rest of a tick, as the firing of so many triggers."""

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from sqlalchemy.types import TypeEngine
 
 from entitydb.databases.sums import FloatSums
-from entitydb.databases.text import quote, quoted, string, where
+from entitydb.databases.text import folded, quote, quoted, string, where
 from entitydb.schema.tables import ID, Column
 
 
@@ -16,6 +16,9 @@ class Dialect(ABC):
     """How one database spells things. It holds no connection."""
 
     name: ClassVar[str]
+    grammar: ClassVar[str]  # sqlglot's name for it
+    # Whether a query keeps its columns' names as a subquery, so that CTEs can be put around it.
+    nests_ctes: ClassVar[bool] = True
     core: ClassVar[sa.Dialect]  # compiles SQLAlchemy Core to text with `:name` parameters
     types: ClassVar[dict[str, TypeEngine[Any]]]
     table_options: ClassVar[dict[str, Any]] = {}
@@ -97,6 +100,10 @@ class Dialect(ABC):
     # Operations whose overflow shows in any other of them that uses the result, each with the
     # template that leaves the check to that one.
     unchecked: ClassVar[dict[str, str]] = {}
+
+    def identifier(self, text: str, in_quotes: bool) -> str:
+        """Give the one spelling of the name that an identifier stands for."""
+        return text if in_quotes else folded(text)
 
     def type_name(self, kind: str) -> str:
         return self.types[kind].compile(self.core)

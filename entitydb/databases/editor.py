@@ -23,11 +23,35 @@ class Dependent:
     statements: Sequence[str]
 
 
+@dataclass(frozen=True)
+class View:
+    """A view, with the query that defines it."""
+
+    schema: str
+    name: str
+    visible: bool  # whether its name finds it without the schema
+    query: str
+    columns: tuple[str, ...] = ()  # where the query does not name them
+
+
 class SchemaEditor(ABC):
     """Alters the tables of one connection's world."""
 
     def __init__(self, db: "Database") -> None:
         self.db = db
+
+    @property
+    @abstractmethod
+    def schema(self) -> str:
+        """The name that qualifies the world's tables."""
+
+    @abstractmethod
+    def views(self, names: Collection[str]) -> list[View]:
+        """Find the views, in any schema, that have one of these names."""
+
+    @abstractmethod
+    def definitions(self) -> set[tuple[str, str]]:
+        """Name each object in the world's place, with a text that changes when it is altered."""
 
     def created(self, table: str, role: str) -> None:  # noqa: B027
         """Finish a table that has just been created."""

@@ -47,6 +47,13 @@ def replace_parameters(sql: str, replacement: Callable[[str], str]) -> str:
     return _TOKEN.sub(lambda t: replacement(t["parameter"]) if t["parameter"] else t[0], sql)
 
 
+def replace_spans(sql: str, edits: Iterable[tuple[int, int, str]]) -> str:
+    """Put a text in place of each span from a start to an end. The spans do not overlap."""
+    for start, end, text in sorted(edits, reverse=True):
+        sql = sql[:start] + text + sql[end:]
+    return sql
+
+
 def where(conditions: Iterable[str]) -> str:
     text = " AND ".join(conditions)
     return f" WHERE {text}" if text else ""

@@ -61,6 +61,12 @@ class Catalog:
         """The tables that have a log. An event table is its own."""
         return [table for table in self if table.role != "event"]
 
+    def owns(self, name: str) -> bool:
+        """Tell whether a name in the world's place is that of something entitydb made."""
+        if name.startswith("entitydb_") or name == "tick_history":
+            return True
+        return name.removesuffix("_history") in self.tables
+
     def log(self, table: Table) -> str:
         return f"entitydb_log_{self.numbers[table.name]}"
 

@@ -96,13 +96,15 @@ def _copy_history(moment: Moment, target: Store, progress: Progress | None) -> N
     copy("entitydb_moment", _columns(*names), earlier)
     if (forgotten := forgotten_at(source)) is not None:
         set_forgotten_at(target, min(forgotten, moment.tick))
-    noted = ["SELECT stepping, type, id FROM entitydb_pending"] if moment.live else []
-    for select in noted or pending_again(moment):
+    noted = pending_again(moment)
+    if moment.live:  # with the changes of ticks that are not yet in a log
+        noted.append("SELECT stepping, type, id FROM entitydb_pending WHERE stepping = 1")
+    for select in noted:
         copy("entitydb_pending", _columns("stepping", "type", "id"), select)
 
 
 def pending_again(moment: Moment) -> list[str]:
-    """Select a past tick's inputs as rows of `entitydb_pending`."""
+    """Select a tick's inputs as rows of `entitydb_pending`."""
     numbers = moment.store.catalog.numbers
     return [
         f"SELECT 0, {numbers[table.name]}, {LOG_ID} FROM ({moment.input_select(table)}) AS _inputs"

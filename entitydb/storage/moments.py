@@ -11,6 +11,7 @@ from entitydb.schema.values import Row
 from entitydb.storage import past
 from entitydb.storage.catalog import EVENT_KEY, EVENTS_PER_MOMENT, all_columns, row_id
 from entitydb.storage.ddl import BORN, EPOCH, GONE, LOG_ID, MOMENT
+from entitydb.storage.displaced import input_ids
 from entitydb.storage.store import STATE_COLUMNS, Store, next_id_sql
 
 
@@ -100,8 +101,7 @@ class Moment:
             live = store.dialect.probe(quote(table.name), "_live", f"{key} = _noted.id", outer=True)
             return (
                 f"SELECT _noted.id AS {LOG_ID}, CASE WHEN {key} IS NULL THEN 1 ELSE 0 END{fields} "
-                f"FROM entitydb_pending AS _noted{live} WHERE _noted.stepping = 0 "
-                f"AND _noted.type = {store.catalog.numbers[table.name]}"
+                f"FROM ({input_ids(store, table)}) AS _noted{live}"
             )
         log = store.catalog.log(table)
         return (

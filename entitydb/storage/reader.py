@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from entitydb.databases.base import NO_PARAMS, Params
-from entitydb.databases.text import quote, quoted, tokens
-from entitydb.errors import InvalidValue, NotFound
+from entitydb.databases.text import quote, quoted
+from entitydb.errors import NotFound
 from entitydb.schema.components import table_of
 from entitydb.schema.tables import ID, Table
 from entitydb.schema.values import Row, shown
@@ -71,7 +71,7 @@ class Reader:
         raise NotFound(f"This world has no {role} named {shown(kind)}. It has: {known}.")
 
     def scoped(self, sql: str, tables: Iterable[Table]) -> str:
-        """Make a query see these tables as they were at the tick, and missing ones as empty."""
+        """Make a query of ours see these tables as of the tick, and missing ones as empty."""
         store, shadows = self.store, []
         for table in tables:
             if not store.has(table):
@@ -83,7 +83,10 @@ class Reader:
             else:
                 continue
             shadows.append(f"{quote(table.name)} AS NOT MATERIALIZED ({rows})")
-        return with_ctes(sql, shadows)
+        if not shadows:
+            return sql
+        query = f"SELECT * FROM ({sql}) AS _query" if sql.startswith("WITH") else sql
+        return f"WITH {', '.join(shadows)} {query}"
 
     def rows(self, sql: str, tables: Iterable[Table], params: Params = NO_PARAMS) -> list[Row]:
         with self.reading():
@@ -96,21 +99,3 @@ class Reader:
         sql = f"SELECT {columns} FROM {quote(table.name)} AS _row{condition}"
         rows = self.rows(sql, [table], {"id": entity})
         return rows[0] if rows else None
-
-
-def with_ctes(sql: str, ctes: list[str]) -> str:
-    """Put common table expressions before those that a query has itself."""
-    if not ctes:
-        return sql
-    start, keyword = 0, "WITH"
-    for token in tokens(sql):
-        word = token[0].upper()
-        if word in ("EXPLAIN", "QUERY", "PLAN", "ANALYZE"):
-            start = token.end()
-        elif word in ("WITH", "RECURSIVE"):
-            start, keyword = token.end(), ""
-        elif keyword:
-            return f"{sql[:start]} WITH {', '.join(ctes)} {sql[start:]}".lstrip()
-        else:
-            return f"{sql[:start]} {', '.join(ctes)}, {sql[start:]}"
-    raise InvalidValue("The SQL statement is incomplete.")

@@ -10,11 +10,11 @@ from entitydb.databases.text import quote, quoted
 from entitydb.schema.tables import ID, Table
 from entitydb.storage.catalog import row_id
 from entitydb.storage.ddl import EPOCH, GONE, LOG_COLUMNS, LOG_ID, MOMENT
+from entitydb.storage.displaced import WHOLE_TABLE, catch_up
 from entitydb.storage.store import STATE_COLUMNS, Store, next_id_sql
 
 # Copying a row takes a sixth of the time of filing a change, and half the space.
 KEYFRAME_SHARE = 0.25
-_WHOLE_TABLE = -1  # a pending id that stands for changes that the triggers did not note
 _SHORT_EPOCH = 64  # rows; inputs alone do not end an epoch that is shorter
 _PENDING = "SELECT type, count(*), min(id) FROM entitydb_pending WHERE stepping = :s GROUP BY type"
 _CLEAR = "DELETE FROM entitydb_pending WHERE stepping = :s"
@@ -40,12 +40,13 @@ def note_rows(store: Store, table: Table, ids: str, params: Params) -> None:
 
 def note_whole_tables(store: Store, numbers: Sequence[int]) -> None:
     """Note that a tick may have changed any row of these tables."""
-    rows = ", ".join(f"(1, {number}, {_WHOLE_TABLE})" for number in numbers)
+    rows = ", ".join(f"(1, {number}, {WHOLE_TABLE})" for number in numbers)
     store.db.run(f"INSERT INTO entitydb_pending VALUES {rows} ON CONFLICT DO NOTHING")
 
 
 def seal_inputs(store: Store) -> None:
     """Before a tick: file what has been written since the last one."""
+    catch_up(store)
     if not store.recording:
         return
     db, moment = store.db, 2 * store.clock.tick + 1
@@ -111,7 +112,7 @@ def record_tick(store: Store, unnoted: Sequence[int]) -> None:
             note_whole_tables(store, unnoted)
         return
     moment, noted = 2 * store.clock.tick, store.db.rows(_PENDING, {"s": 1})
-    touched = {number: (count, lowest == _WHOLE_TABLE) for number, count, lowest in noted}
+    touched = {number: (count, lowest == WHOLE_TABLE) for number, count, lowest in noted}
     touched |= {number: (touched.get(number, (0,))[0], True) for number in unnoted}
     for number, (count, whole) in touched.items():
         table = store.catalog.by_number[number]

@@ -5,17 +5,21 @@ Only what is certain is told: fields selected by name or `*` in one SELECT over 
 
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
+from itertools import pairwise
 
-from entitydb.databases.text import tokens
+from entitydb.databases.dialect import Dialect
 from entitydb.schema.tables import ID, Table
-
-_NOT_PLAIN = {"select", "with", "union", "intersect", "except", "values", "["}
-_AFTER_SOURCES = {"where", "group", "having", "window", "order", "limit"}
+from entitydb.storage import parsing
 
 
-def column_kinds(tables: Mapping[str, Table], text: str, names: Sequence[str]) -> list[str | None]:
+def column_kinds(
+    tables: Mapping[str, Table], text: str, names: Sequence[str], dialect: Dialect
+) -> list[str | None]:
     """Give each result column's kind, or None where it is unknown."""
-    sources, computed = _outline(text)
+    fields = {ID, "tick", *(name.lower() for table in tables.values() for name in table.names)}
+    if not any(name.lower() in fields for name in names):
+        return [None] * len(names)  # with no need of the parser
+    sources, computed = _outline(dialect, text)
     found: dict[str, set[str | None]] = {}
     for source in sources:
         table = tables.get(source.removesuffix("_history"))
@@ -31,41 +35,29 @@ def column_kinds(tables: Mapping[str, Table], text: str, names: Sequence[str]) -
 
 
 @lru_cache(maxsize=512)
-def _outline(text: str) -> tuple[tuple[str, ...], frozenset[str]]:
+def _outline(dialect: Dialect, text: str) -> tuple[tuple[str, ...], frozenset[str]]:
     """Give the tables that a plain SELECT reads, and the names that its expressions may take."""
-    first, *rest = (token[0].lower() for token in tokens(text))
-    words, depth = [], 0
-    for word in rest:  # keep the outermost level, where "(" stands for all that it encloses
-        words += [word] * (depth == 0)
-        depth += (word == "(") - (word == ")")
-    if first != "select" or _NOT_PLAIN & {*words} or words.count("from") != 1:
+    from sqlglot import exp
+
+    tree = parsing.parse(dialect, text)
+    if not isinstance(tree, exp.Select) or tree.ctes:
         return (), frozenset()
-    start = words.index("from")
-    end = next((i for i in range(start, len(words)) if words[i] in _AFTER_SOURCES), len(words))
-    sources = _split(words[start + 1 : end], {",", "join"})
-    if words[start - 1] == "distinct" or any(not s or s[1:2] in (["."], ["("]) for s in sources):
+    clauses = [part for part in tree.iter_expressions() if isinstance(part, exp.From | exp.Join)]
+    sources = [clause.this for clause in clauses]
+    if not all(isinstance(s, exp.Table) and not s.db and not s.alias_column_names for s in sources):
         return (), frozenset()
-    items = _split(words[words[0] in ("distinct", "all") : start], {","})
-    computed: list[str] = []
-    for item in items:
-        if item[-2:-1] == ["as"]:
-            computed.append(item[-1])
-        elif item[:1] == ["("] or item[:2] == ["cast", "("]:
-            return (), frozenset()  # PostgreSQL names it after a column inside
-        elif len(item) > 1 and item[1:-1] != ["."]:
-            computed += item  # a bare alias, or on PostgreSQL the name of a function or operand
-    return tuple(_bare(s[0]) for s in sources), frozenset(map(_bare, computed))
+    computed = set()
+    for item in tree.expressions:
+        if isinstance(item, exp.Alias):
+            computed.add(item.alias.lower())
+        elif not isinstance(item, exp.Column | exp.Star):
+            # PostgreSQL names it after a function or a column inside.
+            computed |= {name.name.lower() for name in item.find_all(exp.Identifier)}
+            computed |= _called(dialect, text)
+    return tuple(source.name.lower() for source in sources), frozenset(computed)
 
 
-def _split(words: list[str], separators: set[str]) -> list[list[str]]:
-    parts: list[list[str]] = [[]]
-    for word in words:
-        if word in separators:
-            parts.append([])
-        else:
-            parts[-1].append(word)
-    return parts
-
-
-def _bare(word: str) -> str:
-    return word.strip("\"`'")
+def _called(dialect: Dialect, text: str) -> set[str]:
+    """Name the functions as they were written: a syntax tree keeps one name for all synonyms."""
+    pairs = pairwise(parsing.tokenize(dialect, text))
+    return {token.name.lower() for token, after in pairs if after.keyword == "("}

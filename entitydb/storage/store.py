@@ -158,6 +158,7 @@ class Store(Transactional):
         return [table for table in missing if self.has(table)]  # which also notes their classes
 
     def create_tables(self, numbered: dict[int, Table]) -> None:
+        self.db.editor.free_names([table.name for table in numbered.values()])
         taken = self.db.relations()
         for number, table in numbered.items():
             if clash := taken & {table.name, f"{table.name}_history"}:

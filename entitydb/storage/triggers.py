@@ -1,5 +1,7 @@
 """The rules that hold for every writer, ours or not: references, ids, marks and history."""
 
+from dataclasses import replace
+
 from entitydb.databases.capture import Trigger
 from entitydb.databases.dialect import Dialect
 from entitydb.databases.text import quote, quoted
@@ -74,6 +76,8 @@ def triggers_of(dialect: Dialect, catalog: Catalog, table: Table, recording: boo
 
 
 class _Rules:
+    """Writes the triggers of one table, by its role."""
+
     def __init__(self, dialect: Dialect, catalog: Catalog, table: Table, recording: bool) -> None:
         self.dialect, self.catalog, self.table, self.recording = dialect, catalog, table, recording
         self.number = catalog.numbers[table.name]
@@ -155,7 +159,8 @@ class _Rules:
             columns=table.names or (ID,),
             fixed=(ID,),
         )
-        return [insert, update, self._trigger("delete", *self._after_delete())]
+        delete = self._trigger("delete", *self._after_delete())
+        return [insert, update, replace(delete, displaceable=bool(delete.statements))]
 
     def _after_delete(self) -> list[str]:
         row, rows = self.dialect.row("delete"), self.dialect.from_rows("delete")
@@ -183,4 +188,5 @@ class _Rules:
     def event(self) -> list[Trigger]:
         message = f"{self.table.name} is an event log and only grows; use forget to shorten it"
         insert = self._trigger("insert", stamps=((EVENT_KEY, _FIRST_KEY), ("tick", TICK)))
-        return [insert, self._refused("update", message), self._refused("delete", message)]
+        delete = replace(self._refused("delete", message), displaceable=True)
+        return [insert, self._refused("update", message), delete]

@@ -7,6 +7,7 @@ from entitydb import InvalidValue, SQLError, World
 from entitydb.databases.base import Stream
 from entitydb.databases.text import parameter_names, replace_parameters
 from entitydb.storage import statements
+from entitydb.storage.past_queries import PastQuery
 from entitydb.viewer.wire import LONGEST_CELL, Json, plain
 
 SECONDS = 5.0
@@ -23,23 +24,24 @@ def run(target: str, sql: str, tick: int | None, entity: int | None) -> Json:
         shown = world if tick is None else world.at(tick)
         answer: Json = {"tick": shown.tick}
         started = time.monotonic()
-        text = _scoped(shown, _filled(sql, shown.tick, entity))
-        with world._store.db.untrusted(text, SECONDS, LONGEST_CELL) as stream:
-            answer |= _collect(stream)
+        text = _query(shown, _filled(sql, shown.tick, entity))
+        past = PastQuery(world._store, shown.tick, text) if shown._reader.in_past else None
+        with world._store.db.untrusted(past.text if past else text, SECONDS, LONGEST_CELL) as rows:
+            answer |= _collect(rows)
+        if past:
+            past.check()
         return answer | {"seconds": time.monotonic() - started}
 
 
-def _scoped(shown: World, sql: str) -> str:
-    """Check that the text is one query, and make the tables in it mean the tick shown."""
-    reader = shown._reader
-    statement = statements.prepare(reader.store.dialect, sql, {})
-    if statement.verb not in statements.READS:
+def _query(shown: World, sql: str) -> str:
+    """Check that the text is one query."""
+    dialect = shown._store.dialect
+    statement = statements.prepare(dialect, sql, {})
+    if verb := statements.other_than_query(dialect, statement):
         raise SQLError(
-            "The viewer only reads: a query starts with SELECT, WITH or VALUES, "
-            f"not {statement.verb}."
+            f"The viewer only reads: a query starts with SELECT, WITH or VALUES, not {verb}."
         )
-    tables = statements.mentioned(reader.store, statement.text) if reader.in_past else []
-    return reader.scoped(statement.text, tables)
+    return statement.text
 
 
 def _filled(sql: str, tick: int, entity: int | None) -> str:

@@ -8,6 +8,7 @@ from typing import Any, TypeVar, overload
 from typing_extensions import TypeForm
 
 from entitydb.databases.base import Stream
+from entitydb.databases.decimals import exact_decimals
 from entitydb.errors import InvalidValue, NotFound
 from entitydb.runtime.context import no_resource
 from entitydb.runtime.queries import DatabaseSource
@@ -23,6 +24,7 @@ from entitydb.storage.reader import Reader
 from entitydb.storage.result_types import column_kinds
 from entitydb.storage.results import Result, with_bools
 from entitydb.storage.writes import no_entity
+from entitydb.world.results import TypedResult
 
 T = TypeVar("T")
 A = TypeVar("A")
@@ -172,10 +174,13 @@ class Reading(WorldMarker):
     def sql(self, statement: Any, /, **params: Any) -> Result:
         """Run a read-only query: text with `:name` parameters, or SQLAlchemy Core."""
         prepared = statements.prepare(self._store.dialect, statement, params)
-        with statements.read(self._reader, prepared) as stream:
+        types = prepared.types
+        with exact_decimals(types.has_decimals), statements.read(self._reader, prepared) as stream:
+            if types.columns:
+                return TypedResult(stream, types)
             tables = self._store.catalog.tables
             return Result(
-                stream, prepared.kinds or column_kinds(tables, prepared.text, stream.names)
+                stream, column_kinds(tables, prepared.text, stream.names, self._store.dialect)
             )
 
     @interruptible
@@ -183,7 +188,9 @@ class Reading(WorldMarker):
         """Run a query whose rows come straight from the database while the block lasts."""
         prepared = statements.prepare(self._store.dialect, statement, {})
         with statements.read(self._reader, prepared) as stream:
-            kinds = column_kinds(self._store.catalog.tables, prepared.text, stream.names)
+            kinds = column_kinds(
+                self._store.catalog.tables, prepared.text, stream.names, self._store.dialect
+            )
             if "bool" in kinds:
                 yield Stream(stream.names, (list(with_bools(b, kinds)) for b in stream.batches))
             else:

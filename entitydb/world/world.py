@@ -9,6 +9,7 @@ from typing import Any, NoReturn, Self
 import sqlalchemy as sa
 
 from entitydb.databases import Target
+from entitydb.databases.decimals import exact_decimals
 from entitydb.databases.dialect import Dialect
 from entitydb.databases.text import quote
 from entitydb.errors import InvalidValue, NotFound, ReadOnlyError, ReplayError
@@ -34,6 +35,7 @@ from entitydb.schema.values import (
 )
 from entitydb.storage import ddl, rewinding, statements, writes
 from entitydb.storage.comparing import Change, checksum
+from entitydb.storage.core_statements import with_values
 from entitydb.storage.interrupts import interruptible
 from entitydb.storage.opening import closing_on_error, open_existing
 from entitydb.storage.reader import Reader, require_recorded
@@ -43,6 +45,7 @@ from entitydb.world import timeline
 from entitydb.world.batches import Batch
 from entitydb.world.facade import GameObject, field_values
 from entitydb.world.reading import Reading, entity_id
+from entitydb.world.results import TypedResult
 
 _SPAWN_BATCH = 50_000
 
@@ -235,10 +238,10 @@ class World(Reading):
 
     def execute(self, statement: Any, /, **params: Any) -> Result:
         """Run a statement that writes: text with `:name` parameters, or SQLAlchemy Core."""
-        prepared = statements.prepare(self._store.dialect, statement, params)
-        with self._writing(savepoint=True):
+        prepared = statements.prepare(self._store.dialect, with_values(statement, params), params)
+        with self._writing(savepoint=True), exact_decimals(prepared.types.has_decimals):
             stream, count = statements.write(self._store, prepared)
-            return Result(stream, rowcount=count)
+            return TypedResult(stream, prepared.types, count)
 
     def _rules(self) -> Stepper:
         if self._stepper is None:

@@ -18,6 +18,21 @@ _FOREIGN = """(
     FROM pg_trigger WHERE NOT tgisinternal AND NOT starts_with(tgname, 'entitydb_')
     UNION ALL SELECT 'RULE', oid, rulename, ev_class, ev_enabled FROM pg_rewrite
 ) AS _foreign"""
+_SCANS = """
+SELECT name, (
+    SELECT sum(pg_stat_get_xact_numscans(id)) FROM (
+        SELECT CAST(to_regclass(quote_ident(name)) AS oid) AS id
+        UNION ALL SELECT indexrelid FROM pg_index WHERE indrelid = to_regclass(quote_ident(name))
+    ) AS _parts
+) FROM unnest(CAST(:tables AS text[])) AS name
+"""
+_FUNCTIONS = """
+SELECT proname FROM pg_proc
+WHERE proname = ANY (CAST(:names AS name[])) AND provolatile <> 'i'
+AND pronamespace <> CAST('pg_catalog' AS regnamespace) AND NOT starts_with(proname, 'entitydb_')
+AND prolang NOT IN (SELECT oid FROM pg_language WHERE lanname IN ('c', 'internal'))
+AND (CAST(:unwatched AS boolean) OR NOT CAST(current_setting('track_counts') AS boolean))
+"""
 _ENABLE = {"O": "ENABLE", "A": "ENABLE ALWAYS", "R": "ENABLE REPLICA"}
 
 
@@ -93,6 +108,13 @@ class PostgreSQLCapture(Capture):
 
     def has_foreign_trigger(self, table: str) -> bool:
         return bool(self._foreign([table]))
+
+    def scans(self, tables: Sequence[str]) -> dict[str, int]:
+        return dict(self.db.rows(_SCANS, {"tables": list(tables)}))
+
+    def unwatched_functions(self, names: Collection[str], unwatched: Collection[str]) -> list[str]:
+        rows = self.db.rows(_FUNCTIONS, {"names": list(names), "unwatched": bool(unwatched)})
+        return [name for (name,) in rows]
 
     def has_foreign_referrer(self, table: str) -> bool:
         sql = "SELECT 1 FROM pg_constraint WHERE confrelid = to_regclass(CAST(:table AS text))"

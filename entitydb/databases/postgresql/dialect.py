@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import sqlalchemy as sa
-from sqlalchemy.dialects.postgresql.base import PGDialect
 
 from entitydb.databases.dialect import Dialect, finite_check, float_remainder, member_check
+from entitydb.databases.postgresql.core import CoreDialect
 from entitydb.databases.text import quote, string
 from entitydb.schema.tables import ID, Column
 
@@ -22,7 +22,8 @@ _SHORTER_WAY = "least(abs({0} - {1}), {2} - abs({0} - {1}))"
 
 class PostgreSQLDialect(Dialect):
     name = "postgresql"
-    core = PGDialect(paramstyle="named")  # type: ignore[no-untyped-call]
+    grammar = "postgres"
+    core = CoreDialect()
     types = {
         **dict.fromkeys(("int", "entity"), sa.BigInteger()),
         **dict.fromkeys(("str", "enum", "list", "dict"), sa.Text(collation="C")),

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import sqlalchemy as sa
 
-from entitydb.databases.editor import Dependent, SchemaEditor
+from entitydb.databases.editor import Dependent, SchemaEditor, View
 from entitydb.databases.postgresql.dependents import dependents, rights
 from entitydb.databases.postgresql.dialect import PostgreSQLDialect
 from entitydb.databases.postgresql.functions import FUNCTIONS
@@ -18,6 +18,15 @@ from entitydb.schema.tables import ID
 if TYPE_CHECKING:
     from entitydb.databases.postgresql.connection import PostgreSQL
 
+_VIEWS = """
+SELECT (SELECT nspname FROM pg_namespace WHERE oid = relnamespace), relname,
+    pg_table_is_visible(oid), rtrim(pg_get_viewdef(oid), ';')
+FROM pg_class WHERE relname = ANY (CAST(:names AS name[])) AND relkind = 'v'
+"""
+_COLUMNS = """(
+    SELECT array_agg((attname, atttypid, attnotnull, atthasdef) ORDER BY attnum)
+    FROM pg_attribute WHERE attrelid = pg_class.oid AND attnum > 0
+)"""
 _OUR_KEY = """
 SELECT indexrelid FROM pg_index JOIN pg_trigger ON tgrelid = indrelid
 WHERE indexrelid = to_regclass(CAST(:name AS text)) AND indisprimary AND tgname = 'entitydb_lock'
@@ -28,6 +37,23 @@ class PostgreSQLEditor(SchemaEditor):
     """Sets users' own objects aside while tables change, and makes them again."""
 
     db: "PostgreSQL"
+
+    @property
+    def schema(self) -> str:
+        return self.db.schema
+
+    def views(self, names: Collection[str]) -> list[View]:
+        return [View(*row) for row in self.db.rows(_VIEWS, {"names": list(names)})]
+
+    def definitions(self) -> set[tuple[str, str]]:
+        members = self.db.members
+        rows = self.db.rows(
+            f"SELECT relname, concat(oid, relchecks, {_COLUMNS}) FROM {members('pg_class')} "
+            f"UNION ALL SELECT proname, concat(oid) FROM {members('pg_proc')} "
+            f"UNION ALL SELECT tgname, concat(oid, tgenabled) "
+            f"FROM {members('pg_trigger', 'tgrelid')}"
+        )
+        return {(name, definition) for name, definition in rows}
 
     def created(self, table: str, role: str) -> None:
         if role in ("component", "resource"):

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from entitydb.databases.capture import Capture, Trigger
+from entitydb.databases.sqlite import displacement
 from entitydb.databases.sqlite.triggers import trigger_ddl
 from entitydb.databases.text import folded, quote
 
@@ -16,24 +18,34 @@ class SQLiteCapture(Capture):
     """Triggers that run for each row."""
 
     db: "SQLite"
+    misses_displaced_rows = True
     _version: int | None = None
     _triggered: tuple[int | None, set[str]] = None, set()  # as of a `data_version`
+    _tentative = False  # this transaction may have changed triggers, and may yet be undone
+    _suspensions = 0  # how far `suspended` has moved the `schema_version`
 
     def began(self) -> None:
         """Note that a transaction has begun, before which others may have made triggers."""
-        self._version = None
+        self._version, self._tentative = None, False
 
     def forget_triggers(self) -> None:
         """Note that this connection may have made or dropped a trigger."""
-        self._triggered = None, set()
+        self._triggered, self._tentative = (None, set()), True
 
     def install(self, triggers: Sequence[Trigger], views: Mapping[str, str]) -> None:
-        wanted = {
-            name: sql
-            for trigger in triggers
-            for name, sql in trigger_ddl(self.db.dialect, trigger).items()
-        }
+        wanted: dict[str, str] = {}
+        indexes = displacement.unique_indexes(self.db)
+        for trigger in triggers:
+            wanted |= trigger_ddl(self.db.dialect, trigger)
+            if trigger.displaceable and trigger.table in indexes:
+                wanted |= displacement.guards(self.db, trigger, indexes[trigger.table])
         wanted |= {name: f"CREATE VIEW {quote(name)} AS {sql}" for name, sql in views.items()}
+        side_tables = "SELECT name, sql FROM sqlite_master WHERE name GLOB 'entitydb_*_displaced'"
+        for name, sql in self.db.rows(side_tables):
+            if wanted.get(name) == sql:
+                del wanted[name]
+            else:
+                self.db.run(f"DROP TABLE {name}")  # with its triggers
         present = self.db.rows(
             "SELECT name, type, sql FROM sqlite_master WHERE type IN ('trigger', 'view')"
         )
@@ -43,7 +55,7 @@ class SQLiteCapture(Capture):
             elif name in wanted or (kind == "trigger" and name.startswith("entitydb_")):
                 self.db.run(f"DROP {kind} {quote(name)}")
         for sql in wanted.values():
-            self.db.run(sql)
+            self.db.run_verbatim(sql)
 
     @contextmanager
     def suspended(self, triggers: Sequence[Trigger]) -> Iterator[None]:
@@ -59,6 +71,7 @@ class SQLiteCapture(Capture):
         yield
         for sql in made.values():
             self.db.run(sql)
+        self._suspensions += 2 * len(made)
 
     @contextmanager
     def silenced(self, triggers: Sequence[Trigger]) -> Iterator[None]:
@@ -86,8 +99,25 @@ class SQLiteCapture(Capture):
                 "SELECT * FROM sqlite_temp_master) WHERE type = 'trigger' "
                 "AND name NOT GLOB 'entitydb_*'"
             )
-            self._triggered = self._version, {name.lower() for (name,) in names}
-        return table.lower() in self._triggered[1]
+            version = None if self._tentative else self._version
+            self._triggered = version, {folded(name) for (name,) in names}
+        return table in self._triggered[1]
+
+    def has_unique_index(self, table: str) -> bool:
+        return table in displacement.unique_indexes(self.db)
+
+    def schema_stamp(self) -> int | None:
+        with self.db.translating():
+            (version,) = self.db.raw.execute("PRAGMA schema_version").fetchone()
+        return int(version) - self._suspensions
+
+    def report_displaced(self, delete: Trigger, rows: str) -> None:
+        self.db.run(f"CREATE TABLE entitydb_missed AS {rows}")
+        late = replace(delete, name="entitydb_missed_delete", table="entitydb_missed")
+        for sql in trigger_ddl(self.db.dialect, late).values():
+            self.db.run(sql)
+        self.db.run("DELETE FROM entitydb_missed")
+        self.db.run("DROP TABLE entitydb_missed")
 
     def suspending_cost(self) -> int:
         """After a change to the schema, every statement of a tick is compiled anew."""

@@ -11,7 +11,7 @@ from sqlalchemy.dialects.sqlite.pysqlite import SQLiteDialect_pysqlite
 
 from entitydb.databases.dialect import Dialect, finite_check, float_remainder, member_check
 from entitydb.databases.sqlite.sums import FLOAT_SUMS
-from entitydb.databases.text import quote, string, where
+from entitydb.databases.text import folded, quote, string, where
 from entitydb.schema.tables import ID, Column
 from entitydb.schema.values import INT_MIN
 
@@ -29,7 +29,8 @@ class _Boolean(sa.Boolean):
 
 
 class SQLiteDialect(Dialect):
-    name = "sqlite"
+    name = grammar = "sqlite"
+    nests_ctes = False  # of two columns called x, the second would become x:1
     core = SQLiteDialect_pysqlite(paramstyle="named")
     types = {
         **dict.fromkeys(("int", "entity"), sa.Integer()),
@@ -84,6 +85,9 @@ class SQLiteDialect(Dialect):
     }
 
     unchecked = {f"checked_{n}": Dialect.templates[n] for n in ("add", "subtract", "multiply")}
+
+    def identifier(self, text: str, in_quotes: bool) -> str:
+        return folded(text)
 
     def typed(self, sql: str, kind: str) -> str:
         return sql

@@ -1,14 +1,14 @@
 """Alter tables on SQLite."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 import sqlalchemy as sa
 
-from entitydb.databases.editor import Dependent, SchemaEditor
+from entitydb.databases.editor import Dependent, SchemaEditor, View
 from entitydb.databases.sqlite.redefinition import redefinition
-from entitydb.databases.text import quote
+from entitydb.databases.text import folded, quote, tokens
 from entitydb.errors import SQLError
 
 if TYPE_CHECKING:
@@ -21,6 +21,34 @@ class SQLiteEditor(SchemaEditor):
     """Sets users' own objects aside while tables change, and makes them again."""
 
     db: "SQLite"
+
+    @property
+    def schema(self) -> str:
+        return "main"
+
+    def views(self, names: Collection[str]) -> list[View]:
+        listed = "SELECT '{0}', name, sql FROM {0}.sqlite_master WHERE type = 'view'"
+        rows = self.db.rows(f"{listed.format('temp')} UNION ALL {listed.format('main')}")
+        found: list[View] = []
+        for schema, name, sql in rows:
+            if folded(name) in names:
+                visible = all(view.name != folded(name) for view in found)
+                query = sql[next(t for t in tokens(sql) if t[0].upper() == "AS").end() :]
+                found.append(
+                    View(schema, folded(name), visible, query, self._columns(schema, name))
+                )
+        return found
+
+    def _columns(self, schema: str, view: str) -> tuple[str, ...]:
+        try:
+            return tuple(
+                row[1] for row in self.db.rows(f"PRAGMA {schema}.table_info({quote(view)})")
+            )
+        except SQLError:  # the view is broken, which matters only to a query that does read it
+            return ()
+
+    def definitions(self) -> set[tuple[str, str]]:
+        return {(name, sql) for name, sql in self.db.rows("SELECT name, sql FROM sqlite_master")}
 
     @contextmanager
     def altering(self, views: Sequence[str]) -> Iterator[None]:
