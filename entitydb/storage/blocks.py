@@ -19,8 +19,7 @@ class Block:
     def __init__(self, roll_back: Callable[[], None] | None = None) -> None:
         self.lock = threading.RLock()
         self.thread = threading.get_ident()
-        self.roll_back = roll_back
-        self.ended = False
+        self.roll_back = roll_back  # None once its `with` statement has been left
         self.outlived = False  # the block around it ended first
 
 
@@ -52,6 +51,9 @@ class Blocks:
                 return block
         return self.outside
 
+    def has_ended(self, block: Block) -> bool:
+        return block is not self.outside and block not in self.open
+
     def holds_caller(self) -> bool:
         """Tell whether the caller is inside every open block."""
         return all(block in _entered.get() for block in self.open[-1:])
@@ -81,7 +83,6 @@ class Blocks:
     def _end(self, block: Block) -> bool:
         """End a block and undo any still open inside it. Tells whether there were none."""
         with block.lock:  # a thread inside it may be in the middle of a call
-            block.ended = True
             if block not in self.open:
                 return True
             inner = self.open[self.open.index(block) + 1 :]

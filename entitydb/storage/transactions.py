@@ -60,7 +60,7 @@ class Transactional(ABC):
             # Where nothing is written, nothing can be lost, so other tasks may read along.
             block = self._blocks.around_caller(may_visit=not write and self._writer is None)
             with block.lock:
-                if block.ended:  # while this thread waited for its turn
+                if self._blocks.has_ended(block):  # while this thread waited for its turn
                     continue
                 self._check_usable(write)
                 if self._blocks.open:
@@ -126,6 +126,7 @@ class Transactional(ABC):
             raise
         finally:
             self.depth, self._writer = 0, None
+            self._blocks.open.clear()  # Ctrl-C may have landed just as one was ending
 
     def _roll_back(self, savepoint: str | None = None) -> bool:
         """Undo, and tell if the transaction goes on. An inherited one is the parent's to end."""

@@ -10,6 +10,7 @@ from counting import APP, Bonus, Count, Mark, marks
 from entitydb import App, SQLError, World, component
 from entitydb.cli import main
 from pooler import pgbouncer
+from viewing import viewing
 
 STATE = """SELECT array(SELECT name || setting FROM pg_settings WHERE name <> 'application_name'),
     coalesce(current_setting('entitydb.client', true), ''),
@@ -133,3 +134,11 @@ def test_a_migration_and_the_command_line(through, postgres_target):
     for command in (["info", url], ["sql", url, "SELECT extra FROM count"]):
         result = CliRunner().invoke(main, command, catch_exceptions=False)
         assert (result.exit_code, "extra" in result.output) == (0, True)
+
+
+def test_a_query_from_the_viewer_leaves_no_lock(through, postgres_target, postgres_url):
+    url = through("single", postgres_target())
+    APP.open(url).close()
+    with viewing(url) as viewer:
+        assert "error" not in viewer.sql("SELECT pg_advisory_lock(8765124)")
+    assert ask(postgres_url, "SELECT pg_try_advisory_lock(8765124)") == (True,)

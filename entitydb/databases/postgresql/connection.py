@@ -180,6 +180,7 @@ class PostgreSQL(Server):
     @contextmanager
     def untrusted(self, sql: str, seconds: float, cell: int) -> Iterator[Stream]:
         self._plan_for("user")
+        self._session.may_hold_locks = True
         with self.translating(), untrusted(self._psycopg, self.raw, sql, seconds, cell) as stream:
             yield stream
 

@@ -43,6 +43,7 @@ class Session:
 
     pooled = False
     in_transaction = False  # kept only where it is `pooled`
+    may_hold_locks = False  # a stranger's query has run, and advisory locks outlast a rollback
 
     def __init__(self, raw: Any, schema: str) -> None:
         self.raw, self._schema = raw, schema
@@ -121,6 +122,8 @@ class PooledSession(Session):
 
     def _end(self, statement: str) -> None:
         self.in_transaction = False
+        if self.may_hold_locks:  # in the same message, or it could reach another server process
+            statement += "; SELECT pg_advisory_unlock_all()"
         self._run(statement)
 
     def vacuum(self, table: str) -> None:

@@ -341,9 +341,11 @@ class SQLite(Database):
         self.raw = forks.set_aside(self.raw, self._file_id, idle)
 
     def close(self) -> None:
+        if self.inherited:
+            return
         if self._unlocked:
             self._unlocked.close(self.raw)
-        elif not self.inherited:
+        else:
             self._remove_if_unused()
             super().close()
 
