@@ -15,7 +15,6 @@ pytestmark = pytest.mark.skipif(not hasattr(os, "fork"), reason="This system has
 # Forking pytest itself would run the rest of the suite twice, so the cases run in a program.
 PRELUDE = """
 import gc, os, sys, threading
-import pytest
 from counting import *
 from entitydb import *
 
@@ -29,14 +28,19 @@ def child(work):
     return wait
 
 def refused(call, reason="belongs to the parent"):
-    with pytest.raises(SaveError, match=reason):
+    try:
         call()
+    except SaveError as error:
+        assert reason in str(error), error
+    else:
+        raise AssertionError("not refused")
 
 def saved():
     with World.open(target) as save:
         return save.tick
 
 target = sys.argv[1]
+gc.freeze()  # so that each child need not collect every module
 """
 
 

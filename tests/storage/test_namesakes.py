@@ -52,6 +52,15 @@ def test_a_second_type_is_refused_until_it_has_a_name_of_its_own(target, state, 
         assert (len(world), world.get(entity, door).n, world.get(entity, guard).n) == (1, 1, 2)
 
 
+def test_two_types_that_arrive_in_one_call_are_refused(state):
+    door, guard = state("doors")(1), state("guards")(2)
+    with App().open() as world:
+        for call in (lambda: world.spawn(door, guard), lambda: world.spawn_many([door, guard])):
+            with pytest.raises(DeclarationError, match="Two types"):
+                call()
+        assert len(world) == 0
+
+
 @pytest.mark.parametrize("again", ["doors", "doors_as_script"])
 def test_a_type_that_is_defined_again_is_the_same_type(state, again):
     with App().open() as world:
