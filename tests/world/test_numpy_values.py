@@ -178,3 +178,16 @@ def test_a_seed_out_of_range_is_told_the_range(seed):
     for end in (-(2**63), 2**63 - 1):
         with App().open(seed=end) as world:
             assert world.seed == end
+
+
+def test_sql_parameters(world):
+    world.spawn(Record(1, 0.5, True, "a", items=[1, 2]))
+    query = (
+        'SELECT count(*) FROM record WHERE n = :n AND size = :size AND "on" = :on AND name = :name '
+        "AND items = :items AND coalesce(foe, :foe) IS NULL"
+    )
+    given = {"n": np.uint8(1), "size": np.float32(0.5), "on": np.True_, "name": np.str_("a")}
+    for items in (np.array([1, 2]), [np.int64(1), np.int8(2)]):
+        assert world.sql(query, **given, items=items, foe=pd.NA).scalar() == 1
+    world.execute(world.table(Record).update().values(on=np.False_, n=pd.NA, items=np.arange(1)))
+    assert world.get(1, Record) == Record(None, 0.5, False, "a", items=[0])
