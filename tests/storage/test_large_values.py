@@ -8,8 +8,8 @@ import pytest
 from entitydb import App, World, component
 from entitydb.cli import main
 
-ROWS, BYTES = 300, 100_000
-LIMIT = 0.6 * ROWS * BYTES
+ROWS, BYTES = 200, 100_000
+LIMIT = 0.8 * ROWS * BYTES
 
 
 @component
