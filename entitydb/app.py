@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from entitydb.compiler.frontend.refusals import ShortTraceback
 from entitydb.databases import DEFAULT, Target, connect, dialect_named
 from entitydb.errors import DeclarationError, InvalidValue
 from entitydb.migration.editor import Report
@@ -70,10 +71,11 @@ class App:
         self._plugins: list[object] = []
         for cls in _many(components, "components"):
             self.add_component(cls)
-        for system in _many(systems, "systems"):
-            self.add_system(system)
-        for plugin in _many(plugins, "plugins"):
-            self.add_plugin(plugin)
+        with ShortTraceback():
+            for system in _many(systems, "systems"):
+                self.add_system(system)
+            for plugin in _many(plugins, "plugins"):
+                self.add_plugin(plugin)
         for value in _many(resources, "resources"):  # last, so they override a plugin's
             self.add_resource(value)
         self._schedule()
@@ -90,7 +92,8 @@ class App:
             raise DeclarationError(
                 f"The app has two systems named {system.name!r}. Drop one, or pass name=."
             )
-        rule = Rule(system)
+        with ShortTraceback():
+            rule = Rule(system)
         for table in rule.tables:
             self._learn(table)
         self._rules[system.name] = rule

@@ -19,6 +19,8 @@ def no_resource(table: Table) -> NotFound:
 
 
 class Context:
+    """The clock, resources and random keys of one tick, and which system is running."""
+
     def __init__(self, reader: Reader, world: Any) -> None:
         self.reader, self.store, self.world = reader, reader.store, world
         clock = self.store.clock

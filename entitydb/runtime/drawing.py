@@ -48,7 +48,8 @@ def _draw_system(
     kinds = [parameter.kind for parameter in system.parameters]
     own = [place for place, kind in enumerate(kinds) if kind in ("component", "entity")]
     generators = [place for place, kind in enumerate(kinds) if kind == "random"]
-    for visit.entity, *values in _rows(system, context.reader):
+    for entity, *values in _rows(system, context.reader):
+        visit.entity = entity
         for place, value in zip(own, values, strict=True):
             arguments[place] = value
         for place in generators:

@@ -38,6 +38,8 @@ def run_python(system: System, context: Context) -> None:
 
 
 class _Run:
+    """One run of one system, which gathers its writes and applies them at the end."""
+
     def __init__(self, system: System, context: Context) -> None:
         self.system, self.context, self.store = system, context, context.store
         self.queue = Queue()
@@ -131,7 +133,8 @@ class _Run:
         function, provides, entity = system.function, system.provides, 0
         assert function
         try:
-            for entity, context.round, arguments in calls:
+            for entity, round_, arguments in calls:
+                context.round = round_
                 visit.entity = queue.caller = entity
                 result = function(*arguments)
                 if provides:
@@ -159,7 +162,8 @@ class _Run:
 
     def _generators(self, ids: Sequence[int], rounds: Iterable[int]) -> Iterator[random.Random]:
         context = self.context
-        for entity, context.round in zip(ids, rounds, strict=False):
+        for entity, round_ in zip(ids, rounds, strict=False):
+            context.round = round_
             yield random.entity_random(context.keys("draw"), context.keys("stride"), entity)
 
     def _write(self) -> None:

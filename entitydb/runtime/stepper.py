@@ -4,7 +4,7 @@ import json
 import math
 import warnings
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -41,11 +41,22 @@ class Rule:
                 compiled.plan(STRICTEST)  # finds what is too large for SQL
                 self.compiled = compiled
             except NoSource as missing:
-                warnings.warn(
-                    f"System {system.name!r} runs as Python, row by row: the source of "
-                    f"{missing} cannot be found. Define it in a file or a notebook to compile it.",
-                    stacklevel=2,
-                )
+                self._warn(missing)
+
+    def _warn(self, missing: NoSource) -> None:
+        warnings.warn(
+            f"System {self.system.name!r} runs as Python, row by row: {missing.explanation()}",
+            stacklevel=2,
+        )
+
+    def run(self, context: Context, python: bool) -> None:
+        if self.compiled and not python:
+            try:
+                self.compiled.run(context)
+                return
+            except NoSource as missing:  # a helper was replaced; no statement has run yet
+                self._warn(missing)
+        run_python(self.system, context)
 
     @property
     def tables(self) -> list[Table]:
@@ -59,7 +70,8 @@ class Rule:
             plan = commented(on.db.query_plan(sql.text, sql.params)) if on else ""
             return f"{sql.text};{plan}"
         if self.compiled and not python:
-            return self.compiled.explain(dialect, on)
+            with suppress(NoSource):
+                return self.compiled.explain(dialect, on)
         if system.draws:
             return "-- draws, as Python"
         unit = "event" if system.event else "entity" if system.has_entity else "tick"
@@ -102,7 +114,7 @@ class Stepper:
 
     @cached_property
     def _followers(self) -> dict[str, Table]:
-        """What keeps its place between ticks: each handler, and each table of marks."""
+        """The event handlers and change filters, whose read positions are kept between ticks."""
         systems = [rule.system for rule in self.rules]
         handlers = {system.name: system.event for system in systems if system.event}
         return handlers | {watch.name: watch for system in systems for watch in system.watches}
@@ -127,7 +139,7 @@ class Stepper:
                 continue
             cursors[name] = [table.name, _last_key(store, table) if table.role == "event" else 0]
             if table.source and table.on in ("added", "changed"):
-                rows = f"SELECT {ID} FROM {quote(table.source)} WHERE true"
+                rows = f"SELECT {ID} FROM {quote(table.source)} WHERE 1 = 1"
                 store.db.run(f"INSERT INTO {table.name} {rows} ON CONFLICT DO NOTHING")
         _save_cursors(store, cursors)
         return cursors
@@ -204,10 +216,7 @@ class Stepper:
             statements.write(store, statements.prepare(store.dialect, system.statement, clock))
             context.resources.clear()
         elif not system.event or context.events[0] < context.events[1]:
-            if rule.compiled and not self.python:
-                rule.compiled.run(context)
-            else:
-                run_python(system, context)
+            rule.run(context, self.python)
         store.writes += 1
         for watch in system.watches:  # last, so that its own writes leave no mark
             store.db.run(f"DELETE FROM {watch.name}")

@@ -14,7 +14,7 @@ from typing import Any
 from entitydb.compiler.frontend import fields
 from entitydb.compiler.frontend.arithmetic import compare, present
 from entitydb.compiler.frontend.mathematics import FUNCTIONS
-from entitydb.compiler.frontend.source import Definition, assigned_names, definition
+from entitydb.compiler.frontend.source import Definition, assigned_names
 from entitydb.compiler.frontend.tracer import Tracer
 from entitydb.compiler.frontend.values import (
     Closure,
@@ -34,7 +34,7 @@ from entitydb.schema.frozen import no_such_field
 from entitydb.schema.systems import System
 from entitydb.schema.tables import Table
 
-MAX_CALL_DEPTH = 24
+MAX_RECURSION = 24  # calls of one function inside itself, where constants end the recursion
 Keywords = dict[str, Value]
 
 
@@ -140,7 +140,7 @@ def call(t: Tracer, function: Value, args: list[Value], named: Keywords) -> Valu
     if builtin := _builtin(t, target):
         return _checked(builtin, args, named)
     if isinstance(target, FunctionType) and not _is_library(target):
-        return inline(t, definition(target), function, None, args, named)
+        return inline(t, t.definition(target), function, None, args, named)
     raise Refusal(_no_sql_form(target))
 
 
@@ -159,8 +159,8 @@ def _no_sql_form(target: Any) -> str:
         return (
             "Numbers turn into text differently on each database. Format them when you read them."
         )
-    if target is print:
-        return "print has no SQL form. To debug, open the world with python=True."
+    if target is print or target is breakpoint:
+        return f"{name} has no SQL form. Remove it, and read the values from the world."
     return f"{name} has no SQL form. Use arithmetic, math functions or a helper written in Python."
 
 
@@ -271,17 +271,15 @@ def inline(
     named: Keywords,
 ) -> Value:
     """Trace a call; `parent` is the frame that a nested definition was written in."""
-    if len(t.frames) > MAX_CALL_DEPTH:
-        raise Refusal(
-            "It calls itself without end, or nests too deeply. Write it without recursion."
-        )
+    if sum(frame.definition is node for frame in t.frames) >= MAX_RECURSION:
+        raise Refusal(f"It may call itself over {MAX_RECURSION} times. Write it without recursion.")
     body: list[ast.stmt] = (
         node.body
         if isinstance(node, ast.FunctionDef)
         else [ast.copy_location(ast.Return(node.body), node.body)]
     )
     bound = _bind(t, node, function, parent, args, named)
-    frame = Frame(function, assigned_names(body) | set(bound), parent, t.graph.scope)
+    frame = Frame(function, assigned_names(body) | set(bound), parent, t.graph.scope, node)
     t.heap.update({(frame, name): value for name, value in bound.items()})
     entry, depth = t.graph.path, len(t.frames)
     t.frames.append(frame)

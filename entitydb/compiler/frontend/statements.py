@@ -1,14 +1,15 @@
 """Trace each kind of statement."""
 
 import ast
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 from entitydb.compiler.frontend import calls
 from entitydb.compiler.frontend.expressions import equal, items_of, operate, short_circuit, test
+from entitydb.compiler.frontend.source import assigned_names
 from entitydb.compiler.frontend.tracer import Exit, Tracer
-from entitydb.compiler.frontend.values import Closure, Symbolic, Value
+from entitydb.compiler.frontend.values import Closure, Poison, Symbolic, Value
 from entitydb.compiler.ir.nodes import Dead, Node, Refusal
 
 _REMEDIES = {
@@ -83,7 +84,11 @@ def _augmented(t: Tracer, node: ast.AugAssign) -> None:
 
 
 def _if(t: Tracer, node: ast.If) -> None:
-    t.branch(test(t, node.test), lambda: t.run(node.body), lambda: t.run(node.orelse))
+    chain = [node]
+    while len(rest := chain[-1].orelse) == 1 and isinstance(rest[0], ast.If):
+        chain.append(rest[0])
+    arms = [(partial(test, t, arm.test), partial(t.run, arm.body)) for arm in chain]
+    t.first_of(arms, partial(t.run, rest))
 
 
 def _return(t: Tracer, node: ast.Return) -> None:
@@ -134,16 +139,27 @@ def _for(t: Tracer, node: ast.For) -> None:
 def _match(t: Tracer, node: ast.Match) -> None:
     subject = t.visit(node.subject)
 
-    def first_of(cases: Sequence[ast.match_case]) -> None:
-        if cases:
-            case = cases[0]
-            parts = [lambda: t.at(case.pattern, lambda: _matches(t, case.pattern, subject))]
-            parts += [partial(test, t, case.guard)] if case.guard else []
-            t.branch(
-                short_circuit(t, parts, True), lambda: t.run(case.body), lambda: first_of(cases[1:])
-            )
+    def applies(case: ast.match_case) -> Node:
+        parts: list[Callable[[], Node]] = [
+            partial(t.at, case.pattern, _bound, t, case.pattern, subject)
+        ]
+        if case.guard:
+            parts.append(partial(test, t, case.guard))
+        return short_circuit(t, parts, True)
 
-    first_of(node.cases)
+    arms = [(partial(applies, case), partial(t.run, case.body)) for case in node.cases]
+    t.first_of(arms, lambda: None)
+
+
+def _bound(t: Tracer, pattern: ast.pattern, subject: Value) -> Node:
+    """Match a pattern. Its names keep their old values unless all of it matches."""
+    keys = [(t.frame, name) for name in sorted(assigned_names([pattern]))]
+    before = {key: t.heap[key] for key in keys if key in t.heap}
+    matched = _matches(t, pattern, subject)
+    for key, old in before.items():
+        if not isinstance(old, Poison):
+            t.heap[key] = t.merge(matched, t.heap[key], old)
+    return matched
 
 
 def _matches(t: Tracer, pattern: ast.pattern, subject: Value) -> Node:

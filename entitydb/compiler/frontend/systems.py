@@ -10,10 +10,9 @@ from entitydb.compiler.frontend.commands import commands
 from entitydb.compiler.frontend.draws import generator
 from entitydb.compiler.frontend.queries import TracedQuery
 from entitydb.compiler.frontend.rows import item_value
-from entitydb.compiler.frontend.source import definition
 from entitydb.compiler.frontend.tracer import Tracer
 from entitydb.compiler.frontend.tracing import traced
-from entitydb.compiler.frontend.values import Choice, Frame, Namespace, Outer, Record, Value
+from entitydb.compiler.frontend.values import Choice, Frame, Namespace, Record, Value
 from entitydb.compiler.ir.nodes import FLOAT, INT, Dead, Graph, Node, Type
 from entitydb.schema.selection import Item
 from entitydb.schema.systems import Parameter, System
@@ -38,7 +37,11 @@ class Program:
 
 
 def trace_system(system: System) -> Program:
-    return traced(f"system {system.name!r}", WAY_OUT, partial(_trace, system))
+    return traced(f"system {system.name!r}", way_out(system), partial(_trace, system))
+
+
+def way_out(system: System) -> str:
+    return WAY_OUT.replace("@system", "@provider") if system.provides else WAY_OUT
 
 
 def _trace(system: System, t: Tracer) -> Program:
@@ -47,8 +50,8 @@ def _trace(system: System, t: Tracer) -> Program:
     me = g.column(None, "id", INT)
     round_ = g.column(None, "round", INT) if system.event else None
     root.keys, root.order = [me], [me, round_] if round_ else [me]
-    node = definition(function)  # type: ignore[arg-type]
-    outer = Outer(function, lambda _: function, ("system",))
+    node = t.definition(function)  # type: ignore[arg-type]
+    outer = t.captured.lift(function, lambda _: function, ("system",))
     t.frames.append(Frame(outer, set(), None, root))
     arguments = [_argument(t, parameter, me) for parameter in system.parameters]
 

@@ -2,11 +2,15 @@
 
 import ast
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from types import FunctionType
 from typing import Any, TypeVar
 
 from entitydb.compiler.frontend.arithmetic import NeedsConstant, common, truth
 from entitydb.compiler.frontend.captured import Captured
+from entitydb.compiler.frontend.refusals import Mistake, compile_error, quoted
+from entitydb.compiler.frontend.source import ChangedSource, Definition, definition
 from entitydb.compiler.frontend.values import (
     Choice,
     Frame,
@@ -19,7 +23,7 @@ from entitydb.compiler.frontend.values import (
 )
 from entitydb.compiler.frontend.values import describe as described
 from entitydb.compiler.ir.nodes import Dead, Graph, Node, Refusal, reachable
-from entitydb.errors import CompileError, InvalidValue
+from entitydb.errors import InvalidValue
 from entitydb.schema.tables import Table
 
 T = TypeVar("T")
@@ -34,7 +38,21 @@ class Retrace(Exception):
     """Start again, with more module-level values as constants."""
 
 
+@dataclass
+class _Fork:
+    """A branch that is being traced. `alive` holds the sides that have reached their end."""
+
+    condition: Node
+    entry: Node
+    heap: Heap
+    depth: int
+    alive: list[Exit] = field(default_factory=list)
+    untouched: bool = True  # no row has left either side early
+
+
 class Tracer:
+    """The state of one trace: the graph so far, the variables, and the calls under way."""
+
     def __init__(self, subject: str, way_out: str, handlers: Handlers, pinned: set[Any]) -> None:
         self.subject, self.way_out, self.handlers = subject, way_out, handlers
         self.graph = Graph()
@@ -43,6 +61,7 @@ class Tracer:
         self.frames: list[Frame] = []
         self.tables: list[Table] = []  # the types that the body names
         self.spent: set[Value] = set()  # generators
+        self.unverified: ChangedSource | None = None  # what was traced may not be what runs
         self.sites = 0  # counts commands and loops, in the order that Python meets them
 
     @property
@@ -53,29 +72,44 @@ class Tracer:
         self.sites += 1
         return self.graph.const(self.sites)
 
+    def definition(self, function: FunctionType) -> Definition:
+        try:
+            return definition(function)
+        except ChangedSource as changed:
+            # pytest rewrites `assert`. Trace such a function all the same, for its refusal.
+            node = changed.node
+            if not node or not any(isinstance(part, ast.Assert) for part in ast.walk(node)):
+                raise
+            self.unverified = changed
+            return node
+
     def visit(self, node: ast.expr | ast.stmt) -> Value:
         """Evaluate an expression or run a statement."""
-        return self.at(
-            node, lambda: self.handlers.get(type(node), self.handlers[ast.AST])(self, node)
-        )
+        return self.at(node, self.handlers.get(type(node), self.handlers[ast.AST]), self, node)
 
-    def at(self, node: ast.AST, action: Callable[[], T]) -> T:
+    def at(self, node: ast.AST, action: Callable[..., T], *args: Any) -> T:
         """Do something on behalf of a piece of source, which then takes the blame for refusals."""
-        file, line = self.frame.function.value.__code__.co_filename, getattr(node, "lineno", 0)
-        before, self.graph.place = self.graph.place, f"{os.path.basename(file)}:{line}"
+        code, outermost = self.frame.function.value.__code__, not self.graph.place
+        place = f"{os.path.basename(code.co_filename)}:{getattr(node, 'lineno', 0)}"
+        before, self.graph.place = self.graph.place, place
         try:
-            return action()
+            return action(*args)
         except (Refusal, InvalidValue) as refusal:
             if isinstance(refusal, NeedsConstant):
                 self._pin(refusal.node)
-            lines = ast.unparse(node).strip().splitlines()
-            text = next(line for line in lines if not line.startswith("@")).rstrip(":")
-            text = text if len(text) < 80 else text[:76] + " ..."
-            raise CompileError(
-                f"{file}:{line}: {self.subject} cannot compile '{text}'. {refusal} {self.way_out}"
-            ) from None
+            message = f"{self.subject} cannot compile '{quoted(node)}'. {refusal}"
+            if not isinstance(refusal, Mistake | InvalidValue):
+                message += f" {self.way_out}"
+        except RecursionError:
+            if not outermost:
+                raise
+            message = (
+                f"{self.subject} nests its calls or expressions too deeply to compile. "
+                f"Keep the steps in variables, one after another. {self.way_out}"
+            )
         finally:
             self.graph.place = before
+        raise compile_error(code, node, message) from None
 
     def _pin(self, node: Node) -> None:
         leaves = [part for part in reachable([node]) if not part.args]
@@ -154,26 +188,65 @@ class Tracer:
     def branch(
         self, condition: Node, then: Callable[[], Value], otherwise: Callable[[], Value]
     ) -> Value:
-        g = self.graph
-        if (known := g.known(condition)) is not None:
+        if (known := self.graph.known(condition)) is not None:
             return then() if known else otherwise()
-        entry, heap, depth = g.path, self.heap, len(self.frames)
-        alive, untouched = [], True
-        for test, action in ((condition, then), (g.negation(condition), otherwise)):
-            start = g.path = g.both(entry, test)
-            self.heap = dict(heap)
-            try:
-                value = action()
-                alive.append((g.path, self.heap, value))
-            except Dead:
-                del self.frames[depth:]
-            untouched = untouched and g.path is start
-        if len(alive) < 2:
-            return self.rejoin(entry, alive)
-        (path_a, heap_a, a), (path_b, heap_b, b) = alive
-        g.path = entry if untouched else g.both(entry, g.either(path_a, path_b))
-        self.heap = self._merged_heap(condition, heap_a, heap_b)
-        return self.merge(condition, a, b)
+        return self.first_of([(lambda: condition, then)], otherwise)
+
+    def first_of(
+        self,
+        arms: Iterable[tuple[Callable[[], Node], Callable[[], Value]]],
+        otherwise: Callable[[], Value],
+    ) -> Value:
+        """Trace `if`, any number of `elif`s, and `else`. An arm is a test and an action."""
+        forks: list[_Fork] = []
+        try:
+            for test, action in arms:
+                condition = test()
+                known = self.graph.known(condition)
+                if known is None:
+                    forks.append(self._fork(condition, action))
+                elif known:
+                    otherwise = action
+                    break
+            value, alive = otherwise(), True
+        except Dead:
+            value, alive = None, False
+        for fork in reversed(forks):
+            self._end_side(fork, self.graph.negation(fork.condition), value, alive)
+            alive = bool(fork.alive)
+            value = self._join(fork) if alive else None
+        if not alive:
+            raise Dead
+        return value
+
+    def _fork(self, condition: Node, then: Callable[[], Value]) -> _Fork:
+        """Trace the side where a condition holds, and enter the other."""
+        g = self.graph
+        fork = _Fork(condition, g.path, self.heap, len(self.frames))
+        g.path, self.heap = g.both(fork.entry, condition), dict(fork.heap)
+        try:
+            value, alive = then(), True
+        except Dead:
+            value, alive = None, False
+        self._end_side(fork, condition, value, alive)
+        g.path, self.heap = g.both(fork.entry, g.negation(condition)), dict(fork.heap)
+        return fork
+
+    def _end_side(self, fork: _Fork, condition: Node, value: Value, alive: bool) -> None:
+        g = self.graph
+        del self.frames[fork.depth :]
+        if alive:
+            fork.alive.append((g.path, self.heap, value))
+        fork.untouched = fork.untouched and g.path is g.both(fork.entry, condition)
+
+    def _join(self, fork: _Fork) -> Value:
+        if len(fork.alive) < 2:
+            return self.rejoin(fork.entry, fork.alive)
+        g = self.graph
+        (path_a, heap_a, a), (path_b, heap_b, b) = fork.alive
+        g.path = fork.entry if fork.untouched else g.both(fork.entry, g.either(path_a, path_b))
+        self.heap = self._merged_heap(fork.condition, heap_a, heap_b)
+        return self.merge(fork.condition, a, b)
 
     def rejoin(self, entry: Node, exits: Sequence[Exit], complete: bool = False) -> Value:
         """Go on from wherever paths left off. `complete` says that all rows of `entry` did."""

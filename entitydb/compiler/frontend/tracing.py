@@ -4,8 +4,8 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from entitydb.compiler.frontend import expressions, iteration, statements
+from entitydb.compiler.frontend.refusals import ShortTraceback
 from entitydb.compiler.frontend.tracer import Retrace, Tracer
-from entitydb.errors import CompileError
 
 T = TypeVar("T")
 _HANDLERS = expressions.HANDLERS | statements.HANDLERS | iteration.HANDLERS
@@ -14,11 +14,12 @@ _HANDLERS = expressions.HANDLERS | statements.HANDLERS | iteration.HANDLERS
 def traced(subject: str, way_out: str, trace: Callable[[Tracer], T]) -> T:
     pinned: set[Any] = set()
     while True:
+        tracer = Tracer(subject, way_out, _HANDLERS, pinned)
         try:
-            return trace(Tracer(subject, way_out, _HANDLERS, pinned))
+            with ShortTraceback():
+                result = trace(tracer)
         except Retrace:
             continue
-        except RecursionError:
-            raise CompileError(
-                f"{subject.capitalize()} nests too deeply to compile. Flatten it. {way_out}"
-            ) from None
+        if tracer.unverified:
+            raise tracer.unverified
+        return result

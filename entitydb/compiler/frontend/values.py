@@ -62,6 +62,7 @@ class Frame:
     names: set[str]
     parent: "Frame | None"
     scope: Scope
+    definition: ast.FunctionDef | ast.Lambda | None = None
     exits: list[tuple[Node, dict[Any, Value], Value]] = field(default_factory=list)
     continues: list[list[tuple[Node, dict[Any, Value], Value]]] = field(default_factory=list)
     totals: dict[ast.stmt, Callable[[], None]] = field(default_factory=dict)
