@@ -1,9 +1,13 @@
 """`Commands` for systems that run as Python."""
 
 from operator import itemgetter
-from typing import Any
+from typing import Any, NoReturn
 
+from entitydb.compiler.frontend.commands import NO_ID
+from entitydb.errors import InvalidValue
 from entitydb.schema.components import by_table, table_of, table_of_value
+from entitydb.schema.foreign import native
+from entitydb.schema.namesakes import require_one_type
 from entitydb.schema.tables import Table
 from entitydb.schema.values import Row, encode, whole_number
 from entitydb.storage import writes
@@ -12,33 +16,66 @@ from entitydb.storage.store import Store
 BROADCAST: Any = object()
 
 
+class _Spawned:
+    """What `spawn` gives. Like None it is false, but a command aimed at it is not dropped."""
+
+    def __bool__(self) -> bool:
+        return False
+
+    def __repr__(self) -> str:
+        return "<cmd.spawn gives no id>"
+
+    def _refuse(self, *_: object) -> NoReturn:
+        raise InvalidValue(NO_ID)
+
+    __eq__ = __index__ = _refuse
+
+
 class Queue:
+    """The commands of one run of a system, which apply when it ends."""
+
     def __init__(self) -> None:
         self.caller = 0  # commands apply by calling entity, then in the order of the calls
         self._calls: list[tuple[int, str, int | None, Any]] = []
+        self._tables: dict[str, Table] = {}
 
     def _note(self, kind: str, entity: int | None, payload: Any = None) -> None:
+        if isinstance(entity, _Spawned):
+            raise InvalidValue(NO_ID)
         target = None if entity is None else whole_number(entity, "An entity id")
         self._calls.append((self.caller, kind, target, payload))
 
-    def spawn(self, *components: object) -> None:
-        self._note("spawn", None, _copied(components))
+    def _known(self, table: Table) -> Table:
+        """Commands are grouped by table, where two classes of one name would pass for one."""
+        known = self._tables.setdefault(table.name, table)
+        if known is not table:
+            require_one_type(known, table)
+        return table
+
+    def _copied(self, components: tuple[object, ...]) -> dict[Table, Row]:
+        values = by_table(components).items()
+        return {self._known(table): encode(table, value, True) for table, value in values}
+
+    def spawn(self, *components: object) -> _Spawned:
+        self._note("spawn", None, self._copied(components))
+        return _Spawned()
 
     def despawn(self, entity: int | None, /) -> None:
-        if entity is not None:
+        if native(entity) is not None:
             self._note("despawn", entity)
 
     def add(self, entity: int | None, /, *components: object) -> None:
-        if entity is not None:
-            self._note("change", entity, _copied(components))
+        if native(entity) is not None:
+            self._note("change", entity, self._copied(components))
 
     def remove(self, entity: int | None, /, *types: object) -> None:
-        if entity is not None:
-            self._note("change", entity, dict.fromkeys(map(table_of, types)))
+        if native(entity) is not None:
+            tables = [self._known(table_of(cls)) for cls in types]
+            self._note("change", entity, dict.fromkeys(tables))
 
     def emit(self, event: object, to: int | None = BROADCAST) -> None:
-        if to is not None:
-            table = table_of_value(event, "event")
+        if native(to) is not None:
+            table = self._known(table_of_value(event, "event"))
             self._note("emit", None if to is BROADCAST else to, (table, encode(table, event, True)))
 
     def apply(self, store: Store) -> None:
@@ -56,10 +93,6 @@ class Queue:
             writes.emit(store, table, rows)
         if calls["despawn"]:
             writes.despawn(store, [target for target, _ in calls["despawn"]])
-
-
-def _copied(components: tuple[object, ...]) -> dict[Table, Row]:
-    return {table: encode(table, value, True) for table, value in by_table(components).items()}
 
 
 def _spawn(store: Store, entities: list[dict[Table, Row]]) -> None:

@@ -1,10 +1,12 @@
 """Answer queries in Python, from rows that are loaded once."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import islice
+from types import FunctionType
 from typing import Any
 
+from entitydb.compiler.frontend.claims import NOTHING_ON_OFFER, offers_nothing
 from entitydb.compiler.frontend.rows import CLAIM_OFFER, CLAIM_ORDER, CLAIM_PLACE, ONE_CLAIM
 from entitydb.databases.text import quote, quoted
 from entitydb.errors import InvalidValue
@@ -33,7 +35,20 @@ class Visit:
         return random.polynomial(self.context.keys(purpose), entity), entity
 
 
+@dataclass
+class _Offer:
+    """What the first caller of `claim` asked for. Every other caller must ask for the same."""
+
+    request: Request
+    inputs: list[Any]  # all that its lambdas hold
+    table: Table | None  # of `same`
+    ids: set[int]
+    waiting: dict[Row | None, list[int]]  # the unclaimed ids for each value of `same`, last first
+
+
 class Snapshot:
+    """The source of one query in Python: the world as it stood when its tables were loaded."""
+
     def __init__(
         self, reader: Reader, visit: Visit | None = None, system: System | None = None
     ) -> None:
@@ -41,7 +56,7 @@ class Snapshot:
         self._tables: dict[Table, dict[int, Any]] = {}
         self._matches: dict[Selection, dict[int, Row]] = {}
         self._trees: dict[Any, KDTree] = {}
-        self._offers: dict[Any, list[int]] | None = None
+        self._offer: _Offer | None = None
         self._claimant = 0
 
     def resolve(self, component: Any) -> Table:
@@ -136,22 +151,58 @@ class Snapshot:
             raise InvalidValue(ONE_CLAIM)
         self._claimant = visit.entity
         table = None if same is ANY_ROW else table_of_value(same)
-        if self._offers is None:
-            self._offers = {}
-            values = self._table(table) if table else None
-            offered = set(self._ids(request)).difference(visit.matched)
-            for entity in sorted(offered, key=lambda e: visit.turn("rows", e), reverse=True):
-                if table is None or values is None:
-                    self._offers.setdefault(None, []).append(entity)
-                elif entity in values:
-                    self._offers.setdefault(encode(table, values[entity]), []).append(entity)
-        waiting = self._offers.get(table and encode(table, same, True))
+        if self._offer is None:
+            self._offer = self._first_offer(request, table, visit, system)
+        elif not self._asks_the_same(self._offer, request, table, visit):
+            raise InvalidValue(CLAIM_OFFER)
+        waiting = self._offer.waiting.get(encode(table, same, True) if table else None)
         if not waiting:
             return None
         row = next(self.rows(replace(request, entity=waiting.pop())), None)
-        if row is None:  # the first caller's filters made the offers, and this one's differ
+        if row is None:  # a lambda reads something that the system has changed meanwhile
             raise InvalidValue(CLAIM_OFFER)
         return row
+
+    def _on_offer(self, request: Request, visit: Visit) -> set[int]:
+        return set(self._ids(request)).difference(visit.matched)
+
+    def _first_offer(
+        self, request: Request, table: Table | None, visit: Visit, system: System
+    ) -> _Offer:
+        selection = request.selection.narrowed("having", (Filter(table),) if table else ())
+        if offers_nothing(system.selection, selection):
+            raise InvalidValue(NOTHING_ON_OFFER)
+        offer = _Offer(request, _inputs(request), table, self._on_offer(request, visit), {})
+        for entity in sorted(offer.ids, key=lambda e: visit.turn("rows", e), reverse=True):
+            if table is None:
+                offer.waiting.setdefault(None, []).append(entity)
+            elif entity in (values := self._table(table)):
+                offer.waiting.setdefault(encode(table, values[entity]), []).append(entity)
+        return offer
+
+    def _asks_the_same(
+        self, offer: _Offer, request: Request, table: Table | None, visit: Visit
+    ) -> bool:
+        if table != offer.table:
+            return False
+        # Listing the rows for each caller costs a scan, so do it only if the queries may differ.
+        same_steps = replace(request, where=()) == replace(offer.request, where=())
+        if same_steps and list(map(id, _inputs(request))) == list(map(id, offer.inputs)):
+            return True
+        return self._on_offer(request, visit) == offer.ids
+
+
+def _inputs(request: Request) -> list[Any]:
+    """List the objects that a request's filters are made of."""
+    found: list[Any] = []
+    for test in request.where:
+        if isinstance(test, FunctionType):
+            found += [test.__code__, *(test.__defaults__ or ())]
+            found += (test.__kwdefaults__ or {}).values()
+            found += [cell.cell_contents for cell in test.__closure__ or ()]
+        else:
+            found.append(test)
+    return found
 
 
 def _sortable(value: Any) -> Any:

@@ -151,8 +151,7 @@ class Stepper:
         store.db.tally = Tally()
         with self._measuring(None):
             self._tick(world, dt)
-        if not store.depth:
-            store.db.between_ticks()
+        store.between_ticks()
 
     def _measuring(self, system: str | None) -> AbstractContextManager[None]:
         return self.profile.measuring(self.store.db, system) if self.profile else _UNMEASURED

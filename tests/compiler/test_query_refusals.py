@@ -24,7 +24,7 @@ def heal(unit): unit.hp += 1
 def rule(
     me: Entity, pos: Pos, u: Unit, mode: Mode, rules: Rules, rng: Random, cmd: Commands,
     q: Query[Pos, Unit], units: Query[Unit], grids: Query[Pos, Cell], bags: Query[Bag],
-    modes: Query[Mode], {more}
+    modes: Query[Mode], peers: Query[Pos, Unit, Mode], {more}
 ):
 """
 EACH = "for p, o in q:\n    "
@@ -34,7 +34,7 @@ BEST = "use .nearest() or .order_by(...).first()"
 LOOPS = [
     (EACH + "u.hp += o.hp", "assigned inside a loop over a query"),
     (EACH + "u.hp = 1", "order of rows"),
-    (EACH + "o.hp = 1", "cmd.add or an event"),
+    (EACH + "o.hp = 1", "send it an event"),
     (EACH + "return", "Use .where(...).first(), or any()"),
     (EACH + "break", "`if`"),
     ("n = 0\n" + EACH + "n += rng.randint(0, 1)", "A draw inside a query's loop"),
@@ -81,7 +81,7 @@ METHODS = [
     ("bags.order_by(lambda bag: bag.items).first()", "opaque"),
     ("q.get(1.5)", "get needs an entity's id"),
     ("q.get(pos)", "get needs an entity's id"),
-    ("q.get(me)[1].hp = 3", "cmd.add or an event"),
+    ("q.get(me)[1].hp = 3", "send it an event"),
 ]
 SEARCHES = [
     ("q.within(pos, 1).within(pos, 2)", "Test the second distance in where()"),
@@ -105,6 +105,8 @@ CLAIMS = [
     ("q.where(lambda p, o: o.team != u.team).claim()", "claim(same=cell)"),
     ("q.within(pos, 3).claim()", "claim(same=cell)"),
     ("q.where(lambda p, o: units.count() > o.hp).claim()", "the same for every caller"),
+    ("peers.claim()", "can never give a row"),
+    ("q.claim(same=mode)", "can never give a row"),
     ("q.claim(same=u.team)", "`same` must be one component"),
     ("q.claim(same=rules)", "`same` must be one component"),
 ]

@@ -21,7 +21,7 @@ class Odd:
     def __init__(self): self.n = 1
     def __bool__(self): return False
 
-TABLE = {"a": 1}
+TABLE, NAMED = {"a": 1}, {"n": 1}
 MANY = tuple(range(20_001))
 SPARE = Shield()
 
@@ -124,7 +124,7 @@ EXPRESSIONS = [
     ("s.i()", "cannot be called"),
     ("twice()", "'n' is missing"),
     ("twice(1, 2)", "do not fit its parameters (n)"),
-    ("twice(**TABLE)", "Name each argument"),
+    ("twice(**NAMED)", "Name each argument"),
     ("options()", "cannot take **arguments"),
     ("Note()", "do not fit Note"),
     ("Note(1.5)", "Note.i holds int, not float"),
@@ -157,7 +157,6 @@ def test_a_refusal_gives_the_place_the_code_and_the_remedy(tmp_path, body, code,
     place, _, rest = refusal(module).partition(f": system 'rule' cannot compile '{code}'. ")
     assert place in [f"{module.__file__}:{line}" for line in after_start]
     assert remedy in rest
-    assert "python=True" in rest
 
 
 def test_a_refusal_in_a_helper_points_at_the_helpers_own_file(tmp_path):

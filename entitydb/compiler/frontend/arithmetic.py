@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import reduce
 from typing import Any
 
+from entitydb.compiler.frontend.refusals import Mistake
 from entitydb.compiler.ir.nodes import BOOL, FLOAT, INT, Bounds, Graph, Node, Refusal, Type
 from entitydb.schema.values import INT_MAX, INT_MIN
 
@@ -25,6 +26,11 @@ _FOLD: dict[str, Callable[[Any, Any], Any]] = {
     ">": operator.gt,
     ">=": operator.ge,
 }
+_BASES: list[tuple[type, Callable[[Any], Any]]] = [
+    (int, int.__int__),
+    (float, float.__float__),
+    (str, str.__str__),
+]
 _NAMES = {"+": "add", "-": "subtract", "*": "multiply"}
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
 
@@ -62,7 +68,9 @@ def per_member(g: Graph, a: Node, value: Callable[[Any], Any]) -> Node:
 def plain(g: Graph, a: Node) -> Node:
     """Turn a member of an IntEnum or StrEnum into the number or text that it is."""
     if a.type.enum and issubclass(a.type.enum, int | float | str):
-        value = per_member(g, g.assume(a), lambda member: member.value)
+        # That is not always its `.value`, which the enum's own `__new__` may set to anything.
+        convert = next(as_base for base, as_base in _BASES if issubclass(a.type.enum, base))
+        value = per_member(g, g.assume(a), convert)
         return g.select(g.is_none(a), g.null(value.type), value)
     return a
 
@@ -88,7 +96,7 @@ def number(g: Graph, a: Node) -> Node:
     a = plain(g, present(g, a))
     if not is_number(a):
         hint = " Use its .value." if a.type.enum else ""
-        raise Refusal(f"It needs a number, and this is {a.type}.{hint}")
+        raise Mistake(f"It needs a number, and this is {a.type}.{hint}")
     return widened(g, a, "int") if a.type.kind == "bool" else a
 
 
@@ -107,6 +115,12 @@ def common(g: Graph, a: Node, b: Node) -> tuple[Node, Node] | None:
 
 
 def binary(g: Graph, symbol: str, a: Node, b: Node) -> Node:
+    kinds = {a.type.kind, b.type.kind}
+    if kinds & {"list", "dict"}:
+        raise Refusal(OPAQUE)
+    repeats = symbol == "*" and "int" in kinds and kinds & {"str", "bytes"}
+    if repeats or (symbol == "%" and a.type.kind == "str"):
+        raise Refusal("It needs a number, and this is str. Join text with +.")
     if symbol == "+" and a.type.kind == b.type.kind in ("str", "bytes"):
         a, b = present(g, a), present(g, b)
         return fold(g, operator.add, a, b) if a.is_const and b.is_const else _joined(g, a, b)
@@ -267,7 +281,7 @@ def compare(g: Graph, symbol: str, a: Node, b: Node) -> Node:
     if is_number(a) and is_number(b):
         a, b = number(g, a), number(g, b)
     elif a.type != b.type or a.type.enum:
-        raise Refusal(f"Python cannot order {a.type} and {b.type}. Compare numbers or text.")
+        raise Mistake(f"Python cannot order {a.type} and {b.type}. Compare numbers or text.")
     return fold(g, _FOLD[symbol], a, b) if a.is_const and b.is_const else _ordered(g, symbol, a, b)
 
 

@@ -1,24 +1,27 @@
-"""Attributes and calls: helpers and methods are inlined, constructors make records."""
+"""Attributes and calls: helpers and methods are inlined, and builtins become nodes."""
 
 import ast
-import dataclasses
 import inspect
+import math
 import random
 import sys
 from collections.abc import Callable
-from enum import Enum
+from enum import Enum, Flag
 from functools import cached_property, partial
 from types import FunctionType, MethodType
 from typing import Any
 
-from entitydb.compiler.frontend import fields
-from entitydb.compiler.frontend.arithmetic import compare, present
+from entitydb.compiler.frontend.arithmetic import compare, fold, present
+from entitydb.compiler.frontend.captured import is_array
+from entitydb.compiler.frontend.datamodel.special import class_attribute, override
 from entitydb.compiler.frontend.mathematics import FUNCTIONS
+from entitydb.compiler.frontend.refusals import Mistake
 from entitydb.compiler.frontend.source import Definition, assigned_names
 from entitydb.compiler.frontend.tracer import Tracer
 from entitydb.compiler.frontend.values import (
     Closure,
     Frame,
+    Generator,
     Items,
     Namespace,
     Native,
@@ -27,6 +30,7 @@ from entitydb.compiler.frontend.values import (
     Symbolic,
     Value,
     describe,
+    family,
 )
 from entitydb.compiler.ir.nodes import STR, Dead, Node, Refusal
 from entitydb.schema.components import Archetype, Entity, declared
@@ -35,12 +39,13 @@ from entitydb.schema.systems import System
 from entitydb.schema.tables import Table
 
 MAX_RECURSION = 24  # calls of one function inside itself, where constants end the recursion
+_OPTIONAL_ARGUMENTS = (int, float, pow, math.gcd, math.lcm)  # Python has more forms of these
 Keywords = dict[str, Value]
 
 
 def fixed(t: Tracer, value: Any) -> Value:
     """Lift what a class holds, which is taken never to change."""
-    if isinstance(value, bool | int | float | str | bytes | Enum):
+    if type(value) in (bool, int, float, str, bytes) or isinstance(value, Enum):
         return t.graph.const(value)
     if type(value) is tuple:
         return tuple(fixed(t, item) for item in value)
@@ -50,87 +55,86 @@ def fixed(t: Tracer, value: Any) -> Value:
 def attribute(t: Tracer, owner: Value, name: str) -> Value:
     if owner is None:
         raise t.graph.fail(f"None has no attribute {name!r}")
+    t.require_standard(owner, "__getattribute__")
+    if name == "__class__" and len(t.possible_classes(owner)) == 1:
+        return t.cases(t.or_none(owner), lambda found: fixed(t, t.class_of(found)))
     if isinstance(owner, Record):
         if name in owner.table.names:
             return t.field(owner, name)
         if not hasattr(owner.table.cls, name):
-            raise Refusal(no_such_field(owner.table.label, name, frozenset(owner.table.names)))
-        return _of_class(t, owner, owner.table.cls, name)
+            t.require_standard(owner, "__getattr__")
+            raise Mistake(no_such_field(owner.table.label, name, frozenset(owner.table.names)))
+        return of_class(t, owner, owner.table.cls, name)
     if isinstance(owner, Node) and owner.type.enum:
         return _of_member(t, present(t.graph, owner), name)
     if isinstance(owner, Namespace):
         if name not in owner.attributes:
             known = ", ".join(owner.attributes)
-            raise Refusal(f"{owner.label} has no attribute {name!r}. It has: {known}.")
+            kind = Refusal if owner.label == "super()" else Mistake
+            raise kind(f"{owner.label} has no attribute {name!r}. It has: {known}.")
         return owner.attributes[name]
     if isinstance(owner, Symbolic):
         return owner.attribute(name)
     if isinstance(owner, Items) and hasattr(owner.kind, "_fields"):
         names = owner.kind._fields
-        return owner[names.index(name)] if name in names else _of_class(t, owner, owner.kind, name)
+        if name in names and not isinstance(class_attribute(owner.kind, name), property):
+            return owner[names.index(name)]
+        return of_class(t, owner, owner.kind, name)
     if isinstance(owner, Outer):
         return t.captured.attribute(owner, name)
     raise Refusal(f"{describe(owner).capitalize()} has no attribute {name!r} in compiled code.")
 
 
-def _of_class(t: Tracer, instance: Value, cls: Any, name: str) -> Value:
-    found = inspect.getattr_static(cls, name, None)
+def of_class(t: Tracer, instance: Value, cls: Any, name: str) -> Value:
+    """Give an attribute that an instance takes from its class."""
+    found = class_attribute(cls, name)
+    if not hasattr(type(found), "__get__") or isinstance(found, staticmethod | classmethod):
+        return t.captured.attribute(fixed(t, cls), name)
+    t.captured.assumptions.append(lambda _: class_attribute(cls, name) is found)
     if isinstance(found, property | cached_property):
         getter = found.fget if isinstance(found, property) else found.func
         return call(t, fixed(t, getter), [instance], {})
     if isinstance(found, FunctionType):
         return Native(lambda *args, **named: call(t, fixed(t, found), [instance, *args], named))
-    return t.captured.attribute(fixed(t, cls), name)
+    raise Refusal(f"{cls.__name__}.{name} is a descriptor. Use a field, a property or a method.")
 
 
 def _of_member(t: Tracer, member: Node, name: str) -> Value:
     enum = member.type.enum
     assert enum
-    if name == "name":
+    if name == "name" and not override(enum, name):
         return (
             t.graph.const(member.data.name)
             if member.is_const
             else t.graph.node("retype", STR, member)
         )
     members = [member.data] if member.is_const else list(enum)
-    if name != "value" and name not in vars(members[0]):
-        return _of_class(t, member, enum, name)
-    result = fixed(t, getattr(members[-1], name))
+    if name not in ("name", "value") and not any(name in vars(each) for each in members):
+        return of_class(t, member, enum, name)
+
+    def read(each: Enum) -> Value:
+        if not hasattr(each, name):
+            raise Mistake(f"{each} has no attribute {name!r}. Give every member one.")
+        value = getattr(each, name)
+        if name in vars(each):
+            t.captured.assumptions.append(lambda _: getattr(each, name) is value)
+        return fixed(t, value)
+
+    result = read(members[-1])
     for other in reversed(members[:-1]):
         chosen = compare(t.graph, "==", member, t.graph.const(other))
-        result = t.merge(chosen, fixed(t, getattr(other, name)), result)
+        result = t.merge(chosen, read(other), result)
     return result
-
-
-def assign_field(t: Tracer, owner: Value, name: str, value: Value) -> None:
-    if owner is None:
-        raise t.graph.fail(f"None has no attribute {name!r}")
-    if not isinstance(owner, Record):
-        raise Refusal("Only the fields of the entity's own components can be assigned to.")
-    table = owner.table
-    setter = getattr(inspect.getattr_static(table.cls, name, None), "fset", None)
-    if setter:
-        call(t, fixed(t, setter), [owner, value], {})
-        return
-    if name not in table.names:
-        raise Refusal(no_such_field(table.label, name, frozenset(table.names)))
-    if owner.frozen:
-        raise Refusal(f"This {table.label} is read-only. {owner.frozen}")
-    if owner.scope is not t.graph.scope:
-        raise Refusal(
-            "A field assigned inside a loop over a query would depend on the order of rows. "
-            "Add up in a local variable, and assign the field after the loop."
-        )
-    t.heap[owner, name] = fields.accepted(t, table, table.column(name), value)
 
 
 def call(t: Tracer, function: Value, args: list[Value], named: Keywords) -> Value:
     if isinstance(function, Native):
         return _checked(function.call, args, named)
-    if isinstance(function, Closure) and isinstance(function.node, Definition):
+    if isinstance(function, Closure):
         return inline(t, function.node, function.frame.function, function.frame, args, named)
     if not isinstance(function, Outer):
-        raise Refusal(f"{describe(function).capitalize()} cannot be called.")
+        t.require_standard(function, "__call__")
+        raise Mistake(f"{describe(function).capitalize()} cannot be called.")
     target = function.value
     if isinstance(target, System) and target.function:
         return call(t, t.captured.attribute(function, "function"), args, named)
@@ -168,15 +172,13 @@ def _checked(function: Callable[..., Value], args: list[Value], named: Keywords)
     try:
         inspect.signature(function).bind(*args, **named)
     except TypeError as error:
-        raise Refusal(f"The arguments do not fit: {error}.") from None
+        raise Mistake(f"The arguments do not fit: {error}.") from None
     return function(*args, **named)
 
 
 def _builtin(t: Tracer, target: Any) -> Callable[..., Value] | None:
-    if table := declared(target):
-        return (
-            partial(_member_by_value, t, target) if table.is_enum else partial(construct, t, table)
-        )
+    if (table := declared(target)) and not table.is_enum:
+        return partial(t.handlers[Table], t, table)
     if isinstance(target, type) and issubclass(target, Enum):
         return partial(_member_by_value, t, target)
     if isinstance(target, type) and issubclass(target, tuple) and hasattr(target, "_fields"):
@@ -184,7 +186,6 @@ def _builtin(t: Tracer, target: Any) -> Callable[..., Value] | None:
     special: dict[Any, Callable[..., Value]] = {
         Entity: lambda value: value,
         Archetype: lambda *parts: Namespace("an archetype", {"components": parts}),
-        dataclasses.replace: partial(_replace, t),
         bool: t.truth,
     }
     if not isinstance(target, Callable) or type(target).__hash__ is None:  # type: ignore[arg-type]
@@ -196,16 +197,24 @@ def _builtin(t: Tracer, target: Any) -> Callable[..., Value] | None:
 
 def _numeric(t: Tracer, target: Any, /, *args: Value, **named: Value) -> Node:
     def operand(value: Value) -> Any:
-        if isinstance(value, tuple) and target.__name__ in ("len", "dist"):
-            return value if target is len else tuple(map(t.scalar, value))
-        return value if isinstance(value, Symbolic) and target is len else t.scalar(value)
+        if isinstance(value, Outer) and is_array(value.value) and target is math.dist:
+            value = t.captured.items(value)
+        if family(value) in (tuple, list, range) and target is math.dist:
+            return tuple(map(t.scalar, value))
+        if target is not float:  # which a module-level value has been through already
+            t.require_standard(value, f"__{target.__name__}__", f"__r{target.__name__}__")
+        return t.scalar(value)
 
     try:
-        return FUNCTIONS[target](
+        result = FUNCTIONS[target](
             t.graph, *map(operand, args), **{k: operand(v) for k, v in named.items()}
         )
     except TypeError:
-        raise Refusal(f"The arguments do not fit {target.__name__}.") from None
+        kind = Refusal if target in _OPTIONAL_ARGUMENTS else Mistake
+        raise kind(f"The arguments do not fit {target.__name__}.") from None
+    if result in t.captured.classes and not result.is_const:  # float(x) is no longer of x's class
+        return t.graph.node("retype", result.type, result)
+    return result
 
 
 def _member_by_value(t: Tracer, enum: type[Enum], value: Value) -> Node:
@@ -216,50 +225,33 @@ def _member_by_value(t: Tracer, enum: type[Enum], value: Value) -> Node:
     valid, result = g.false, g.const(list(enum)[-1])
     for member, test in tests.items():
         valid, result = g.either(valid, test), g.select(test, g.const(member), result)
+    if override(enum, "_missing_"):
+        missing = attribute(t, fixed(t, enum), "_missing_")
+        result = t.scalar(t.branch(valid, lambda: result, lambda: call(t, missing, [node], {})))
+        if result.type.enum is not enum:
+            raise Mistake(f"_missing_ must give a member of {enum.__name__}, or None.")
+        return present(g, result)
+    if issubclass(enum, Flag) and node.is_const:
+        return fold(g, enum, node)
     g.require(valid, f"that is not a valid {enum.__name__}")
     return result
 
 
-def _arguments(cls: Any, args: tuple[Value, ...], named: Keywords) -> Keywords:
+def arguments(cls: Any, args: tuple[Value, ...], named: Keywords) -> Keywords:
     try:
         return dict(inspect.signature(cls).bind(*args, **named).arguments)
     except TypeError as error:
-        raise Refusal(f"The arguments do not fit {cls.__name__}: {error}.") from None
+        raise Mistake(f"The arguments do not fit {cls.__name__}: {error}.") from None
 
 
 def _named_tuple(t: Tracer, cls: Any, /, *args: Value, **named: Value) -> Items:
-    given = _arguments(cls, args, named)
+    maker = next(base for base in cls.__mro__ if "__new__" in vars(base))
+    if "_fields" not in vars(maker) or override(cls, "__init__"):
+        raise Refusal(f"{cls.__name__} has its own constructor. Use a class method.")
+    given = arguments(cls, args, named)
     made = Items(given[n] if n in given else fixed(t, cls._field_defaults[n]) for n in cls._fields)
     made.kind = cls
     return made
-
-
-def construct(t: Tracer, table: Table, /, *args: Value, **named: Value) -> Record:
-    cls: Any = table.cls
-    if cls.__init__.__code__.co_filename != "<string>":
-        raise Refusal(f"{table.label} has its own __init__. Use __post_init__, or a class method.")
-    values = _arguments(cls, args, named)
-    for column, spec in zip(table.columns, dataclasses.fields(cls), strict=True):
-        if column.name in values:
-            values[column.name] = fields.accepted(t, table, column, values[column.name])
-        elif spec.default_factory is not dataclasses.MISSING and not column.is_json:
-            values[column.name] = call(t, fixed(t, spec.default_factory), [], {})
-        else:
-            values[column.name] = fields.default(t, table, column) if column.make_default else None
-    record = Record(table, values.__getitem__, None, t.graph.scope)
-    if hasattr(cls, "__post_init__"):
-        call(t, fixed(t, cls.__post_init__), [record], {})
-    return record
-
-
-def _replace(t: Tracer, original: Value, /, **changes: Value) -> Value:
-    def copy(record: Value) -> Record:
-        if not isinstance(record, Record):
-            raise Refusal(f"replace needs a component, and this is {describe(record)}.")
-        kept = {name: t.field(record, name) for name in record.table.names}
-        return construct(t, record.table, **kept | changes)
-
-    return t.cases(original, copy)
 
 
 def inline(
@@ -289,7 +281,8 @@ def inline(
     except Dead:
         pass
     del t.frames[depth:]
-    if not any(isinstance(n, ast.Lambda | ast.FunctionDef) for s in body for n in ast.walk(s)):
+    nests = any(isinstance(n, Definition) for s in body for n in ast.walk(s))
+    if not nests and not any(isinstance(value, Generator) for _, _, value in frame.exits):
         for _, heap, _ in frame.exits:  # nothing can read its variables any more
             for name in frame.names:
                 heap.pop((frame, name), None)
@@ -315,7 +308,7 @@ def _bind(
     if (len(args) > len(positional) and not spec.vararg) or any(
         n in bound or n not in known for n in named
     ):
-        raise Refusal(
+        raise Mistake(
             f"The arguments do not fit its parameters ({', '.join(known)}); "
             f"it is given {len(args) + len(named)}."
         )
@@ -326,7 +319,7 @@ def _bind(
         if name in bound:
             continue
         if name not in defaults:
-            raise Refusal(
+            raise Mistake(
                 f"The argument {name!r} is missing; it is given {len(args) + len(named)}."
             )
         if parent and not isinstance(defaults[name], ast.Constant):

@@ -11,23 +11,30 @@ from enum import Enum
 from types import FunctionType, ModuleType
 from typing import Any
 
+from entitydb.compiler.frontend.datamodel.special import override
+from entitydb.compiler.frontend.refusals import Mistake
 from entitydb.compiler.frontend.values import Items, Outer, Record, Value
 from entitydb.compiler.ir.nodes import Graph, Node, Refusal, Type, type_of
 from entitydb.errors import InvalidValue
 from entitydb.schema.components import declared
+from entitydb.schema.foreign import native
 from entitydb.schema.parameters import WorldMarker
 from entitydb.schema.values import storable_text, whole_number
 
 Getter = Callable[[Any], Any]
 MAX_ITEMS = 20_000
+_SCALARS = (bool, int, float, str, bytes)
 
 
 class Captured:
+    """The outer values that one trace has read, and what it assumes of them."""
+
     def __init__(self, graph: Graph, pinned: set[Any]) -> None:
         self.graph = graph
         self.pinned = pinned  # labels of the numbers that must be constants
         self.assumptions: list[Callable[[Any], bool]] = []
         self.labels: set[Any] = set()
+        self.classes: dict[Node, type] = {}  # of the values whose class extends a number or text
         self._lifted: dict[Any, Value] = {}
 
     def name(self, function: Outer, name: str) -> Value:
@@ -37,9 +44,13 @@ class Captured:
             return self.child(function, name, lambda f: f.__closure__[place].cell_contents)
         if name not in function.value.__globals__ and hasattr(builtins, name):
             found = getattr(builtins, name)
+            names = function.value.__globals__
+            self.assumptions.append(lambda _: name not in names)
+            if isinstance(found, bool):  # __debug__
+                return self.graph.const(found)
             return Outer(found, lambda _: found, (name,))
         if name not in function.value.__globals__:
-            raise Refusal(f"{name!r} is not defined. Define it before the app is built.")
+            raise Mistake(f"{name!r} is not defined. Define it before the app is built.")
         label = (id(function.value.__globals__), name)
         return self.lift(
             function.value.__globals__[name], lambda env: find(env).__globals__[name], label
@@ -49,7 +60,7 @@ class Captured:
         try:
             value = reach(owner.value)
         except (AttributeError, LookupError, ValueError, TypeError) as error:
-            raise Refusal(f"Reading {key!r} fails: {error}.") from None
+            raise Mistake(f"Reading {key!r} fails: {error}.") from None
         if isinstance(owner.value, WorldMarker) and not isinstance(value, int | float):
             raise Refusal("It cannot call on the world. Read what it needs into a variable first.")
         if isinstance(owner.value, ModuleType) and owner.value.__name__ == "math":
@@ -74,24 +85,25 @@ class Captured:
 
     def _lift(self, outer: Outer) -> Value:
         value, get, kind = outer.value, outer.get, type(outer.value)
-        if value is None or isinstance(value, Enum | type | ModuleType):
+        # Converting an array or a data frame would copy it, so only single values are converted.
+        single = value if getattr(kind, "ndim", None) and value.ndim else native(value)
+        if single is None or isinstance(value, Enum | type | ModuleType):
             self.assumptions.append(lambda env: get(env) is value)
-            return (
-                None
-                if value is None
-                else self.graph.const(value)
-                if isinstance(value, Enum)
-                else outer
-            )
+            if isinstance(value, Enum):
+                return self.graph.const(value)
+            return None if single is None else outer
         if isinstance(value, FunctionType):
             code = value.__code__
             self.assumptions.append(lambda env: get(env).__code__ is code)
             return outer
         self.assumptions.append(lambda env: type(get(env)) is kind)
-        if isinstance(value, bool | numbers.Real | str | bytes):
-            return self._scalar(outer)
+        if isinstance(single, bool | numbers.Real | str | bytes):
+            if single is not value:  # an array of no dimensions may come to hold another type
+                self.assumptions.append(lambda env: type(native(get(env))) is type(single))
+            return self.of_its_class(self._scalar(outer), single)
         if isinstance(value, tuple | list | range | set | frozenset):
-            return self._items(outer)
+            reads_itself = override(kind, "__getitem__") or override(kind, "__len__")
+            return outer if reads_itself else self.items(outer)
         if table := declared(value.__class__):
             self.assumptions.append(lambda env: get(env).__class__ is table.cls)
             frozen = "It belongs to the module, not to the entity. Make a new one."
@@ -99,6 +111,12 @@ class Captured:
         if callable(value) and not hasattr(value, "__func__"):
             self.assumptions.append(lambda env: get(env) is value)
         return outer
+
+    def of_its_class(self, node: Node, value: Any) -> Node:
+        """Remember the class of a number or text that may have operators of its own."""
+        if type(value) not in _SCALARS:
+            self.classes[node] = type(value)
+        return node
 
     def _scalar(self, outer: Outer) -> Node:
         value, get, what = outer.value, outer.get, f"The value of {outer.label[-1]}"
@@ -119,7 +137,7 @@ class Captured:
         self.labels.add(outer.label)
         return self.graph.param(outer.label, type_, bound)
 
-    def _items(self, outer: Outer) -> Items:
+    def items(self, outer: Outer) -> Items:
         value, get, size = outer.value, outer.get, len(outer.value)
         if size > MAX_ITEMS:
             raise Refusal(f"It has over {MAX_ITEMS} items. Keep them in a component.")
@@ -135,9 +153,19 @@ class Captured:
 
 def _plain(value: Any) -> Any:
     """Turn NumPy's numbers and the like into Python's."""
-    if isinstance(value, bool | str | bytes):
+    if type(value) in _SCALARS:
+        return value
+    value = native(value)
+    if isinstance(value, str):
+        return str.__str__(value)
+    if isinstance(value, bool | bytes):
         return value
     return int(value) if isinstance(value, numbers.Integral) else float(value)
+
+
+def is_array(value: Any) -> bool:
+    """Tell whether a value is a NumPy array, whose items are read only where code needs them."""
+    return hasattr(type(value), "__array_interface__") and value.ndim > 0
 
 
 def holds(assumptions: list[Callable[[Any], bool]], env: Any) -> bool:

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from entitydb.compiler.frontend import calls, fields
 from entitydb.compiler.frontend.arithmetic import present
+from entitydb.compiler.frontend.refusals import Mistake
 from entitydb.compiler.frontend.tracer import Tracer
 from entitydb.compiler.frontend.values import (
     Namespace,
@@ -16,11 +17,15 @@ from entitydb.compiler.frontend.values import (
     Value,
     describe,
 )
-from entitydb.compiler.ir.nodes import INT, Node, Refusal
+from entitydb.compiler.ir.nodes import INT, Node
 from entitydb.schema.components import Archetype, declared, table_of
 from entitydb.schema.tables import Table
 
 _BROADCAST: Any = object()
+NO_ID = (
+    "cmd.spawn gives no id, as the entity is made when the system ends. Pass all its components "
+    "to cmd.spawn. To give it children, spawn them in a system with added=[...]."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,10 +61,11 @@ def commands(t: Tracer) -> Namespace:
 
     def aimed(entity: Value, action: Callable[[Node], None]) -> None:
         """Act where there is an entity to act on."""
+        entity = t.narrowed(entity)
         if isinstance(entity, Node) and entity.type.kind == "int":
             t.branch(g.is_none(entity), lambda: None, lambda: action(g.assume(entity)))
         elif entity is not None:
-            raise Refusal(f"It needs an entity's id, and this is {describe(entity)}.")
+            raise Mistake(f"It needs an entity's id, and this is {describe(entity)}.")
 
     def spawn(*components: Value) -> Poison:
         parts: dict[Table, tuple[Node, ...]] = {}
@@ -76,10 +82,7 @@ def commands(t: Tracer) -> Namespace:
         g.scope.commands.append(
             Command("spawn", g.path, (*g.scope.order, t.next_site()), parts=parts)
         )
-        return Poison(
-            "cmd.spawn gives no id, as the entity is made when the system ends. To give it "
-            "children, spawn them in a system with added=[...]."
-        )
+        return Poison(NO_ID, Mistake)
 
     def despawn(entity: Value, /) -> None:
         aimed(entity, lambda target: record("despawn", t.next_site(), target))
@@ -97,7 +100,7 @@ def commands(t: Tracer) -> Namespace:
     def remove(entity: Value, /, *types: Value) -> None:
         def take(target: Node, kind: Value) -> None:
             if not isinstance(kind, Outer):
-                raise Refusal(f"It needs a component's class, and this is {describe(kind)}.")
+                raise Mistake(f"It needs a component's class, and this is {describe(kind)}.")
             record("remove", t.next_site(), target, table_of(kind.value))
 
         for kind in types:
@@ -106,7 +109,7 @@ def commands(t: Tracer) -> Namespace:
     def emit(event: Value, to: Value = _BROADCAST) -> None:
         def send(target: Node, found: Value) -> None:
             if not isinstance(found, Record) or found.table.role != "event":
-                raise Refusal(
+                raise Mistake(
                     f"It needs an event, and this is {describe(found)}. Its class needs @event."
                 )
             record("emit", t.next_site(), target, found.table, _copied(t, found))
@@ -143,7 +146,7 @@ def _each_component(
                 if isinstance(value, Outer) and declared(value.value)
                 else ""
             )
-            raise Refusal(f"It needs a component, and this is {describe(value)}.{hint}")
+            raise Mistake(f"It needs a component, and this is {describe(value)}.{hint}")
 
     for component in components:
         t.cases(component, one)

@@ -5,8 +5,9 @@ from functools import partial
 from typing import Any
 
 from entitydb.compiler.frontend.arithmetic import binary, compare, number, real
-from entitydb.compiler.frontend.expressions import items_of
+from entitydb.compiler.frontend.datamodel.sequences import indexable
 from entitydb.compiler.frontend.mathematics import FUNCTIONS
+from entitydb.compiler.frontend.refusals import Mistake
 from entitydb.compiler.frontend.tracer import Tracer
 from entitydb.compiler.frontend.values import Namespace, Native, Value
 from entitydb.compiler.ir.nodes import FLOAT, INT, Graph, Node, Refusal
@@ -41,8 +42,8 @@ def generator(t: Tracer, me: Node) -> Namespace:
     def draw() -> Node:
         if g.scope.parent:
             raise Refusal(
-                "A draw inside a query's loop or lambda would depend on the order of rows. "
-                "Draw before it, or pick a random row with .claim()."
+                "A draw inside a query's loop or lambda cannot be compiled. To draw once for each "
+                "row, send each an event, and draw in that event's handler."
             )
         count = t.heap[_COUNT]
         t.heap[_COUNT] = binary(g, "+", count, g.const(1))
@@ -61,7 +62,7 @@ def generator(t: Tracer, me: Node) -> Namespace:
     def randint(a: Value, b: Value) -> Node:
         a, b = number(g, t.scalar(a)), number(g, t.scalar(b))
         if a.type != INT or b.type != INT:
-            raise Refusal("randint needs two integers. Use int(), or rng.uniform.")
+            raise Mistake("randint needs two integers. Use int(), or rng.uniform.")
         g.require(compare(g, "<=", a, b), "randint has an empty range")
         span, drawn = binary(g, "+", binary(g, "-", b, a), g.const(1)), draw()
         # drawn * span // PRIME, in two parts so that no product passes 64 bits
@@ -83,7 +84,7 @@ def generator(t: Tracer, me: Node) -> Namespace:
         return binary(g, "+", t.scalar(mu or g.const(0.0)), scaled)
 
     def choice(options: Value) -> Value:
-        return t.cases(options, lambda found: pick(items_of(t, found)))
+        return t.cases(options, lambda found: pick(indexable(t, found)))
 
     def pick(options: tuple[Value, ...]) -> Value:
         if not options:

@@ -2,36 +2,39 @@
 
 import ast
 from collections.abc import Callable, Sequence
-from enum import Enum
+from fractions import Fraction
 from functools import reduce
 from typing import Any
 
 from entitydb.compiler.frontend import arithmetic, calls
+from entitydb.compiler.frontend.captured import is_array
+from entitydb.compiler.frontend.datamodel import comparisons
+from entitydb.compiler.frontend.datamodel.sequences import indexable, items_of, joined, sequence
+from entitydb.compiler.frontend.refusals import Mistake
 from entitydb.compiler.frontend.tracer import Tracer
 from entitydb.compiler.frontend.values import (
     Closure,
+    Generator,
     Items,
     Outer,
-    Record,
-    Symbolic,
     Value,
-    describe,
+    family,
 )
-from entitydb.compiler.ir.nodes import BOOL, Node, Refusal
+from entitydb.compiler.ir.nodes import Node, Refusal
 from entitydb.schema.values import storable_text
 
+# Each operator's symbol, and the stem of its special methods' names.
 _OPERATORS = {
-    ast.Add: "+",
-    ast.Sub: "-",
-    ast.Mult: "*",
-    ast.Div: "/",
-    ast.FloorDiv: "//",
-    ast.Mod: "%",
-    ast.Pow: "**",
+    ast.Add: ("+", "add"),
+    ast.Sub: ("-", "sub"),
+    ast.Mult: ("*", "mul"),
+    ast.Div: ("/", "truediv"),
+    ast.FloorDiv: ("//", "floordiv"),
+    ast.Mod: ("%", "mod"),
+    ast.Pow: ("**", "pow"),
 }
 _ORDERINGS = {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="}
 _BITS = "Bit operators differ between databases. Use //, % and *, or `and` and `or`."
-CONSTANT_ITEMS = "It needs a tuple, a constant range or a query."
 
 
 def _constant(t: Tracer, node: ast.Constant) -> Value:
@@ -42,12 +45,16 @@ def _constant(t: Tracer, node: ast.Constant) -> Value:
     return None if node.value is None else t.graph.const(node.value)
 
 
-def operate(t: Tracer, operator: ast.operator, a: Value, b: Value) -> Value:
+def operate(t: Tracer, operator: ast.operator, a: Value, b: Value, in_place: bool = False) -> Value:
     if type(operator) not in _OPERATORS:
         raise Refusal(_BITS)
-    if isinstance(operator, ast.Add) and type(a) is type(b) is tuple:
-        return a + b
-    return arithmetic.binary(t.graph, _OPERATORS[type(operator)], t.scalar(a), t.scalar(b))
+    symbol, stem = _OPERATORS[type(operator)]
+    if {t.class_of(a), t.class_of(b)} != {Fraction, float}:  # which Python works out in floats
+        t.require_standard(a, f"__{stem}__", f"__i{stem}__" if in_place else f"__{stem}__")
+        t.require_standard(b, f"__r{stem}__")
+    if symbol == "+" and isinstance(a, tuple):
+        return t.cases(b, lambda other: joined(t, a, other, in_place))
+    return arithmetic.binary(t.graph, symbol, t.scalar(a), t.scalar(b))
 
 
 def _unary(t: Tracer, node: ast.UnaryOp) -> Node:
@@ -55,28 +62,20 @@ def _unary(t: Tracer, node: ast.UnaryOp) -> Node:
         return t.graph.negation(test(t, node.operand))
     if isinstance(node.op, ast.Invert):
         raise Refusal(_BITS)
-    apply = arithmetic.negative if isinstance(node.op, ast.USub) else arithmetic.number
-    return apply(t.graph, t.scalar(t.visit(node.operand)))
+    operand = t.visit(node.operand)
+    if isinstance(node.op, ast.USub):
+        t.require_standard(operand, "__neg__")
+        return arithmetic.negative(t.graph, t.scalar(operand))
+    t.require_standard(operand, "__pos__")
+    return arithmetic.number(t.graph, t.scalar(operand))
 
 
 def test(t: Tracer, node: ast.expr) -> Node:
     """Evaluate an expression of which only the truth matters."""
     if isinstance(node, ast.BoolOp):
         parts = [lambda part=part: test(t, part) for part in node.values]
-        return short_circuit(t, parts, isinstance(node.op, ast.And))
+        return t.short_circuit(parts, isinstance(node.op, ast.And))
     return t.at(node, lambda: t.truth(t.visit(node)))
-
-
-def short_circuit(t: Tracer, parts: Sequence[Callable[[], Node]], every: bool) -> Node:
-    """Give `and` or `or` of conditions, each traced only where the ones before leave it open."""
-    g = t.graph
-    result = g.const(every)
-    for part in parts:
-        if every:
-            result = t.branch(result, part, lambda: g.false)
-        else:
-            result = t.branch(result, lambda: g.true, part)
-    return result
 
 
 def _boolean(t: Tracer, node: ast.BoolOp) -> Value:
@@ -103,87 +102,26 @@ def _comparison(t: Tracer, node: ast.Compare) -> Node:
 
 def _compare(t: Tracer, operator: ast.cmpop, a: Value, b: Value) -> Node:
     if type(operator) in _ORDERINGS:
-        return _order(t, _ORDERINGS[type(operator)], a, b)
+        return comparisons.order(t, _ORDERINGS[type(operator)], a, b)
+    if isinstance(operator, ast.Eq):
+        return comparisons.equal(t, a, b)
+    if isinstance(operator, ast.NotEq):
+        return comparisons.unequal(t, a, b)
     if isinstance(operator, ast.In | ast.NotIn):
-        result: Node = t.cases(b, lambda items: _contains(t, a, items))
+        result: Node = t.cases(b, lambda items: comparisons.contains(t, a, items))
     else:
-        result = equal(t, a, b, identity=isinstance(operator, ast.Is | ast.IsNot))
-    negated = isinstance(operator, ast.NotEq | ast.IsNot | ast.NotIn)
-    return t.graph.negation(result) if negated else result
-
-
-def _order(t: Tracer, symbol: str, a: Value, b: Value) -> Node:
-    if not (isinstance(a, tuple) and isinstance(b, tuple)):
-        return arithmetic.compare(t.graph, symbol, t.scalar(a), t.scalar(b))
-    if not a or not b:
-        return arithmetic.compare(t.graph, symbol, t.graph.const(len(a)), t.graph.const(len(b)))
-    result: Node = t.branch(
-        equal(t, a[0], b[0]),
-        lambda: _order(t, symbol, a[1:], b[1:]),
-        lambda: _order(t, symbol, a[0], b[0]),
-    )
-    return result
-
-
-def equal(t: Tracer, left: Value, right: Value, identity: bool = False) -> Node:
-    result: Node = t.cases(left, lambda a: t.cases(right, lambda b: _equal(t, a, b, identity)))
-    return result
-
-
-def _equal(t: Tracer, a: Value, b: Value, identity: bool) -> Node:
-    g = t.graph
-    if a is None or b is None:
-        other = b if a is None else a
-        return g.is_none(other) if isinstance(other, Node) else g.const(other is None)
-    if isinstance(a, Outer) and isinstance(b, Outer) and callable(a.value):
-        return g.const(a.value is b.value)
-    if isinstance(a, Node) and isinstance(b, Node):
-        if identity and not any(x.type.enum or x.type.kind == "bool" for x in (a, b)):
-            raise Refusal("`is` works on None, booleans and enum members. Use ==.")
-        if identity and a.type.required != b.type.required:
-            return g.both(g.is_none(a), g.is_none(b))
-        return arithmetic.compare(g, "==", a, b)
-    if identity or isinstance(a, Outer) or isinstance(b, Outer):
-        raise Refusal(f"It cannot compare {describe(a)} with {describe(b)}. Compare their fields.")
-    if isinstance(a, Record) and isinstance(b, Record) and a.table.cls is b.table.cls:
-        a, b = (tuple(t.field(record, name) for name in record.table.names) for record in (a, b))
-    if isinstance(a, tuple) and isinstance(b, tuple) and len(a) == len(b):
-        return reduce(g.both, (equal(t, x, y) for x, y in zip(a, b, strict=True)), g.true)
-    return g.false
-
-
-def _contains(t: Tracer, value: Value, items: Value) -> Node:
-    if not isinstance(items, tuple) or getattr(items, "kind", None) is dict:
-        raise Refusal("`in` needs a tuple on its right, as in `state in (State.A, State.B)`.")
-    g = t.graph
-    alike = isinstance(value, Node) and not value.type.optional and not value.is_const
-    if (
-        alike
-        and len(items) > 1
-        and all(isinstance(i, Node) and i.type == value.type for i in items)
-    ):
-        return g.node("in", BOOL, value, *items)
-    return reduce(g.either, (equal(t, value, item) for item in items), g.false)
-
-
-def items_of(t: Tracer, value: Value) -> tuple[Value, ...]:
-    """List what a loop or unpacking runs over."""
-    if value is None:
-        raise t.graph.fail("None cannot be unpacked")
-    if isinstance(value, Outer) and isinstance(value.value, type) and issubclass(value.value, Enum):
-        return tuple(t.graph.const(member) for member in value.value)
-    if isinstance(value, Symbolic):
-        raise Refusal("A query has no fixed rows. Take one with .first(), or loop with `for`.")
-    if not isinstance(value, tuple) or getattr(value, "kind", None) in (set, frozenset, dict):
-        raise Refusal(CONSTANT_ITEMS)
-    return value
+        result = comparisons.identical(t, a, b)
+    return t.graph.negation(result) if isinstance(operator, ast.IsNot | ast.NotIn) else result
 
 
 def spread(t: Tracer, nodes: Sequence[ast.expr]) -> list[Value]:
     values: list[Value] = []
     for node in nodes:
         if isinstance(node, ast.Starred):
-            values += t.cases(t.visit(node.value), lambda value: tuple(items_of(t, value)))
+            items = t.cases(t.visit(node.value), lambda value: tuple(items_of(t, value)))
+            if not isinstance(items, tuple):
+                raise Refusal("Its length differs from branch to branch. Give it one length.")
+            values += items
         else:
             values.append(t.visit(node))
     return values
@@ -198,6 +136,8 @@ def _collection(t: Tracer, node: ast.List | ast.Set | ast.Dict) -> Items:
         )
     else:
         made = Items(spread(t, node.elts))
+    if isinstance(node, ast.Set):
+        comparisons.require_hashable(t, made)
     made.kind = {ast.List: list, ast.Set: set, ast.Dict: dict}[type(node)]
     return made
 
@@ -219,7 +159,8 @@ def _by_member(t: Tracer, table: Outer, member: Node) -> Value:
             lambda: among(members[1:]),
         )
 
-    return among([key for key in member.type.enum or () if key in keys])
+    has_default = hasattr(table.value, "__missing__")
+    return among([key for key in member.type.enum or () if has_default or key in keys])
 
 
 def _subscript(t: Tracer, node: ast.Subscript) -> Value:
@@ -241,15 +182,27 @@ def _subscript(t: Tracer, node: ast.Subscript) -> Value:
             raise Refusal(
                 arithmetic.OPAQUE if json else f"{value.type} cannot be indexed. Compare it whole."
             )
-        if isinstance(value, Outer) and isinstance(index, Node) and index.type.enum:
+        mapping = isinstance(value, Outer) and not is_array(value.value)
+        if mapping and isinstance(index, Node) and index.type.enum:
             return _by_member(t, value, arithmetic.present(t.graph, index))
-        place = key if isinstance(node.slice, ast.Slice) else t.constant(index, remedy)
+        if isinstance(node.slice, ast.Slice):
+            place = key
+        elif isinstance(value, Outer) and type(index) is tuple:
+            place = tuple(t.constant(part, remedy) for part in index)
+        else:
+            place = t.constant(index, remedy)
         if isinstance(value, Outer):
             return t.captured.child(value, repr(place), lambda found: found[place])
+        items = indexable(t, value)
         try:
-            return t.narrowed(items_of(t, value)[place])
-        except (IndexError, TypeError):
-            raise Refusal(f"That index does not fit {len(value)} items.") from None
+            picked = items[place]
+        except (IndexError, TypeError, ValueError):
+            raise Mistake(f"That index does not fit {len(items)} items.") from None
+        return (
+            sequence(family(items) or tuple, picked)
+            if isinstance(place, slice)
+            else t.narrowed(picked)
+        )
 
     return t.cases(container, pick)
 
@@ -257,7 +210,7 @@ def _subscript(t: Tracer, node: ast.Subscript) -> Value:
 def _call(t: Tracer, node: ast.Call) -> Value:
     function = t.visit(node.func)
     given = node.args
-    reduces = isinstance(function, Outer) and function.value in (sum, min, max)
+    reduces = isinstance(function, Outer) and any(function.value is f for f in (sum, min, max))
     if reduces and given and isinstance(listed := given[0], ast.ListComp):
         given = [
             ast.copy_location(ast.GeneratorExp(listed.elt, listed.generators), listed),
@@ -272,6 +225,10 @@ def _call(t: Tracer, node: ast.Call) -> Value:
 
 def _attribute(t: Tracer, node: ast.Attribute) -> Value:
     return t.cases(t.visit(node.value), lambda owner: calls.attribute(t, owner, node.attr))
+
+
+def _generator(t: Tracer, node: ast.GeneratorExp) -> Generator:
+    return Generator(node, t.frame, t.visit(node.generators[0].iter), t.graph.scope)
 
 
 def _walrus(t: Tracer, node: ast.NamedExpr) -> Value:
@@ -297,5 +254,6 @@ HANDLERS: dict[Any, Callable[..., Value]] = {
     ast.Tuple: lambda t, node: tuple(spread(t, node.elts)),
     ast.NamedExpr: _walrus,
     **dict.fromkeys((ast.List, ast.Set, ast.Dict), _collection),
-    **dict.fromkeys((ast.Lambda, ast.GeneratorExp), lambda t, node: Closure(node, t.frame)),
+    ast.Lambda: lambda t, node: Closure(node, t.frame),
+    ast.GeneratorExp: _generator,
 }

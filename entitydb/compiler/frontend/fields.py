@@ -4,9 +4,11 @@ import json
 from typing import Any
 
 from entitydb.compiler.frontend.arithmetic import plain, present, widened
+from entitydb.compiler.frontend.refusals import Mistake
 from entitydb.compiler.frontend.tracer import Tracer
-from entitydb.compiler.frontend.values import Items, Outer, Record, Value, describe
-from entitydb.compiler.ir.nodes import Node, Refusal, Type, check_range
+from entitydb.compiler.frontend.values import Items, Outer, Record, Value, describe, family
+from entitydb.compiler.ir.nodes import Node, Type, check_range
+from entitydb.schema.foreign import native
 from entitydb.schema.tables import Column, Table
 from entitydb.schema.values import to_stored
 
@@ -31,14 +33,16 @@ def accepted(t: Tracer, table: Table, column: Column, value: Value) -> Value:
         hints = {"int": " Use int() or round().", "bool": " Use bool()."}
         hint = hints.get(column.kind, "") if isinstance(value, Node) else ""
         hint = " A query's row is a tuple: take row[0]." if isinstance(value, tuple) else hint
-        raise Refusal(f"{what} holds {shown}, not {describe(value)}.{hint}")
+        raise Mistake(f"{what} holds {shown}, not {describe(value)}.{hint}")
 
     if value is None and not column.optional:
-        raise Refusal(f"{what} cannot be None. Declare it as {shown} | None.")
+        raise Mistake(f"{what} cannot be None. Declare it as {shown} | None.")
     return t.cases(value, check)
 
 
 def _json(t: Tracer, table: Table, column: Column, value: Value) -> Node:
+    if isinstance(value, Items) and value.choice:
+        return t.scalar(t.cases(value.choice, lambda side: _json(t, table, column, side)))
     source = value.source if isinstance(value, Items) else value
     if isinstance(source, Outer):
         get, label = source.get, (*source.label, column.kind)
@@ -49,16 +53,18 @@ def _json(t: Tracer, table: Table, column: Column, value: Value) -> Node:
 
 
 def _literal(t: Tracer, value: Value) -> Any:
-    if isinstance(value, Items) and value.kind is list:
+    if family(value) is list:
         return [_literal(t, item) for item in value]
     if isinstance(value, Items) and value.kind is dict:
         return {_literal(t, key): _literal(t, item) for key, item in value}
-    return value and t.constant(value, "A list or dict that is stored must hold only constants.")
+    if value is None:
+        return None
+    return t.constant(value, "A list or dict that is stored must hold only constants.")
 
 
 def default(t: Tracer, table: Table, column: Column) -> Value:
     assert column.make_default
-    value = column.make_default()
+    value = native(column.make_default())
     if column.is_json and value is not None:
         return t.graph.const(
             json.dumps(value, ensure_ascii=False, separators=(",", ":")), Type(column.kind)

@@ -1,17 +1,38 @@
 """The builtins that take or give sequences: constant ones unroll, queries become aggregates."""
 
-import ast
 from collections.abc import Callable, Sequence
 from functools import partial, reduce
 from typing import Any
 
-from entitydb.compiler.frontend.arithmetic import binary, number
-from entitydb.compiler.frontend.expressions import items_of, short_circuit, test
+from entitydb.compiler.frontend.arithmetic import binary, number, present
+from entitydb.compiler.frontend.captured import is_array
+from entitydb.compiler.frontend.datamodel.comparisons import distinct_count
+from entitydb.compiler.frontend.datamodel.sequences import (
+    consume,
+    enumerated,
+    items_of,
+    sequence,
+    turns,
+    zipped,
+)
+from entitydb.compiler.frontend.datamodel.special import ADDITION, ORDERING
+from entitydb.compiler.frontend.expressions import test
 from entitydb.compiler.frontend.mathematics import extreme
+from entitydb.compiler.frontend.refusals import Mistake
+from entitydb.compiler.frontend.source import assigned_names
 from entitydb.compiler.frontend.statements import assign
 from entitydb.compiler.frontend.tracer import Tracer
-from entitydb.compiler.frontend.values import Closure, Frame, Symbolic, Value
-from entitydb.compiler.ir.nodes import Node, Refusal
+from entitydb.compiler.frontend.values import (
+    Choice,
+    Frame,
+    Generator,
+    Items,
+    Outer,
+    Symbolic,
+    Value,
+    family,
+)
+from entitydb.compiler.ir.nodes import INT, Node, Refusal
 
 MAX_UNROLLED = 1000
 _NO_DEFAULT: Any = object()
@@ -26,23 +47,36 @@ def _range(t: Tracer, *ends: Value) -> tuple[Node, ...]:
         span = range(*values)
         too_long = len(span) > MAX_UNROLLED
     except (TypeError, ValueError, OverflowError) as error:
-        raise Refusal(f"That is no range: {error}.") from None
+        raise Mistake(f"That is no range: {error}.") from None
     if too_long:
         raise Refusal(f"A loop is unrolled, so it is limited to {MAX_UNROLLED} turns.")
-    return tuple(map(t.graph.const, span))
+    return sequence(range, map(t.graph.const, span))
 
 
 def _combine(t: Tracer, how: str, parts: Sequence[Callable[[], Value]]) -> Value:
-    """Reduce terms, each of which is None where it is filtered out."""
-    g = t.graph
+    """Reduce terms, each of which is None where it is filtered out. A sum's are only listed."""
     if how == "any":
-        return short_circuit(t, [lambda p=p: t.truth(p()) for p in parts], every=False)
+        return t.short_circuit([lambda p=p: t.truth(p()) for p in parts], every=False)
     terms = [term for part in parts if (term := part()) is not None]
     if how == "sum":
-        return reduce(
-            partial(binary, g, "+"), [or_else(t, term, g.const(0)) for term in terms], g.const(0)
-        )
+        return tuple(terms)
     return reduce(partial(better, t, how), terms) if terms else None
+
+
+def _addends(t: Tracer, terms: Value) -> list[Node]:
+    """Flatten the terms of nested loops, as Python adds them all to one total."""
+    if isinstance(terms, tuple):
+        return [addend for term in terms for addend in _addends(t, term)]
+    if isinstance(terms, Choice):
+        then = [t.merge(terms.condition, x, None) for x in _addends(t, terms.then)]
+        return then + [t.merge(terms.condition, None, x) for x in _addends(t, terms.otherwise)]
+    return [] if terms is None else [terms]
+
+
+def _added(t: Tracer, terms: Value, start: Node) -> Node:
+    """Add from left to right."""
+    addends = [or_else(t, addend, t.graph.const(0)) for addend in _addends(t, terms)]
+    return reduce(partial(binary, t.graph, "+"), addends, start)
 
 
 def or_else(t: Tracer, value: Node | None, otherwise: Value) -> Any:
@@ -64,44 +98,52 @@ def _term(t: Tracer, how: str, value: Value, negate: bool) -> Node:
         return t.graph.negation(t.truth(value)) if negate else t.truth(value)
     if isinstance(value, tuple):
         raise Refusal(f"{how} needs numbers. For the best row, use .order_by(...).first().")
+    t.require_standard(value, *(ADDITION if how == "sum" else ORDERING))
     node = t.scalar(value)
     return number(t.graph, node) if how == "sum" else extreme(t.graph, how, [node])
 
 
 def _reduced(t: Tracer, how: str, source: Value, negate: bool = False) -> Value:
-    if not (isinstance(source, Closure) and isinstance(source.node, ast.GeneratorExp)):
-        if isinstance(source, Symbolic):
-            raise Refusal(f"A query's rows are tuples. Write {how}(pos.x for (pos,) in query).")
-        return _combine(
-            t, how, [partial(_term, t, how, item, negate) for item in items_of(t, source)]
-        )
-    if source in t.spent:
-        raise Refusal("A generator can be read only once. Write it out again.")
-    t.spent.add(source)
+    def over(found: Value) -> Value:
+        if isinstance(found, Generator):
+            return _generated(t, how, found, negate)
+        if isinstance(found, Symbolic):
+            raise Mistake(f"A query's rows are tuples. Write {how}(pos.x for (pos,) in query).")
+        return _combine(t, how, [partial(term, step) for step in turns(t, found)])
+
+    def term(step: Callable[[], Value]) -> Node:
+        return _term(t, how, step(), negate)
+
+    return t.cases(source, over)
+
+
+def _generated(t: Tracer, how: str, source: Generator, negate: bool) -> Value:
+    consume(t, source)
     node, frame = source.node, source.frame
-    names = {
-        n.id for part in node.generators for n in ast.walk(part.target) if isinstance(n, ast.Name)
-    }
-    first = t.visit(node.generators[0].iter) if frame is t.frame else None
+    names = assigned_names([part.target for part in node.generators])
     t.frames.append(Frame(frame.function, names, frame, t.graph.scope))
 
     def level(depth: int) -> Value:
         if depth == len(node.generators):
             return t.at(node.elt, lambda: _term(t, how, t.visit(node.elt), negate))
         part = node.generators[depth]
-        items = first if depth == 0 and first is not None else t.visit(part.iter)
+        items = source.first if depth == 0 else t.visit(part.iter)
 
         def accepts(item: Value) -> Node:
             assign(t, part.target, item)
-            return short_circuit(t, [partial(test, t, condition) for condition in part.ifs], True)
+            return t.short_circuit([partial(test, t, condition) for condition in part.ifs], True)
+
+        def of_row() -> Value:
+            term = level(depth + 1)
+            return _added(t, term, t.graph.const(0)) if isinstance(term, tuple | Choice) else term
 
         def over(found: Value) -> Value:
             if isinstance(found, Symbolic):
-                return found.reduce(how, accepts, lambda: level(depth + 1))
-            return _combine(t, how, [partial(turn, item) for item in items_of(t, found)])
+                return found.reduce(how, accepts, of_row)
+            return _combine(t, how, [partial(turn, step) for step in turns(t, found)])
 
-        def turn(item: Value) -> Value:
-            return t.branch(accepts(item), lambda: level(depth + 1), lambda: None)
+        def turn(step: Callable[[], Value]) -> Value:
+            return t.branch(accepts(step()), lambda: level(depth + 1), lambda: None)
 
         return t.cases(items, over)
 
@@ -111,8 +153,11 @@ def _reduced(t: Tracer, how: str, source: Value, negate: bool = False) -> Value:
 
 
 def _sum(t: Tracer, source: Value, /, start: Value = None) -> Value:
-    total = or_else(t, _reduced(t, "sum", source), t.graph.const(0))
-    return total if start is None else binary(t.graph, "+", t.scalar(start), total)
+    terms, zero = _reduced(t, "sum", source), t.graph.const(0)
+    if start is not None:
+        t.require_standard(start, *ADDITION)
+        return _added(t, terms, number(t.graph, t.scalar(start)))
+    return _added(t, terms, zero) if isinstance(terms, tuple | Choice) else or_else(t, terms, zero)
 
 
 def _any(t: Tracer, source: Value, /) -> Node:
@@ -138,21 +183,44 @@ def _extreme(
     return t.graph.fallible("present", best.type.required, best, message=f"{how}() of no values")
 
 
+def _length(t: Tracer, value: Value) -> Node:
+    g = t.graph
+    t.require_standard(value, "__len__")
+    if isinstance(value, Outer) and is_array(value.value):
+        return t.scalar(t.captured.child(value, "len", len))
+    if isinstance(value, Items) and family(value) in (set, dict) and not value.source:
+        return distinct_count(t, value)
+    if isinstance(value, tuple):
+        return g.const(len(value))
+    if value is None:
+        raise g.fail("a value is None")
+    if isinstance(value, Node) and value.type.kind in ("str", "bytes"):
+        return g.node("length", INT, present(g, value), bounds=(0, 2**31))
+    kind = Refusal if hasattr(t.class_of(value), "__len__") else Mistake
+    raise kind("len works on text, bytes and tuples. Count a query with .count().")
+
+
+def _divmod(t: Tracer, a: Value, b: Value, /) -> tuple[Node, ...]:
+    t.require_standard(a, "__divmod__")
+    t.require_standard(b, "__rdivmod__")
+    return tuple(binary(t.graph, symbol, t.scalar(a), t.scalar(b)) for symbol in ("//", "%"))
+
+
+def _copy(kind: type, t: Tracer, source: Value = (), /) -> Value:
+    return t.cases(source, lambda found: sequence(kind, items_of(t, found)))
+
+
 HANDLERS: dict[Any, Callable[..., Value]] = {
     range: _range,
-    **dict.fromkeys((list, tuple), lambda t, source: tuple(items_of(t, source))),
+    list: partial(_copy, list),
+    tuple: partial(_copy, tuple),
+    len: lambda t, value: t.cases(value, partial(_length, t)),
     sum: _sum,
     any: _any,
     all: _all,
     min: partial(_extreme, "min"),
     max: partial(_extreme, "max"),
-    zip: lambda t, *sources, strict=None: tuple(
-        zip(*(items_of(t, s) for s in sources), strict=False)
-    ),
-    enumerate: lambda t, source: tuple(
-        (t.graph.const(i), v) for i, v in enumerate(items_of(t, source))
-    ),
-    divmod: lambda t, a, b: tuple(
-        binary(t.graph, s, t.scalar(a), t.scalar(b)) for s in ("//", "%")
-    ),
+    zip: zipped,
+    enumerate: enumerated,
+    divmod: _divmod,
 }

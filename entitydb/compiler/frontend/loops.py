@@ -1,17 +1,19 @@
 """The variables of a loop over a query. Only totals outlive it, as only they ignore row order."""
 
 import ast
+import builtins
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial, reduce
 
 from entitydb.compiler.frontend.arithmetic import binary, negative, number
+from entitydb.compiler.frontend.datamodel.special import ADDITION, ORDERING
 from entitydb.compiler.frontend.iteration import better, or_else
 from entitydb.compiler.frontend.mathematics import extreme
 from entitydb.compiler.frontend.source import assigned_names
 from entitydb.compiler.frontend.tracer import Tracer
-from entitydb.compiler.frontend.values import Poison
-from entitydb.compiler.ir.nodes import Node
+from entitydb.compiler.frontend.values import Outer, Poison, Value
+from entitydb.compiler.ir.nodes import Node, Refusal
 
 _BEST = "For the best row use .nearest() or .order_by(...).first(), and for a test, any()."
 
@@ -35,6 +37,8 @@ class Total(Poison):
 
 @dataclass(frozen=True)
 class _Update:
+    """A statement that adds terms to a total, or takes their min or max with it."""
+
     statement: ast.stmt
     name: str
     how: str
@@ -82,7 +86,7 @@ class Variables:
                     f"The running total {name!r} depends on the order of rows. "
                     f"Read it after the loop. {_BEST}"
                 )
-                self.totals[name] = Total(remedy, own[0].how)
+                self.totals[name] = Total(remedy, how=own[0].how)
         self.updates = [update for update in updates if update.name in self.totals]
         self._outer = dict(self.frame.totals)
 
@@ -98,10 +102,24 @@ class Variables:
 
     def _add(self, update: _Update) -> None:
         t, g = self.t, self.t.graph
-        values = [number(g, t.scalar(t.visit(term))) for term in update.terms]
+        if update.how != "sum":
+            function = t.variable(update.how)
+            if not isinstance(function, Outer) or function.value is not vars(builtins)[update.how]:
+                raise Refusal(
+                    f"This {update.how} is not Python's own, so {update.name!r} may depend on the "
+                    "order of rows. Give that function another name."
+                )
+        values = [self._operand(t.visit(term)) for term in update.terms]
         term = values[0] if update.how == "sum" else extreme(g, update.how, values)
         term = negative(g, term) if update.negated else term
         self.totals[update.name].terms.append(g.select(g.path, term, g.null(term.type)))
+
+    def _operand(self, value: Value) -> Node:
+        self.t.require_standard(value, *ADDITION, "__sub__", "__rsub__", *ORDERING)
+        node = self.t.scalar(value)
+        if node.type.kind in ("str", "bytes"):
+            raise Refusal(f"A total must be a number, and this is {node.type}. {_BEST}")
+        return number(self.t.graph, node)
 
     def leave(self, results: dict[str, Node]) -> None:
         """Fold each total, which is None where no row added to it, into its starting value."""
@@ -116,7 +134,7 @@ class Variables:
             if isinstance(before, Total):  # this loop is inside another
                 before.terms.append(result)
                 continue
-            start = number(g, t.scalar(t.variable(name)))
+            start = self._operand(t.variable(name))
             if how == "sum":
                 t.heap[self.frame, name] = binary(g, "+", start, or_else(t, result, g.const(0)))
             else:

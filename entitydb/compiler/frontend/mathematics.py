@@ -21,6 +21,7 @@ from entitydb.compiler.frontend.arithmetic import (
     truth,
     widened,
 )
+from entitydb.compiler.frontend.refusals import Mistake
 from entitydb.compiler.ir.nodes import BOOL, FLOAT, INT, STR, Graph, Node, Refusal
 
 DOMAIN = "math domain error"
@@ -44,7 +45,7 @@ def extreme(g: Graph, which: str, values: Sequence[Node]) -> Node:
         a, b = plain(g, a), plain(g, b)
         same = common(g, a, b)
         if same is None:
-            raise Refusal(f"Python cannot order {a.type} and {b.type}. Compare numbers or text.")
+            raise Mistake(f"Python cannot order {a.type} and {b.type}. Compare numbers or text.")
         a, b = same
         choose = min if which == "min" else max
         if a.is_const and b.is_const:
@@ -152,7 +153,7 @@ def hypot(g: Graph, *args: Node) -> Node:
 
 def _dist(g: Graph, p: Any, q: Any) -> Node:
     if not (isinstance(p, tuple) and isinstance(q, tuple) and len(p) == len(q)):
-        raise Refusal("math.dist needs two tuples of one length.")
+        raise Mistake("math.dist needs two tuples of one length.")
     return hypot(g, *(binary(g, "-", real(g, a), real(g, b)) for a, b in zip(p, q, strict=True)))
 
 
@@ -190,7 +191,7 @@ def _cbrt(g: Graph, a: Node) -> Node:
 
 def _whole(g: Graph, a: Node) -> Node:
     if (a := number(g, a)).type != INT:
-        raise Refusal("It needs integers. Use int() or round().")
+        raise Mistake("It needs integers. Use int() or round().")
     return a
 
 
@@ -209,16 +210,14 @@ def _isqrt(g: Graph, a: Node) -> Node:
     return binary(g, "-", near, compare(g, ">", binary(g, "*", near, near), a))
 
 
-def _length(g: Graph, a: Any) -> Node:
-    if isinstance(a, tuple):
-        return g.const(len(a))
-    if not isinstance(a, Node) or a.type.kind not in ("str", "bytes"):
-        raise Refusal("len works on text, bytes and tuples. Count a query with .count().")
-    return g.node("length", INT, present(g, a), bounds=(0, 2**31))
-
-
 def _to_float(g: Graph, a: Node) -> Node:
-    return fold(g, float, a) if a.is_const and a.type == STR else real(g, a)
+    return fold(g, float, a) if a.is_const and a.type == STR else real(g, _not_text(a))
+
+
+def _not_text(a: Node) -> Node:
+    if a.type.kind in ("str", "bytes"):
+        raise Refusal(f"It needs a number, and this is {a.type}. Keep the number in a field.")
+    return a
 
 
 def _isnan(g: Graph, a: Node) -> Node:
@@ -229,10 +228,9 @@ def _isnan(g: Graph, a: Node) -> Node:
 FUNCTIONS: dict[Any, Callable[..., Node]] = {
     abs: absolute,
     round: rounded,
-    int: lambda g, a: to_int(g, a),
+    int: lambda g, a: to_int(g, _not_text(a)),
     float: _to_float,
     bool: truth,
-    len: _length,
     pow: lambda g, a, b: binary(g, "**", a, b),
     math.floor: lambda g, a: to_int(g, a, "floor"),
     math.ceil: lambda g, a: to_int(g, a, "ceil"),

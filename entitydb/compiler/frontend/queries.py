@@ -8,10 +8,11 @@ from typing import Any
 
 from entitydb.compiler.frontend import calls, fields
 from entitydb.compiler.frontend.arithmetic import compare, number, plain, present, widened
+from entitydb.compiler.frontend.claims import NOTHING_ON_OFFER, offers_nothing
 from entitydb.compiler.frontend.draws import polynomial
-from entitydb.compiler.frontend.expressions import short_circuit
 from entitydb.compiler.frontend.iteration import or_else
 from entitydb.compiler.frontend.loops import Variables
+from entitydb.compiler.frontend.refusals import Mistake
 from entitydb.compiler.frontend.rows import (
     CLAIM_OFFER,
     CLAIM_ORDER,
@@ -37,12 +38,15 @@ from entitydb.compiler.frontend.values import (
 )
 from entitydb.compiler.ir.nodes import BOOL, FLOAT, INT, Dead, Node, Refusal, Scope, Type
 from entitydb.schema.components import declared
-from entitydb.schema.query import AFTER_LIMIT, ANY_ROW, TWO_WITHIN
+from entitydb.schema.query import AFTER_LIMIT, ANY_ROW, TWO_WITHIN, Query
 from entitydb.schema.selection import Filter, Selection, parse_filter
 from entitydb.schema.tables import ENTITIES, ID
 from entitydb.storage.joins import required
 
-_FROZEN = "Change other entities with cmd.add or an event."
+_FROZEN = (
+    "To change another entity, send it an event, and assign in that event's handler. cmd.add "
+    "replaces the whole component, so of several callers' changes it would keep only the last."
+)
 _FILTERS = ("having", "without", "any_of")
 _READS = ("count", "first", "get", "nearest", "claim")
 _METHODS = (*_FILTERS, "where", "order_by", "limit", "within", *_READS)
@@ -51,10 +55,13 @@ Row = tuple[Value, ...]
 
 @dataclass(frozen=True, eq=False)
 class TracedQuery(Symbolic):
+    """A query parameter, with the steps that have been applied to it so far."""
+
     t: Tracer
     me: Node
     selection: Selection
     in_handler: bool
+    callers: Selection  # the entities that the system runs on
     tests: tuple[Value, ...] = ()
     keys: tuple[Value, ...] = ()
     most: Node | None = None
@@ -63,9 +70,10 @@ class TracedQuery(Symbolic):
 
     def attribute(self, name: str) -> Value:
         if name not in _METHODS:
-            raise Refusal(f"A query has no {name!r} here. Its methods are: {', '.join(_METHODS)}.")
+            kind = Refusal if hasattr(Query, name) else Mistake
+            raise kind(f"A query has no {name!r} here. Its methods are: {', '.join(_METHODS)}.")
         if self.most and name not in ("count", "first"):
-            raise Refusal(CLAIM_ORDER if name == "claim" else AFTER_LIMIT.format(name))
+            raise Mistake(CLAIM_ORDER if name == "claim" else AFTER_LIMIT.format(name))
         return Native(partial(self._narrowed, name) if name in _FILTERS else getattr(self, name))
 
     def _narrowed(self, how: str, /, *types: Value) -> "TracedQuery":
@@ -85,7 +93,7 @@ class TracedQuery(Symbolic):
         g = self.t.graph
         most = number(g, self.t.scalar(count))
         if most.type != INT:
-            raise Refusal("limit needs an integer. Use int().")
+            raise Mistake("limit needs an integer. Use int().")
         g.require(compare(g, ">=", most, g.const(0)), "limit must be at least 0")
         return replace(self, most=most)
 
@@ -93,7 +101,7 @@ class TracedQuery(Symbolic):
         self, at: Value, radius: Value, *, metric: Value = None, wrap: Value = None
     ) -> "TracedQuery":
         if self.around:
-            raise Refusal(TWO_WITHIN)
+            raise Mistake(TWO_WITHIN)
         around = traced_search(self.t, self.selection, at, self.t.scalar(radius), metric, wrap)
         return replace(self._placed(around), around=around)
 
@@ -194,7 +202,8 @@ class TracedQuery(Symbolic):
             value = plain(g, value)
             if value.type.kind not in ("bool", "int", "float", "str"):
                 hint = " Use .value or .name." if value.type.enum else ""
-                raise Refusal(f"{how} needs numbers or text, and this is {value.type}.{hint}")
+                kind = Mistake if value.type.enum else Refusal
+                raise kind(f"{how} needs numbers or text, and this is {value.type}.{hint}")
             value = widened(g, value, "int") if value.type.kind == "bool" else value
             self._gathered(lookup, "sum" if how == "any" else how, value)
 
@@ -270,7 +279,7 @@ class TracedQuery(Symbolic):
         if entity is None:
             return None
         if not isinstance(entity, Node) or entity.type.kind != "int":
-            raise Refusal(f"get needs an entity's id, and this is {describe(entity)}.")
+            raise Mistake(f"get needs an entity's id, and this is {describe(entity)}.")
         read, row, selection = self._reader(entity), self._fetched(entity), self.selection
 
         def has(wanted: Filter) -> Node:
@@ -286,16 +295,16 @@ class TracedQuery(Symbolic):
         if around := self.around:
             tests.append(lambda: around.holds(g, self._point(around, read)))
         tests += [partial(self._passes, test, row) for test in self.tests]
-        return Choice(short_circuit(t, tests, every=True), row, None)
+        return Choice(t.short_circuit(tests, every=True), row, None)
 
     def claim(self, *, same: Value = ANY_ROW) -> Value:
         t, g = self.t, self.t.graph
         if self.in_handler:
-            raise Refusal(f"{CLAIM_PLACE} Set a tag here, and claim in a system that has it.")
+            raise Mistake(f"{CLAIM_PLACE} Set a tag here, and claim in a system that has it.")
         if g.scope.parent:
-            raise Refusal("claim() cannot be used inside a loop or lambda. Claim once, before it.")
+            raise Mistake("claim() cannot be used inside a loop or lambda. Claim once, before it.")
         if self.claims or self.keys:
-            raise Refusal(ONE_CLAIM if self.claims else CLAIM_ORDER)
+            raise Mistake(ONE_CLAIM if self.claims else CLAIM_ORDER)
         table, wanted = (None, []) if same is ANY_ROW else self._same(same)
         turn = self._rank([*wanted, g.path], [polynomial(g, "callers", self.me), self.me])
         self.claims.append(turn)
@@ -311,9 +320,11 @@ class TracedQuery(Symbolic):
             lookup.gather(g, "claim", lookup.entity)
 
         query = self._narrowed("having", calls.fixed(t, table.cls)) if table else self
+        if offers_nothing(self.callers, query.selection):
+            raise Mistake(NOTHING_ON_OFFER)
         lookup = query._look_up(body, indexed=False)
         if lookup.borrowed() or lookup.scope.lookups:  # a nested query leaves out the caller
-            raise Refusal(CLAIM_OFFER)
+            raise Mistake(CLAIM_OFFER)
         return self._found(lookup.results[0]) if lookup.claim else None
 
     def _same(self, same: Value) -> tuple[Any, list[Node]]:
@@ -321,7 +332,7 @@ class TracedQuery(Symbolic):
         if isinstance(same, Node) and (table := declared(same.type.enum)):
             return table, [present(self.t.graph, same)]
         if not isinstance(same, Record) or same.table.role != "component":
-            raise Refusal(f"`same` must be one component, and this is {describe(same)}.")
+            raise Mistake(f"`same` must be one component, and this is {describe(same)}.")
         return same.table, [
             fields.stored(self.t, same, c, checked=True) for c in same.table.columns
         ]
@@ -329,7 +340,7 @@ class TracedQuery(Symbolic):
 
 def _function(value: Value) -> Value:
     if isinstance(value, Node | tuple | Record | None):
-        raise Refusal(
+        raise Mistake(
             "It takes a lambda with one argument per type, as in `lambda pos: pos.x > 0`."
         )
     return value

@@ -6,18 +6,31 @@ from functools import partial
 from typing import Any
 
 from entitydb.compiler.frontend import calls
-from entitydb.compiler.frontend.expressions import equal, items_of, operate, short_circuit, test
+from entitydb.compiler.frontend.datamodel import records
+from entitydb.compiler.frontend.datamodel.comparisons import equal, identical
+from entitydb.compiler.frontend.datamodel.sequences import items_of, sequence, turns
+from entitydb.compiler.frontend.expressions import operate, test
+from entitydb.compiler.frontend.refusals import Mistake
 from entitydb.compiler.frontend.source import assigned_names
 from entitydb.compiler.frontend.tracer import Exit, Tracer
-from entitydb.compiler.frontend.values import Closure, Poison, Symbolic, Value
+from entitydb.compiler.frontend.values import (
+    Closure,
+    Poison,
+    Record,
+    Stream,
+    Symbolic,
+    Value,
+    family,
+)
 from entitydb.compiler.ir.nodes import Dead, Node, Refusal
 
+_RAISE = "Errors cannot be raised in SQL. Emit an event, and raise in a handler with no entity."
 _REMEDIES = {
     ast.While: "Loops have no SQL form; use `if` to apply one step per tick.",
     ast.Break: "Loops cannot stop early. Guard the rest with `if`, or use .first() or any().",
     ast.Try: "Errors cannot be caught in SQL. Test with `if` first.",
-    ast.Raise: "Errors cannot be raised in SQL. Emit an event, and raise in its handler.",
-    ast.Assert: "Errors cannot be raised in SQL. Emit an event, and raise in its handler.",
+    ast.Raise: _RAISE,
+    ast.Assert: _RAISE,
     ast.Global: "Module-level values are read-only here. Keep changing state in a resource.",
     ast.Nonlocal: "Outer variables are read-only here. Return the new value instead.",
     ast.JoinedStr: "Text is formatted differently on each database. Join text with +.",
@@ -38,25 +51,35 @@ def assign(t: Tracer, target: ast.expr, value: Value) -> None:
         t.heap[t.frame, target.id] = value
     elif isinstance(target, ast.Attribute):
         t.cases(
-            t.visit(target.value), lambda owner: calls.assign_field(t, owner, target.attr, value)
+            t.visit(target.value), lambda owner: records.assign_field(t, owner, target.attr, value)
         )
     elif isinstance(target, ast.Tuple | ast.List):
         t.cases(value, lambda items: _unpack(t, target.elts, items_of(t, items)))
+    elif isinstance(target, ast.Subscript) and (owner := _owner_of_dict(t, target.value)):
+        records.store(t, owner, t.visit(target.slice), value)
     else:
         raise Refusal(
             "Only variables and fields can be assigned to. Lists and dicts are opaque to SQL."
         )
 
 
+def _owner_of_dict(t: Tracer, node: ast.expr) -> Record | None:
+    """Recognise `self.__dict__`, through which a `__setattr__` may store its value."""
+    if isinstance(node, ast.Attribute) and node.attr == "__dict__":
+        owner = t.visit(node.value)
+        return owner if isinstance(owner, Record) else None
+    return None
+
+
 def _unpack(t: Tracer, targets: list[ast.expr], items: tuple[Value, ...]) -> None:
     for place, target in enumerate(targets):
         if isinstance(target, ast.Starred) and len(items) >= len(targets) - 1:
             end = len(items) - (len(targets) - place - 1)
-            items = (*items[:place], tuple(items[place:end]), *items[end:])
+            items = (*items[:place], sequence(list, items[place:end]), *items[end:])
             targets = [*targets[:place], target.value, *targets[place + 1 :]]
     if len(items) != len(targets):
-        hint = " A query's rows are tuples, even of one: write `(pos,)`." * (len(items) == 1)
-        raise Refusal(f"It unpacks {len(items)} values into {len(targets)} names.{hint}")
+        hint = " A query's rows are tuples, even of one: write `(pos,)`." if len(items) == 1 else ""
+        raise Mistake(f"It unpacks {len(items)} values into {len(targets)} names.{hint}")
     for target, item in zip(targets, items, strict=True):
         assign(t, target, item)
 
@@ -77,10 +100,11 @@ def _augmented(t: Tracer, node: ast.AugAssign) -> None:
     elif isinstance(target, ast.Attribute):
         owner = t.visit(target.value)
         old = t.cases(owner, lambda found: calls.attribute(t, found, target.attr))
-        new = operate(t, node.op, old, t.visit(node.value))
-        t.cases(owner, lambda found: calls.assign_field(t, found, target.attr, new))
+        new = operate(t, node.op, old, t.visit(node.value), in_place=True)
+        t.cases(owner, lambda found: records.assign_field(t, found, target.attr, new))
     else:
-        assign(t, target, operate(t, node.op, t.visit(target), t.visit(node.value)))
+        new = operate(t, node.op, t.visit(target), t.visit(node.value), in_place=True)
+        assign(t, target, new)
 
 
 def _if(t: Tracer, node: ast.If) -> None:
@@ -129,8 +153,10 @@ def _for(t: Tracer, node: ast.For) -> None:
         if isinstance(source, Symbolic):
             source.loop(node)
         else:
-            for item in items_of(t, source):
-                run_loop_body(t, node, item)
+            t.heap[node, "source"] = source  # so that `+=` sees that a list is being looped over
+            for turn in turns(t, source):
+                run_loop_body(t, node, turn())
+            t.heap.pop((node, "source"), None)
 
     t.cases(t.visit(node.iter), loop)
     t.run(node.orelse)
@@ -145,7 +171,7 @@ def _match(t: Tracer, node: ast.Match) -> None:
         ]
         if case.guard:
             parts.append(partial(test, t, case.guard))
-        return short_circuit(t, parts, True)
+        return t.short_circuit(parts, True)
 
     arms = [(partial(applies, case), partial(t.run, case.body)) for case in node.cases]
     t.first_of(arms, lambda: None)
@@ -168,20 +194,23 @@ def _matches(t: Tracer, pattern: ast.pattern, subject: Value) -> Node:
         return equal(t, subject, t.visit(pattern.value))
     if isinstance(pattern, ast.MatchSingleton):
         value = None if pattern.value is None else g.const(pattern.value)
-        return equal(t, subject, value, identity=True)
+        return identical(t, subject, value)
     if isinstance(pattern, ast.MatchOr):
         options = [lambda p=p: _matches(t, p, subject) for p in pattern.patterns]
-        return short_circuit(t, options, every=False)
+        return t.short_circuit(options, every=False)
     if isinstance(pattern, ast.MatchAs):
         if pattern.name:
             t.heap[t.frame, pattern.name] = subject
         return _matches(t, pattern.pattern, subject) if pattern.pattern else g.true
-    if isinstance(pattern, ast.MatchSequence) and isinstance(subject, tuple):
+    if isinstance(pattern, ast.MatchSequence) and isinstance(subject, tuple | Stream):
+        if not isinstance(subject, tuple) or family(subject) in (set, dict):
+            return g.false
+        t.require_standard(subject, "__iter__", "__len__")
         parts = pattern.patterns
         if not any(isinstance(part, ast.MatchStar) for part in parts):
             tests = [_matches(t, part, item) for part, item in zip(parts, subject, strict=False)]
             return (
-                short_circuit(t, [lambda x=x: x for x in tests], True)
+                t.short_circuit([lambda x=x: x for x in tests], True)
                 if len(parts) == len(subject)
                 else g.false
             )

@@ -53,7 +53,7 @@ def _trace(system: System, t: Tracer) -> Program:
     node = t.definition(function)  # type: ignore[arg-type]
     outer = t.captured.lift(function, lambda _: function, ("system",))
     t.frames.append(Frame(outer, set(), None, root))
-    arguments = [_argument(t, parameter, me) for parameter in system.parameters]
+    arguments = [_argument(t, system, parameter, me) for parameter in system.parameters]
 
     def run() -> dict[Table, dict[str, tuple[Node, Node]]]:
         try:
@@ -78,7 +78,7 @@ def _changes(t: Tracer, record: Record) -> dict[str, tuple[Node, Node]]:
     return {name: (old, new) for name, (old, new) in pairs.items() if old is not new}
 
 
-def _argument(t: Tracer, parameter: Parameter, me: Node) -> Value:
+def _argument(t: Tracer, system: System, parameter: Parameter, me: Node) -> Value:
     g, table = t.graph, parameter.table
     match parameter.kind:
         case "entity" | "component":
@@ -106,7 +106,7 @@ def _argument(t: Tracer, parameter: Parameter, me: Node) -> Value:
         case "commands":
             return commands(t)
         case _:
-            return TracedQuery(t, me, parameter.selection, in_handler=len(g.scope.order) > 1)
+            return TracedQuery(t, me, parameter.selection, bool(system.event), system.selection)
 
 
 def _of_tick(name: str, env: Any) -> Any:

@@ -4,11 +4,13 @@ import ast
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from types import FunctionType
+from enum import Flag
+from types import FunctionType, NoneType
 from typing import Any, TypeVar
 
 from entitydb.compiler.frontend.arithmetic import NeedsConstant, common, truth
 from entitydb.compiler.frontend.captured import Captured
+from entitydb.compiler.frontend.datamodel.special import class_attribute, override
 from entitydb.compiler.frontend.refusals import Mistake, compile_error, quoted
 from entitydb.compiler.frontend.source import ChangedSource, Definition, definition
 from entitydb.compiler.frontend.values import (
@@ -20,6 +22,7 @@ from entitydb.compiler.frontend.values import (
     Record,
     Symbolic,
     Value,
+    family,
 )
 from entitydb.compiler.frontend.values import describe as described
 from entitydb.compiler.ir.nodes import Dead, Graph, Node, Refusal, reachable
@@ -31,7 +34,8 @@ Heap = dict[Any, Value]
 Exit = tuple[Node, Heap, Value]
 # By class of syntax node, and by builtin for those that take generators.
 Handlers = Mapping[Any, Callable[..., Value]]
-UNSET = Poison("It is not set on every path to here. Give it a value before the branch.")
+_CLASSES = {cls.__name__: cls for cls in (bool, int, float, str, bytes, list, dict)}
+UNSET = Poison("It is not set on every path to here. Give it a value before the branch.", Mistake)
 
 
 class Retrace(Exception):
@@ -60,7 +64,6 @@ class Tracer:
         self.heap: Heap = {}  # variables by (frame, name), and assigned fields by (record, name)
         self.frames: list[Frame] = []
         self.tables: list[Table] = []  # the types that the body names
-        self.spent: set[Value] = set()  # generators
         self.unverified: ChangedSource | None = None  # what was traced may not be what runs
         self.sites = 0  # counts commands and loops, in the order that Python meets them
 
@@ -141,28 +144,88 @@ class Tracer:
         if value is None:
             raise self.graph.fail("a value is None")
         if not isinstance(value, Node):
-            raise Refusal(f"It needs a number or text, and this is {described(value)}.")
+            kind = Refusal if isinstance(value, tuple | Outer) else Mistake
+            raise kind(f"It needs a number or text, and this is {described(value)}.")
+        return value
+
+    def class_of(self, value: Value) -> type:
+        """Give the class that a value has in Python, or `object` where that is not known."""
+        if isinstance(value, Node):
+            return value.type.enum or self.captured.classes.get(value, _CLASSES[value.type.kind])
+        if isinstance(value, Record):
+            return value.table.cls or object
+        if isinstance(value, Outer):
+            return type(value.value)
+        if isinstance(value, tuple):
+            return value.kind if isinstance(value, Items) else tuple
+        return NoneType if value is None else object
+
+    def possible_classes(self, value: Value) -> list[type]:
+        """List the classes that a value may have. A number may have been widened at a branch."""
+        cls = self.class_of(value)
+        if cls in (int, float):
+            return [bool, int] if cls is int else [bool, int, float]
+        return [] if cls is object else [cls]
+
+    def require_standard(self, value: Value, *methods: str) -> None:
+        """Refuse a value whose class replaces any of these special methods."""
+        for side in self.sides(value):
+            cls = self.class_of(side)
+            for name in methods:
+                if not isinstance(side, Outer) and override(cls, name):
+                    raise Refusal(
+                        f"{cls.__name__} has its own {name}, which is not compiled. "
+                        "Work on its fields, or on plain numbers, text and tuples."
+                    )
+
+    def sides(self, value: Value) -> list[Value]:
+        """List the things that a value may be."""
+        value = self._settled(value)
+        if isinstance(value, Choice):
+            return self.sides(value.then) + self.sides(value.otherwise)
+        return [value]
+
+    def or_none(self, value: Value) -> Value:
+        """Turn an optional node into a choice of None or its value."""
+        if isinstance(value, Node) and value.type.optional:
+            return Choice(self.graph.is_none(value), None, self.graph.assume(value))
         return value
 
     def truth(self, value: Value) -> Node:
         def test(value: Value) -> Node:
             if isinstance(value, Node):
+                if not value.type.enum:  # the truth of each member is asked of Python
+                    self.require_standard(value, "__bool__", "__len__")
                 return truth(self.graph, value)
             if isinstance(value, Symbolic):
-                raise Refusal("A query is neither true nor false. Test .first() or .count().")
+                raise Mistake("A query is neither true nor false. Test .first() or .count().")
             if isinstance(value, Record) and {"__bool__", "__len__"} & set(dir(value.table.cls)):
                 raise Refusal("Its class defines its own truth. Test a field, or `is None`.")
             if isinstance(value, Outer) and hasattr(type(value.value), "__len__"):
                 raise Refusal("Its truth depends on its contents. Test a number or a bool.")
+            if isinstance(value, Outer) and hasattr(type(value.value), "__bool__"):
+                return self.scalar(self.captured.child(value, "__bool__", bool))
+            self.require_standard(value, "__bool__", "__len__")
             return self.graph.const(bool(value) if isinstance(value, tuple | None) else True)
 
         node: Node = self.cases(value, test)
         return node
 
+    def short_circuit(self, parts: Sequence[Callable[[], Node]], every: bool) -> Node:
+        """Give `and` or `or` of conditions, each traced only where those before leave it open."""
+        g = self.graph
+        result = g.const(every)
+        for part in parts:
+            if every:
+                result = self.branch(result, part, lambda: g.false)
+            else:
+                result = self.branch(result, lambda: g.true, part)
+        return result
+
     def cases(self, value: Value, action: Callable[[Value], Value]) -> Value:
         """Apply an action to each thing that a value may be."""
         if isinstance(value, Poison):
-            raise Refusal(value.remedy)
+            raise value.refusal()
         if not isinstance(value, Choice):
             return action(value)
         return self.branch(
@@ -171,18 +234,22 @@ class Tracer:
             lambda: self.cases(value.otherwise, action),
         )
 
-    def narrowed(self, value: Value) -> Value:
-        """Drop the alternatives that the path has ruled out."""
+    def _settled(self, value: Value) -> Value:
         while (
             isinstance(value, Choice) and (known := self.graph.known(value.condition)) is not None
         ):
             value = value.then if known else value.otherwise
+        return value
+
+    def narrowed(self, value: Value) -> Value:
+        """Drop the alternatives that the path has ruled out."""
+        value = self._settled(value)
         if isinstance(value, Poison):
-            raise Refusal(value.remedy)
+            raise value.refusal()
         if isinstance(value, Choice):
             for side in (value.then, value.otherwise):
                 if isinstance(side, Poison):
-                    raise Refusal(side.remedy)
+                    raise side.refusal()
         return value
 
     def branch(
@@ -273,18 +340,40 @@ class Tracer:
         g = self.graph
         if a is b or condition.is_const:
             return a if a is b or condition.data else b
+        if _is_combined_flag(a) or _is_combined_flag(b):
+            return Choice(condition, a, b)
         if isinstance(a, Node) and isinstance(b, Node) and (pair := common(g, a, b)):
-            return g.select(condition, *pair)
+            merged, classes = g.select(condition, *pair), self.captured.classes
+            if cls := classes.get(a) or classes.get(b):
+                classes[merged] = cls
+            return merged
         if isinstance(a, Node) and b is None:
             return g.select(condition, a, g.null(a.type))
         if isinstance(b, Node) and a is None:
             return g.select(condition, g.null(b.type), b)
-        named = any(isinstance(x, Items) and x.kind is not tuple for x in (a, b))
-        if isinstance(a, tuple) and isinstance(b, tuple) and len(a) == len(b) and not named:
-            return tuple(self.merge(condition, x, y) for x, y in zip(a, b, strict=True))
+        kind = self.class_of(a)
+        if family(a) and kind in (tuple, list, range) and self.class_of(b) is kind:
+            return self._merged_items(condition, a, b)
         return Choice(condition, a, b)
 
+    def _merged_items(self, condition: Node, a: Value, b: Value) -> Value:
+        """Merge two sequences of one class item by item, if they have one length."""
+        choice = Choice(condition, a, b)
+        if len(a) != len(b):
+            return choice
+        items = tuple(self.merge(condition, x, y) for x, y in zip(a, b, strict=True))
+        if family(a) is tuple:
+            return items
+        merged = Items(items)
+        merged.kind, merged.choice = a.kind, choice
+        return merged
+
     def field(self, record: Record, name: str) -> Value:
+        self.require_standard(record, "__getattribute__")
+        if hasattr(class_attribute(self.class_of(record), name), "__set__"):
+            raise Refusal(
+                f"{record.table.label}.{name} is both a field and a property. Rename one."
+            )
         key = (record, name)
         return self.narrowed(self.heap[key] if key in self.heap else record.initial(name))
 
@@ -295,3 +384,10 @@ class Tracer:
                 return self.narrowed(self.heap.get((frame, name), UNSET))
             frame = frame.parent
         return self.captured.name(self.frame.function, name)
+
+
+def _is_combined_flag(value: Value) -> bool:
+    """Tell whether a constant is a Flag that its class does not list, as a column's would be."""
+    if not (isinstance(value, Node) and value.is_const and isinstance(value.data, Flag)):
+        return False
+    return value.data not in list(type(value.data))

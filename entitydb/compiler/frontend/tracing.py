@@ -4,11 +4,12 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from entitydb.compiler.frontend import expressions, iteration, statements
+from entitydb.compiler.frontend.datamodel import records
 from entitydb.compiler.frontend.refusals import ShortTraceback
 from entitydb.compiler.frontend.tracer import Retrace, Tracer
 
 T = TypeVar("T")
-_HANDLERS = expressions.HANDLERS | statements.HANDLERS | iteration.HANDLERS
+_HANDLERS = expressions.HANDLERS | statements.HANDLERS | iteration.HANDLERS | records.HANDLERS
 
 
 def traced(subject: str, way_out: str, trace: Callable[[Tracer], T]) -> T:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from entitydb.compiler.ir.nodes import Node, Scope
+from entitydb.compiler.ir.nodes import Node, Refusal, Scope
 from entitydb.schema.tables import Table
 
 Value = Any
@@ -36,6 +36,10 @@ class Poison:
     """A variable that must not be read."""
 
     remedy: str
+    kind: type[Refusal] = Refusal
+
+    def refusal(self) -> Refusal:
+        return self.kind(self.remedy)
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,10 +52,29 @@ class Outer:
 
 
 class Items(tuple[Value, ...]):
-    """A named tuple, list or set, which is indexed and unpacked like a tuple."""
+    """A named tuple, list, range or set, or the pairs of a dict. `kind` is its class."""
 
     source: Outer | None = None
     kind: type = tuple
+    choice: Choice | None = None  # the two lists that it was merged from
+
+
+def family(value: Value) -> type | None:
+    """Give the builtin class whose rules a collection follows, or None for any other value."""
+    if not isinstance(value, Items):
+        return tuple if isinstance(value, tuple) else None
+    if issubclass(value.kind, frozenset):
+        return set
+    return next((k for k in (tuple, range, set, dict) if issubclass(value.kind, k)), list)
+
+
+@dataclass(frozen=True, eq=False)
+class Stream:
+    """What `zip` or `enumerate` gives. `failure` is the error that follows its last item."""
+
+    items: tuple[Value, ...]
+    scope: Scope
+    failure: str | None = None
 
 
 @dataclass(eq=False)
@@ -70,10 +93,20 @@ class Frame:
 
 @dataclass(frozen=True, eq=False)
 class Closure:
-    """A lambda, nested function or generator expression that is written inside traced code."""
+    """A lambda or nested function that is written inside traced code."""
 
-    node: ast.Lambda | ast.FunctionDef | ast.GeneratorExp | ast.ListComp
+    node: ast.Lambda | ast.FunctionDef
     frame: Frame
+
+
+@dataclass(frozen=True, eq=False)
+class Generator:
+    """A generator expression. Python evaluates `first`, its outermost iterable, at once."""
+
+    node: ast.GeneratorExp
+    frame: Frame
+    first: Value
+    scope: Scope
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,4 +150,10 @@ def describe(value: Value) -> str:
         return named if isinstance(named, str) else f"a {type(value.value).__name__}"
     if isinstance(value, Namespace | Symbolic):
         return getattr(value, "label", "a query")
-    return "None" if value is None else "a tuple" if isinstance(value, tuple) else "not a value"
+    if kind := family(value):
+        return f"a {kind.__name__}"
+    if isinstance(value, Stream | Generator):
+        return "an iterator"
+    if isinstance(value, Closure | Native):
+        return "a function"
+    return "None" if value is None else "not a value"

@@ -1,0 +1,32 @@
+"""Find the special methods by which a class departs from the builtin behaviour."""
+
+from types import BuiltinFunctionType, FunctionType, MethodDescriptorType, WrapperDescriptorType
+from typing import Any
+
+ORDERING = ("__lt__", "__le__", "__gt__", "__ge__")
+ADDITION = ("__add__", "__radd__", "__iadd__")
+_BUILT_IN = (WrapperDescriptorType, MethodDescriptorType, BuiltinFunctionType)
+
+
+def class_attribute(cls: type, name: str) -> Any:
+    """Give what a class or its bases hold under a name, without calling a descriptor."""
+    for base in cls.__mro__:
+        if name in base.__dict__:
+            return base.__dict__[name]
+    return None
+
+
+def override(cls: type, name: str) -> Any:
+    """Give a class's special method, or None if it has only Python's own."""
+    found = class_attribute(cls, name)
+    function = getattr(found, "__func__", found)
+    if isinstance(function, _BUILT_IN) or getattr(function, "__module__", None) == "enum":
+        return None
+    return found
+
+
+def is_generated(method: Any) -> bool:
+    """Tell whether `dataclasses` wrote a method."""
+    return isinstance(method, FunctionType) and method.__code__.co_qualname.startswith(
+        "__create_fn__"
+    )

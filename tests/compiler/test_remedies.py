@@ -1,0 +1,410 @@
+"""The advice in each refusal works: the code that it leads to compiles and runs."""
+
+import textwrap
+
+import pytest
+
+import test_query_refusals as relational
+import test_refusals as plain
+from entitydb import (
+    App,
+    ChildOf,
+    Commands,
+    CompileError,
+    Entity,
+    Query,
+    Random,
+    TickError,
+    component,
+    event,
+    provider,
+    system,
+)
+from relational_programs import Hit, Mode, Pos, Rules, Shield, Tag, Unit
+from subset_oracle import load
+from subset_types import Stats, Weather
+
+# For each remedy that the tests of refusals expect, a body that follows it.
+PLAIN_FIXES = {
+    "use `if` to apply one step per tick": "if s.i > 0:\n    s.i -= 1",
+    "Guard the rest with `if`": "for n in range(3):\n    if n < 1:\n        s.i = n",
+    "Test with `if` first": "if s.j:\n    s.i //= s.j",
+    "Keep changing state in a resource": "s.i = w.i",
+    "Return the new value": "n = 1\ndef bump():\n    return n + 1\nn = bump()",
+    "Import at the top of the module": "s.x = math.pi",
+    "Write it with assignments and `if`": "if s.flag:\n    s.i = 1",
+    "Only variables and fields can be assigned to": "bag.items = [1]",
+    "unpacks 3 values into 2 names": "s.i, s.j = (1, 2)",
+    "`match` takes literals": "match s.i:\n    case 1:\n        pass",
+    "Move it to the module": "s.i = twice(1)",
+    "Use a literal or module-level int": "for n in range(TABLE['a']):\n    pass",
+    "That is no range": "for n in range(1):\n    pass",
+    "limited to 1000 turns": "for n in range(1000):\n    pass",
+    "needs a tuple, a constant range or a query": "for n in ('a', s.text):\n    pass",
+    "Give it a value before the branch": "n = 0\nif s.flag:\n    n = 1\ns.i = n",
+    "Test a field, or `is None`": "s.flag = odd.n > 0 or odd is None",
+    "Test a number or a bool": "s.flag = not TABLE['a']",
+    "Lists and dicts are opaque": "s.flag = s.i > 0",
+    "Write it without recursion": "s.i = twice(twice(1))",
+    "Pass it as an argument": "def f(n):\n    pass\nf(s.i)",
+    "Stats.i holds int, not float. Use int() or round()": "s.i = int(s.x) + round(s.x)",
+    "Stats.i holds int, not float": "s.i = int(s.i / 2)",
+    "Stats.flag holds bool, not int. Use bool()": "s.flag = bool(1)",
+    "Stats.mood holds Mood, not str": "s.mood = Mood.CALM",
+    "Declare it as int | None": "cmd.spawn(Maybe(i=None))",
+    "flag": "s.flag = True",
+    "It belongs to the module": "spare = dataclasses.replace(SPARE)\nspare.i = 1",
+    "Only the fields of the entity's own components": "s.x = 3",
+    "must hold only constants": "bag.items = [1, 'a']",
+    "Write Shield()": "cmd.spawn(Shield())",
+    "It needs a component, and this is int": "cmd.add(me, Shield(3))",
+    "It needs an entity's id, and this is a Stats": "cmd.despawn(me)",
+    "It needs a component's class": "cmd.remove(me, Stats)",
+    "Use //, % and *": "s.i = s.i % 2 + s.i // 2 + s.i * 2",
+    "Write round(x * 100) / 100": "s.x = round(s.x * 100) / 100",
+    "needs a constant exponent. Use float()": "s.x = float(s.i) ** s.j",
+    "too large for an integer": "s.x = s.i ** 5000.0",
+    "does not fit in 64 bits": "s.x = s.i + 2.0 ** 64",
+    "Use None": "cmd.spawn(Maybe(x=None))",
+    "Use a number or text": "value = 1",
+    "Join text with +": "s.text = s.text + 'a'",
+    "Format them when you read them": "s.j = s.i",
+    "has no attribute 'upper'": "s.text = 'A'",
+    "Compare it whole": "s.flag = s.text == 'ab'",
+    "`in` needs a tuple": "s.flag = s.text in ('a', 'b')",
+    "NUL": r"s.blob = b'a\x00'",
+    "not joined": "s.flag = s.blob == b''",
+    "It needs a number, and this is str": "s.text = s.text + s.text",
+    "Use its .value": "s.i = s.mood.value + 1",
+    "It needs a number or text, and this is a Stats": "s.i = s.i + 1",
+    "Give it one type": "s.flag = (1 if s.flag else 2) < s.i",
+    "cannot order str and int": "s.flag = min(s.text, 'a') < 'b'",
+    "Use ==": "s.flag = s.i == s.j",
+    "Compare their fields": "s.flag = s.i == TABLE['a']",
+    "Define it before the app is built": "value = SPARE",
+    "Reading": "s.i = TABLE['a']",
+    "Keep them in a component": "s.i = odd.n",
+    "An index must be a constant": "s.i = (1 if s.i else 2) + rng.choice((1, 2))",
+    "does not fit 2 items": "s.i = (1, 2)[1]",
+    "max needs numbers or text": "s.i = max(s.i, s.j)",
+    "Use a generator inside sum": "s.i = sum(n for n in (1, 2))",
+    "Write out its items": "value = {'a': TABLE['a']}",
+    "len works on text, bytes and tuples": "s.i = len(s.text) + len(s.blob) + len((1, 2))",
+    "max takes no key": "s.i = max(abs(1), abs(2))",
+    "max needs numbers": "s.i = max(1, 3)",
+    "two tuples of one length": "s.x = math.dist((1, 2), (3, 4))",
+    "do not fit sin": "s.x = math.sin(1)",
+    "gamma has no SQL form": "s.x = twice(math.exp(s.x))",
+    "print has no SQL form": "pass",
+    "Add the parameter `rng: Random`": "s.x = rng.random() + rng.randint(1, 6)",
+    "Use int(), or rng.uniform": "s.x = rng.randint(1, int(s.x)) + rng.uniform(1, s.x)",
+    "missing a required argument: 'b'": "s.x = rng.uniform(1, 2)",
+    "cannot be called": "value = s.i",
+    "'n' is missing": "twice(n=1)",
+    "do not fit its parameters (n)": "twice(1)",
+    "Name each argument": "twice(n=TABLE['a'])",
+    "cannot take **arguments": "twice(n=1)",
+    "do not fit Note": "Note(1)",
+    "Note.i holds int, not float": "Note(int(1.5))",
+    "Use __post_init__": "from_classes = Scaled(1)",
+    "replace needs a component": "dataclasses.replace(s)",
+}
+TOTAL = "n = 0\nfor p, o in q:\n    n += o.hp\nu.hp = n"
+BEST = "best = q.nearest(pos)\nbest = q.order_by(lambda p, o: o.hp).first()"
+RELATIONAL_FIXES = {
+    "assigned inside a loop over a query": TOTAL,
+    "order of rows": TOTAL,
+    "Use .where(...).first(), or any()": "if q.where(lambda p, o: o.hp).first():\n    return",
+    "`if`": "for p, o in q:\n    if o.hp:\n        cmd.add(me, Tag())",
+    "Read it after the loop": TOTAL,
+    "Change it only by +=, -=, min or max": "n = 0\nfor p, o in q:\n    n = max(n, o.hp)",
+    relational.BEST: BEST,
+    "After the loop, 'n' would depend on the order": BEST,
+    "After the loop, 'o' would depend on the order": BEST,
+    "Assign on a line of its own": "n = 0\nfor p, o in q:\n    m = o.hp\n    n += m",
+    "number": "u.hp = sum(len(o.name) for p, o in q.within(pos, 9))",
+    "Write sum(pos.x for (pos,) in query)": "u.hp = sum(o.hp for (o,) in units)",
+    ".order_by(...).first()": BEST,
+    ".value": "best = max(m.value for (m,) in modes)",
+    "unpacks 2 values into 1": "u.hp = sum(o.hp for _, o in q)",
+    "generator": "u.hp = sum(o.hp for p, o in q) + sum(o.hp for p, o in q)",
+    ".count()": "u.hp = q.count()",
+    "for": TOTAL,
+    ".first()": "if q.first():\n    pass",
+    "Its methods are: having, without": "q.having(Tag).without(Shield).count()",
+    "Move it after where()": "q.where(lambda p, o: o.hp > 0).limit(3).count()",
+    "Move it after nearest()": "q.nearest(pos)",
+    "limit needs an integer. Use int()": "q.limit(int(1.5)).count()",
+    "Compare states in .where()": "modes.where(lambda m: m == mode).count()",
+    "a component is needed": "q.having(Tag).count()",
+    "at least one component": "q.any_of(Tag).count()",
+    "lambda with one argument per type": "q.where(lambda p, o: o.hp > 0).count()",
+    "argument": "q.where(lambda p, o: o.hp > 0).count()",
+    "Use .value or .name": "modes.order_by(lambda m: (m.value, m.name)).first()",
+    "opaque": BEST,
+    "get needs an entity's id": "q.get(me)",
+    "Test the second distance in where()": "q.within(pos, 1).where(lambda p, o: p.x < 2).count()",
+    "one spatial component or a tuple": "q.within((u.hp, 0), 1).count()",
+    "The centre needs 2 numbers": "q.within((1, 2), 1).count()",
+    "as in (100, 100)": "q.nearest(pos, wrap=(100, 100))",
+    "wrap needs 2 numbers": "q.nearest(pos, wrap=(10, 10))",
+    "Keep the size in a resource": "q.nearest(pos, wrap=(rules.size, 10))",
+    "metric must be a constant": "q.nearest(pos, metric='manhattan')",
+    "one of euclidean, manhattan, chebyshev": "q.nearest(pos, metric='chebyshev')",
+    "@component(space=('x', 'y'))": "q.nearest((0, 0))",
+    "Pass one of them as the centre": "grids.nearest(pos)",
+    "Take a second Query parameter": "q.claim()\nunits.claim()",
+    "Claim once, before it": "row = units.claim()\nfor p, o in q:\n    n = row is None",
+    "cannot follow order_by() or limit()": "q.claim()",
+    "claim(same=cell)": "q.claim(same=Cell(int(pos.x), int(pos.y)))",
+    "the same for every caller": "q.where(lambda p, o: o.hp > 0).claim()",
+    "`same` must be one component": "q.claim(same=u)",
+    "Set a tag here, and claim in a system that has it": "cmd.add(me, Tag())\nq.claim()",
+    "Emit a new event instead": "cmd.emit(Hit(0), to=me)",
+    "value": "u.hp = Shield(1).n",
+}
+# These remedies take more than one system, so each has a test of its own below.
+FOLLOWED_BELOW = {
+    "cannot be raised in SQL",
+    "read-only",
+    "send it an event",
+    "A draw inside a query's loop",
+    "A draw inside a query's loop or lambda",
+    "can never give a row",
+}
+PLAIN_BODIES = [body for body, _, _ in plain.STATEMENTS + plain.ASSIGNMENTS]
+PLAIN_BODIES += [f"value = {code}" for code, _ in plain.EXPRESSIONS]
+# As Python these do what they say, which is to fail, or they use their objects wrongly besides.
+MEANT_TO_FAIL = {"raise ValueError", "with TABLE:\n    pass", "def f():\n    return f()\nf()"}
+
+
+def plain_game(tmp_path, body):
+    head = "from subset_classes import Scaled\n" + plain.PRELUDE
+    return load(tmp_path, head + textwrap.indent(body, "    "))
+
+
+def play_plain(game, python):
+    with App([system(python=python)(game.rule)], resources=[Weather()]).open() as world:
+        world.spawn(Stats(i=1, j=1, x=1.5, text="ab", flag=True), game.Bag([1]), game.Odd())
+        world.step()
+        assert world.tick == 1
+
+
+def relational_game(tmp_path, body, more=""):
+    return load(tmp_path, relational.PRELUDE.format(more=more) + textwrap.indent(body, "    "))
+
+
+def play_relational(game, python):
+    with App([system(python=python)(game.rule)], resources=[Rules()]).open() as world:
+        for n, modes in enumerate([[Mode.IDLE], [Mode.BUSY], [], []]):
+            unit = Unit(hp=n + 1, team=n % 2, name="manhattan")
+            world.spawn(Pos(n, 0), unit, game.Cell(n, 0), game.Bag([n]), Shield(1), *modes)
+        world.emit(Hit(1))
+        world.remove(1, Shield)
+        world.step()
+        assert world.tick == 1
+
+
+def test_every_remedy_is_followed():
+    expected = {case[-1] for case in plain.STATEMENTS + plain.ASSIGNMENTS + plain.EXPRESSIONS}
+    assert expected - FOLLOWED_BELOW == set(PLAIN_FIXES)
+    assert {case[-1] for case in relational.CASES} - FOLLOWED_BELOW == set(RELATIONAL_FIXES)
+
+
+@pytest.mark.parametrize("body", sorted(set(PLAIN_FIXES.values())))
+def test_code_that_follows_a_remedy_compiles_and_runs(tmp_path, body):
+    play_plain(plain_game(tmp_path, body), python=False)
+
+
+@pytest.mark.parametrize("body", sorted(set(RELATIONAL_FIXES.values())))
+def test_a_query_that_follows_a_remedy_compiles_and_runs(tmp_path, body):
+    play_relational(relational_game(tmp_path, body), python=False)
+
+
+def check_way_out(game, play):
+    with pytest.raises(CompileError) as refusal:
+        App([system(game.rule)])
+    if "python=True" in str(refusal.value):
+        play(game, python=True)
+
+
+@pytest.mark.parametrize("body", [body for body in PLAIN_BODIES if body not in MEANT_TO_FAIL])
+def test_python_is_offered_only_where_it_works(tmp_path, body):
+    check_way_out(plain_game(tmp_path, body), play_plain)
+
+
+@pytest.mark.parametrize(("more", "body"), [case[:2] for case in relational.CASES])
+def test_python_is_offered_for_a_query_only_where_it_works(tmp_path, more, body):
+    check_way_out(relational_game(tmp_path, body, more), play_relational)
+
+
+@component
+class Purse:
+    coins: int = 10
+
+
+@component
+class Worth:
+    text: str
+
+
+@event
+class Gift:
+    pass
+
+
+@pytest.mark.parametrize("tool", ["print", "breakpoint"])
+def test_the_advice_for_debugging_works(tmp_path, monkeypatch, capsys, tool):
+    monkeypatch.setattr("sys.breakpointhook", print)
+    game = load(tmp_path, f"def rule(s: Stats):\n    {tool}(s.i)\n")
+    with pytest.raises(CompileError, match=r"@system\(python=True\)") as refusal:
+        App([system(game.rule)])
+    assert "open" not in str(refusal.value).rpartition(".py")[2]
+    with App([system(python=True)(game.rule)]).open() as world:
+        world.spawn(Stats(i=7))
+        world.step()
+    assert capsys.readouterr().out == "7\n"
+
+
+def test_a_provider_is_told_its_own_decorator():
+    def worth(purse: Purse) -> Worth:
+        return Worth(str(purse.coins))
+
+    with pytest.raises(CompileError, match=r"@provider\(python=True\)"):
+        App([provider(worth)])
+    with App([provider(python=True)(worth)]).open() as world:
+        entity = world.spawn(Purse())
+        world.step()
+        assert world.get(entity, Worth) == Worth("10")
+
+
+def test_an_error_can_be_raised_in_a_handler_with_no_entity():
+    @system
+    def audit(purse: Purse, cmd: Commands):
+        if purse.coins < 0:
+            cmd.emit(Gift())
+
+    @system
+    def alarm(gift: Gift):
+        raise ValueError("overdrawn")
+
+    with App([audit, alarm]).open() as world, pytest.raises(TickError, match="overdrawn"):
+        world.spawn(Purse(-1))
+        world.step()
+
+
+def test_a_resource_can_be_changed_by_a_system_with_no_entity():
+    @system
+    def warm(weather: Weather):
+        weather.i = 1
+
+    with App([warm]).open() as world:
+        world.step()
+        assert world.resource(Weather).i == 1
+
+
+def test_changing_others_by_events_loses_no_coin(target, python):
+    @system
+    def give(purse: Purse, others: Query[Entity, Purse], cmd: Commands):
+        if purse.coins and (row := others.first()):
+            purse.coins -= 1
+            cmd.emit(Gift(), to=row[0])
+
+    @system
+    def receive(purse: Purse, gift: Gift):
+        purse.coins += 1
+
+    with App([give, receive]).open(target, python=python) as world:
+        world.spawn_many([(Purse(),)] * 10)
+        world.step(3)
+        assert [purse.coins for (purse,) in world.query(Purse)] == [34, 10, *[7] * 8]
+
+
+def test_a_draw_in_a_handler_is_one_for_each_row(target, python):
+    @system(having=[Tag])
+    def cough(people: Query[Entity, Purse], cmd: Commands):
+        for other, _ in people:
+            cmd.emit(Gift(), to=other)
+
+    @system
+    def catch(purse: Purse, gift: Gift, rng: Random):
+        purse.coins = rng.random() < 0.5
+
+    with App([cough, catch]).open(target, python=python) as world:
+        world.spawn_many([(Tag(),), *[(Purse(),)] * 40])
+        world.step()
+        assert 10 < sum(purse.coins for (purse,) in world.query(Purse)) < 30
+
+
+def test_a_claim_among_peers_says_that_it_gives_nothing_and_how_to_get_a_row(python):
+    def rob(purse: Purse, others: Query[Purse]):
+        if row := others.claim():
+            purse.coins += row[0].coins
+
+    with (
+        pytest.raises(TickError if python else CompileError, match="can never give a row"),
+        App([system(python=python)(rob)]).open() as world,
+    ):
+        world.spawn_many([(Purse(),)] * 2)
+        world.step()
+    with App([system(python=python, having=[Tag])(rob)]).open() as world:
+        world.spawn_many([(Purse(), Tag()), (Purse(),)])
+        world.step()
+        assert [purse.coins for (purse,) in world.query(Purse)] == [20, 10]
+
+
+@pytest.mark.parametrize(
+    "narrow",
+    [
+        lambda others, pos: others.within(pos, 1),
+        lambda others, pos: others.where(lambda p: p.x <= pos.x),
+        lambda others, pos: others.having(Purse) if pos.x else others,
+    ],
+)
+def test_a_python_claim_whose_query_differs_by_caller_is_refused(narrow):
+    @system(python=True, having=[Tag])
+    def grab(pos: Pos, others: Query[Pos]):
+        narrow(others, pos).claim()
+
+    for seed in range(4):  # either caller may come first
+        with App([grab], components=[Purse]).open(seed=seed) as world:
+            world.spawn_many([(Pos(0, 0), Tag()), (Pos(9, 0), Tag()), (Pos(9, 0),)])
+            with pytest.raises(TickError, match="same for every caller"):
+                world.step()
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        lambda cmd, kid: cmd.add(kid, Tag()),
+        lambda cmd, kid: cmd.remove(kid, Tag),
+        lambda cmd, kid: cmd.despawn(kid),
+        lambda cmd, kid: cmd.emit(Gift(), to=kid),
+        lambda cmd, kid: cmd.spawn(ChildOf(kid)),
+        lambda cmd, kid: cmd.spawn(Unit(friend=kid)),
+        lambda cmd, kid: kid == 1,
+    ],
+)
+def test_in_python_the_result_of_spawn_is_not_dropped_in_silence(use):
+    @system(python=True)
+    def breed(purse: Purse, cmd: Commands):
+        use(cmd, cmd.spawn(Purse()))
+
+    with App([breed]).open() as world, pytest.raises(TickError, match="cmd.spawn gives no id"):
+        world.spawn(Purse())
+        world.step()
+
+
+def test_the_result_of_spawn_is_false_and_may_be_returned(python):
+    @system(python=python, without=[Tag])
+    def breed(purse: Purse, cmd: Commands):
+        return cmd.spawn(Purse(), Tag())
+
+    @system(python=True, added=[Tag])
+    def adopt(me: Entity, cmd: Commands):
+        assert not cmd.spawn(ChildOf(me))
+
+    with App([breed, adopt]).open() as world:
+        world.spawn(Purse())
+        world.step()
+        assert list(world.query(ChildOf)) == [(ChildOf(2),)]
