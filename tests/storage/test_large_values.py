@@ -8,7 +8,7 @@ import pytest
 from entitydb import App, World, component
 from entitydb.cli import main
 
-ROWS, BYTES = 200, 100_000
+ROWS, BYTES = 250, 100_000
 LIMIT = 0.8 * ROWS * BYTES
 
 
@@ -36,6 +36,7 @@ def test_jobs_hold_only_a_few_large_values_at_a_time(new_target, tmp_path):
         world.step()
         world.spawn_many([Page(None), *[Page("x" * BYTES)] * ROWS])
         world.step()
+        world.sql("SELECT * FROM page LIMIT 1")  # what this imports is not to be counted
         snapshot = str(tmp_path / "a.jsonl")
         jobs = {
             "checksum": world.checksum,

@@ -35,6 +35,8 @@ def _target(rng):
     form = rng.randrange(3) if start.lower().startswith("postgres") else 0
     if form == 1:
         password = _noise(rng, "@=") + SECRET + _noise(rng)
+        if password[0].isdigit() and "=" in password:  # u:5432/db?user=a@h has no password at all
+            password = f"p{password}"
         return f"{start}u{_noise(rng, ':/?@')}:{password}@h{_noise(rng)}"
     if form == 2:
         return f"{start}h{_noise(rng, '?')}?password={SECRET}{_noise(rng)}"
