@@ -56,6 +56,9 @@ class Capture(ABC):
     def has_foreign_trigger(self, table: str) -> bool:
         """Tell whether writing to a table runs something of a user's, such as a trigger."""
 
+    def forget_triggers(self) -> None:  # noqa: B027
+        """Note that this connection may have made or dropped a trigger."""
+
     def has_foreign_referrer(self, table: str) -> bool:
         """Tell whether deleting a table's rows would act on a user's foreign key."""
         return False

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import sqlalchemy as sa
 
+from entitydb.databases.foreign import ForeignCopier
 from entitydb.errors import EntityDBError, SchemaError
 
 if TYPE_CHECKING:
@@ -52,6 +53,10 @@ class SchemaEditor(ABC):
     @abstractmethod
     def definitions(self) -> set[tuple[str, str]]:
         """Name each object in the world's place, with a text that changes when it is altered."""
+
+    @abstractmethod
+    def copier(self, scratch: "Database") -> ForeignCopier:
+        """Give what copies users' objects from here into a scratch world."""
 
     def created(self, table: str, role: str) -> None:  # noqa: B027
         """Finish a table that has just been created."""

@@ -62,6 +62,8 @@ def count_rows(store: Store, table: Table, condition: str) -> tuple[int, int]:
 
 
 class Editor:
+    """Makes the changes of one migration, and reports them."""
+
     def __init__(self, store: Store, declared: Sequence[Table]) -> None:
         self.store, self.db = store, store.db
         self.declared = declared  # the code's types

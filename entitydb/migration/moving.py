@@ -55,6 +55,8 @@ def _mark_newcomers(editor: Editor, source: str, target: str) -> None:
 
 
 class _Merge:
+    """Writes the target's rows, from its own and the source's."""
+
     def __init__(self, editor: Editor, giver: Draft, taker: Draft, origins: dict[str, str]) -> None:
         self.editor, self.store, self.dialect = editor, editor.store, editor.store.dialect
         self.giver, self.taker, self.origins = giver.table, taker.table, origins
@@ -88,7 +90,7 @@ class _Merge:
         for start, end in zip(epochs, [*epochs[1:], _END], strict=False):
             db.run(statement, {"start": start, "end": end})
         self.editor.run(f"DELETE FROM {logs[1]}")
-        self.editor.run(f"INSERT INTO {logs[1]} ({columns}) SELECT {columns} FROM {_MERGED}")
+        self.editor.run(f"INSERT INTO {logs[1]} ({columns}) SELECT * FROM {_MERGED}")
         self.editor.run(f"DROP TABLE {_MERGED}")
         giver, taker = (catalog.numbers[table.name] for table in (self.giver, self.taker))
         db.run(

@@ -67,6 +67,10 @@ class Catalog:
             return True
         return name.removesuffix("_history") in self.tables
 
+    def is_history(self, name: str) -> bool:
+        """Tell whether a name is that of a history view."""
+        return name.endswith("_history") and self.owns(name)
+
     def log(self, table: Table) -> str:
         return f"entitydb_log_{self.numbers[table.name]}"
 

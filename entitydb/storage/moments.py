@@ -61,10 +61,10 @@ class Moment:
         if table.name not in store.catalog.tables:
             rows = past.no_rows(store.dialect, table)
         elif self.live:
-            rows = f"SELECT * FROM {quote(table.name)}"
+            rows = past.live_rows(table, "")
         else:
             rows = past.rows_at(store.dialect, store.catalog, table, self.number, "")
-        return f"SELECT {quoted(c.name for c in all_columns(table))} FROM ({rows}) AS _rows"
+        return f"SELECT * FROM ({rows}) AS _rows"  # not by name: see `past.unnameable_fields`
 
     def rows(self, table: Table, after: int = 0) -> Generator[Row, None, None]:
         """Stream a table's rows in the order of their keys; of events, those `after` a key."""

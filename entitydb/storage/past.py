@@ -34,11 +34,20 @@ def _logged(dialect: Dialect, log: str, table: Table, moment: str) -> tuple[str,
     return ", ".join(columns), f"{log} AS _head{version}", condition
 
 
+def live_rows(table: Table, own: str) -> str:
+    return f"SELECT {quoted(c.name for c in all_columns(table))} FROM {own}{quote(table.name)}"
+
+
+def unnameable_fields(dialect: Dialect, table: Table) -> list[str]:
+    """List the fields whose names no column of a subquery or view can have."""
+    return [n for n in table.names if not dialect.nests_ctes and n.lower() in ("true", "false")]
+
+
 def rows_at(dialect: Dialect, catalog: Catalog, table: Table, moment: int, own: str) -> str:
     """Select a table as it stood at a recorded moment. `own` qualifies the real table's name."""
     if table.role == "event":
         end = (moment + 1) * EVENTS_PER_MOMENT
-        return f"SELECT * FROM {own}{quote(table.name)} WHERE {EVENT_KEY} < {end}"
+        return f"{live_rows(table, own)} WHERE {EVENT_KEY} < {end}"
     columns, tables, condition = _logged(dialect, catalog.log(table), table, str(moment))
     return f"SELECT {columns} FROM {tables} WHERE {condition}"
 

@@ -46,6 +46,7 @@ class PastQuery:
         self._names: set[str] = set()  # all that the query and its views mention
         explain, query = parsing.split_explain(store.dialect, sql)
         self.text = explain + self._rewritten(query, (), frozenset())
+        self._require_nameable()
         self._scans = self._db.capture.scans(self._watched())
 
     def check(self) -> None:
@@ -61,6 +62,17 @@ class PastQuery:
         for batch in batches:
             self.check()
             yield batch
+
+    def _require_nameable(self) -> None:
+        for table in self._store.catalog:
+            fields = past.unnameable_fields(self._store.dialect, table)
+            if table.name in self._names and (
+                named := [f for f in fields if f.lower() in self._names]
+            ):
+                raise SQLError(
+                    f"This database cannot name the field {table.name}.{named[0]} in a query at a "
+                    "past tick. Read it with world.query, or rename it with field(renamed_from=)."
+                )
 
     def _watched(self) -> list[str]:
         """List the tables that the query has no reason to read."""

@@ -4,13 +4,15 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from entitydb.databases.base import NO_PARAMS, Params
-from entitydb.databases.text import quote, quoted
+from entitydb.databases.text import quote, quoted, replace_spans, tokens
 from entitydb.errors import NotFound
 from entitydb.schema.components import table_of
 from entitydb.schema.tables import ID, Table
 from entitydb.schema.values import Row, shown
 from entitydb.storage import past
+from entitydb.storage.catalog import all_columns
 from entitydb.storage.interrupts import interruptible
+from entitydb.storage.scratch import Scratch
 from entitydb.storage.store import Store
 
 
@@ -23,7 +25,8 @@ def require_recorded(store: Store, tick: int) -> None:
     before = store.db.scalar(f"SELECT max(tick) {kept} <= :t", {"t": tick})
     if before == tick:
         return
-    if store.replaying:
+    if isinstance(store, Scratch):
+        store.missed_tick |= before is None and tick >= 0
         raise NotFound(
             f"Tick {tick} of this replay has passed. Read each tick before asking for the next, "
             f"or use world.at({tick})."
@@ -43,6 +46,8 @@ def require_recorded(store: Store, tick: int) -> None:
 
 
 class Reader:
+    """A view of a store at one tick, or with none, at whichever is the present."""
+
     def __init__(self, store: Store, tick: int | None = None) -> None:
         self.store = store
         self.tick = tick
@@ -72,21 +77,36 @@ class Reader:
 
     def scoped(self, sql: str, tables: Iterable[Table]) -> str:
         """Make a query of ours see these tables as of the tick, and missing ones as empty."""
-        store, shadows = self.store, []
-        for table in tables:
-            if not store.has(table):
-                rows = past.no_rows(store.dialect, table)
-            elif self.in_past:
-                assert self.tick is not None
-                moment = 2 * self.tick + 1
-                rows = past.rows_at(store.dialect, store.catalog, table, moment, store.db.qualifier)
-            else:
-                continue
-            shadows.append(f"{quote(table.name)} AS NOT MATERIALIZED ({rows})")
-        if not shadows:
+        tables = list(dict.fromkeys(tables))
+        if not tables or (all(map(self.store.has, tables)) and not self.in_past):
             return sql
+        dialect = self.store.dialect
+        aliases = {
+            quote(name): f"entitydb_{name.lower()}"
+            for table in tables
+            for name in past.unnameable_fields(dialect, table)
+        }
+        if aliases:
+            sql = replace_spans(
+                sql, [(*t.span(), aliases[t[0]]) for t in tokens(sql) if t[0] in aliases]
+            )
+        shadows = []
+        for table in tables:
+            names = [quote(table.name), *(quote(column.name) for column in all_columns(table))]
+            name, *columns = (aliases.get(name, name) for name in names)
+            shadows.append(
+                f"{name} ({', '.join(columns)}) AS NOT MATERIALIZED ({self._rows(table)})"
+            )
         query = f"SELECT * FROM ({sql}) AS _query" if sql.startswith("WITH") else sql
         return f"WITH {', '.join(shadows)} {query}"
+
+    def _rows(self, table: Table) -> str:
+        store, own = self.store, self.store.db.qualifier
+        if not store.has(table):
+            return past.no_rows(store.dialect, table)
+        if self.tick is None or not self.in_past:
+            return past.live_rows(table, own)
+        return past.rows_at(store.dialect, store.catalog, table, 2 * self.tick + 1, own)
 
     def rows(self, sql: str, tables: Iterable[Table], params: Params = NO_PARAMS) -> list[Row]:
         with self.reading():

@@ -22,6 +22,8 @@ _CLEAR = "DELETE FROM entitydb_pending WHERE stepping = :s"
 
 @dataclass
 class _Epoch:
+    """What is known of a log's last epoch."""
+
     start: int
     rows: int  # in the log, since `start`
     live: int  # in the table, when last counted

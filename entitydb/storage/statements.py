@@ -18,6 +18,7 @@ from entitydb.storage.displaced import catch_up
 from entitydb.storage.interrupts import interruptible
 from entitydb.storage.past_queries import PastQuery
 from entitydb.storage.reader import Reader
+from entitydb.storage.scratch import Scratch
 from entitydb.storage.store import Store
 
 _READS = {*parsing.QUERIES, "SHOW"}
@@ -90,6 +91,7 @@ def read(reader: Reader, statement: Statement) -> Iterator[Stream]:
             f"This is read-only, and {verb} is not a query. Write with world.execute."
         )
     with reader.reading(savepoint=True):
+        statement = _for_store(store, statement)
         if reader.tick is None or not reader.in_past or statement.verb == "SHOW":
             with store.db.stream(statement.text, statement.params) as rows:
                 yield rows
@@ -107,6 +109,7 @@ def write(store: Store, statement: Statement) -> tuple[Stream, int]:
             "`with world.transaction():`."
         )
     store.save_clock()
+    statement = _for_store(store, statement)
     catch_up(store)
     if statement.verb in ("DROP", "ALTER"):
         result = _redefine(store, statement)
@@ -115,6 +118,12 @@ def write(store: Store, statement: Statement) -> tuple[Stream, int]:
     if statement.verb in _DEFINITIONS:
         catch_up(store)
     return result
+
+
+def _for_store(store: Store, statement: Statement) -> Statement:
+    if isinstance(store, Scratch):
+        return replace(statement, text=store.prepared(statement.text))
+    return statement
 
 
 def _redefine(store: Store, statement: Statement) -> tuple[Stream, int]:

@@ -169,6 +169,7 @@ class Store(Transactional):
             self.create_table(number, table)
 
     def create_table(self, number: int, table: Table) -> None:
+        self.db.editor.free_names([table.name])
         ddl.create(self.db, ddl.live_table(self.dialect, table))
         self.db.editor.created(table.name, table.role)
         for index in ddl.indexes(self.dialect, table, number):

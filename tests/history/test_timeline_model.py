@@ -1,5 +1,6 @@
 """Any mix of writes, steps and time travel leaves the history that a plain-dict model predicts.
 
+A user's own trigger, unique index and view appear along the way.
 ENTITYDB_TEST_EXAMPLES=300 runs more sequences, and a different set for each number.
 """
 
@@ -18,12 +19,15 @@ from hypothesis.stateful import (
 )
 
 from entitydb import App, ChildOf, NotFound, TickError
+from own_sql import is_postgres, schema_of, trigger
 from timeline_game import (
     APP,
     FATAL_DT,
     KINDS,
     SYSTEMS,
+    Badge,
     Breeder,
+    Deaths,
     Diary,
     Health,
     Hit,
@@ -37,11 +41,12 @@ from timeline_game import (
 )
 
 EXAMPLES = int(os.environ.get("ENTITYDB_TEST_EXAMPLES", "3"))
-LOOKING_APP = App(systems=[*SYSTEMS, look_around], setup=populate)
+LOOKING_APP = App(systems=[*SYSTEMS, look_around], components=[Badge, Deaths], setup=populate)
 
 places = st.integers(-2, 9)  # into a sorted list, so the newest is often chosen
 points = st.integers(1, 6)
 steps = st.lists(st.sampled_from([1.0, 0.1, 2.5]), min_size=1, max_size=3)
+own_objects = st.sampled_from(["trigger", "index", "view"])
 values = st.one_of(
     st.builds(Health, points),
     st.builds(Note, st.sampled_from(["", "it's", "é"]), st.booleans()),
@@ -67,12 +72,20 @@ class Timeline(RuleBasedStateMachine):
         self.new_targets, self.client, self.every = new_targets, client, record_every
         self.world, self.now, self.past = None, Model(), {}
         self.kept = {0} if record_every else set()
+        self.own = []  # the user's objects that exist
 
-    @initialize(app=st.sampled_from([APP, LOOKING_APP]), python=st.booleans(), dts=steps)
-    def create(self, app, python, dts):
+    @initialize(
+        app=st.sampled_from([APP, LOOKING_APP]),
+        python=st.booleans(),
+        own=st.lists(own_objects, max_size=3),
+        dts=steps,
+    )
+    def create(self, app, python, own, dts):
         self.app, self.python, self.target = app, python, self.new_targets[0]()
         self.world = app.open(self.target, record_every=self.every, python=python)
         populate(self.now)
+        for kind in own:
+            self.build(kind, outside=False)
         self.step(dts)
 
     def readable(self):
@@ -150,6 +163,42 @@ class Timeline(RuleBasedStateMachine):
             self.run_sql(f"INSERT INTO hit (game_object_id, amount) VALUES ({entity}, 2)", outside)
             now.hits.append((entity, 2))
 
+    @rule(kind=own_objects, outside=st.booleans())
+    def build(self, kind, outside):
+        # A replay can tell when a trigger was made only to within the recorded ticks.
+        unrecorded = self.every and self.now.tick not in self.kept
+        if kind not in self.own and not (kind == "trigger" and unrecorded):
+            self.define(kind, outside)
+            self.own.append(kind)
+            self.now.counting = "trigger" in self.own
+
+    def define(self, kind, outside):
+        count = 'UPDATE "new" SET id = id + 1'
+        statements = {
+            "trigger": trigger(self.target, "mourner", "AFTER DELETE ON health", count),
+            "index": ["CREATE UNIQUE INDEX rank ON json_each (n)"],
+            "view": [f"CREATE VIEW value AS SELECT * FROM {schema_of(self.target)}.health"],
+        }
+        for statement in statements[kind]:
+            self.run_sql(statement, outside)
+
+    @rule(awards=st.lists(st.tuples(places, st.integers(1, 2)), max_size=3), outside=st.booleans())
+    def award(self, awards, outside):
+        """Give badges to entities, taking each from the one that had it."""
+        for place, n in awards:
+            entity = self.entity(place)
+            insert = f"INTO json_each (game_object_id, n) VALUES ({entity}, {n})"
+            if "index" in self.own and not is_postgres(self.target):
+                self.run_sql(f"REPLACE {insert}", outside)
+            else:
+                clash = f"n = {n} OR game_object_id = {entity}"
+                self.run_sql(f"DELETE FROM json_each WHERE {clash}", outside)
+                self.run_sql(f"INSERT {insert}", outside)
+            for holder, badge in list(self.now.tables["badge"].items()):
+                if badge["n"] == n:
+                    self.now.remove(holder, "badge")
+            self.now.add(entity, Badge(n))
+
     @rule(place=st.none() | places, amount=points)
     def emit(self, place, amount):
         address = {} if place is None else {"to": self.entity(place)}
@@ -172,6 +221,7 @@ class Timeline(RuleBasedStateMachine):
 
     def go_back(self, tick):
         self.now = self.past.get(tick, self.now)
+        self.now.counting = "trigger" in self.own
         self.past = {t: model for t, model in self.past.items() if t < tick}
         self.kept = {t for t in self.kept if t <= tick}
 
@@ -196,6 +246,8 @@ class Timeline(RuleBasedStateMachine):
             self.world = parent.fork(self.target, at=tick, seed=new_seed, **options)
             assert parent.checksum() == before
         self.go_back(tick)
+        for kind in self.own:  # a fork holds only the world
+            self.define(kind, outside=False)
         if every and not self.every:
             self.kept = {tick}
         self.every, self.now.seed = every or self.every, new_seed or self.now.seed
@@ -211,6 +263,7 @@ class Timeline(RuleBasedStateMachine):
     @invariant()
     def check_present(self):
         assert contents(self.world) == self.now.contents()
+        assert self.world.resource(Deaths).id == self.now.deaths
 
     def check_history(self):
         world, models = self.world, self.past | {self.now.tick: self.now}
@@ -219,6 +272,10 @@ class Timeline(RuleBasedStateMachine):
             if tick in self.kept:
                 assert contents(world.at(tick)) == model.contents()
                 assert world.at(tick).checksum() == model.checksum
+                assert world.at(tick).resource(Deaths).id == model.deaths
+                if "view" in self.own:
+                    viewed = world.at(tick).sql("SELECT game_object_id, hp FROM value")
+                    assert {entity: {"hp": hp} for entity, hp in viewed} == model.tables["health"]
             else:
                 with pytest.raises(NotFound, match="not kept"):
                     world.at(tick)
@@ -236,7 +293,9 @@ class Timeline(RuleBasedStateMachine):
         for frame in self.world.replay():
             ticks.append(frame.tick)
             assert contents(frame) == models[frame.tick].contents()
-            assert frame.checksum() == models[frame.tick].checksum
+            # An input can hide from the next recorded tick that the trigger had run before it.
+            if frame.tick in self.kept or "trigger" not in self.own:
+                assert frame.checksum() == models[frame.tick].checksum
         assert ticks == list(range(self.readable()[0], self.now.tick + 1))
         assert self.world.verify() is None
 

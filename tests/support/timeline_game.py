@@ -55,6 +55,19 @@ class Totals:
     time: float = 0.0
 
 
+@component(name="json_each")
+class Badge:  # all its names are ones that SQL or entitydb uses too
+    n: int
+    rowid: int = 0
+    true: bool = False
+    value: str = ""
+
+
+@resource(name="new")
+class Deaths:  # only a user's trigger writes it
+    id: int = 0
+
+
 @event
 class Hit:
     amount: int
@@ -115,6 +128,7 @@ KINDS = {
     "pet": Pet,
     "child_of": ChildOf,
     "note": Note,
+    "badge": Badge,
 }
 
 
@@ -124,7 +138,7 @@ def populate(world):
     world.spawn(Pet(world.spawn(Health(200), Diary())))
 
 
-APP = App(systems=SYSTEMS, setup=populate)
+APP = App(systems=SYSTEMS, components=[Badge, Deaths], setup=populate)
 
 
 def contents(world):
@@ -145,6 +159,7 @@ class Model:
         self.alive, self.tables = set(), {name: {} for name in KINDS}
         self.totals = {"lost": 0, "time": 0.0}
         self.hits, self.losses, self.changed = [], [], set()
+        self.deaths, self.counting = 0, False  # whether the user's trigger exists
         self.checksum = None  # as the real world gave it when this tick last stood
 
     def copy(self):
@@ -171,6 +186,7 @@ class Model:
         row = self.tables[name].pop(entity, None)
         if name == "health" and row:
             self.losses.append(row["hp"])
+            self.deaths += self.counting
             self.changed.discard(entity)
 
     def despawn(self, entity):

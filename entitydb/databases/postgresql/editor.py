@@ -7,9 +7,11 @@ from typing import TYPE_CHECKING
 
 import sqlalchemy as sa
 
+from entitydb.databases.base import Database
 from entitydb.databases.editor import Dependent, SchemaEditor, View
 from entitydb.databases.postgresql.dependents import dependents, rights
 from entitydb.databases.postgresql.dialect import PostgreSQLDialect
+from entitydb.databases.postgresql.foreign import PostgreSQLCopier
 from entitydb.databases.postgresql.functions import FUNCTIONS
 from entitydb.databases.postgresql.redefinition import redefinition
 from entitydb.databases.text import quote, quoted
@@ -28,8 +30,9 @@ _COLUMNS = """(
     FROM pg_attribute WHERE attrelid = pg_class.oid AND attnum > 0
 )"""
 _OUR_KEY = """
-SELECT indexrelid FROM pg_index JOIN pg_trigger ON tgrelid = indrelid
-WHERE indexrelid = to_regclass(CAST(:name AS text)) AND indisprimary AND tgname = 'entitydb_lock'
+SELECT indexrelid FROM pg_index JOIN pg_class ON oid = indrelid
+WHERE indexrelid = to_regclass(CAST(:name AS text)) AND indisprimary
+AND relname IN (SELECT CAST(description AS json) ->> 'name' FROM entitydb_type)
 """
 
 
@@ -41,6 +44,9 @@ class PostgreSQLEditor(SchemaEditor):
     @property
     def schema(self) -> str:
         return self.db.schema
+
+    def copier(self, scratch: Database) -> PostgreSQLCopier:
+        return PostgreSQLCopier(self.db, scratch)
 
     def views(self, names: Collection[str]) -> list[View]:
         return [View(*row) for row in self.db.rows(_VIEWS, {"names": list(names)})]

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from entitydb.databases.capture import Capture, Trigger
 from entitydb.databases.sqlite import displacement
 from entitydb.databases.sqlite.triggers import trigger_ddl
-from entitydb.databases.text import folded, quote
+from entitydb.databases.text import folded, quote, quoted
 
 if TYPE_CHECKING:
     from entitydb.databases.sqlite.connection import SQLite
@@ -29,7 +29,6 @@ class SQLiteCapture(Capture):
         self._version, self._tentative = None, False
 
     def forget_triggers(self) -> None:
-        """Note that this connection may have made or dropped a trigger."""
         self._triggered, self._tentative = (None, set()), True
 
     def install(self, triggers: Sequence[Trigger], views: Mapping[str, str]) -> None:
@@ -112,7 +111,9 @@ class SQLiteCapture(Capture):
         return int(version) - self._suspensions
 
     def report_displaced(self, delete: Trigger, rows: str) -> None:
-        self.db.run(f"CREATE TABLE entitydb_missed AS {rows}")
+        columns = self.db.rows(f"PRAGMA table_info({quote(delete.table)})")
+        self.db.run(f"CREATE TABLE entitydb_missed ({quoted(row[1] for row in columns)})")
+        self.db.run(f"INSERT INTO entitydb_missed {rows}")
         late = replace(delete, name="entitydb_missed_delete", table="entitydb_missed")
         for sql in trigger_ddl(self.db.dialect, late).values():
             self.db.run(sql)

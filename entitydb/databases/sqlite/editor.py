@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING
 
 import sqlalchemy as sa
 
+from entitydb.databases.base import Database
 from entitydb.databases.editor import Dependent, SchemaEditor, View
+from entitydb.databases.sqlite.foreign import SQLiteCopier
 from entitydb.databases.sqlite.redefinition import redefinition
 from entitydb.databases.text import folded, quote, tokens
 from entitydb.errors import SQLError
@@ -25,6 +27,9 @@ class SQLiteEditor(SchemaEditor):
     @property
     def schema(self) -> str:
         return "main"
+
+    def copier(self, scratch: Database) -> SQLiteCopier:
+        return SQLiteCopier(self.db, scratch)
 
     def views(self, names: Collection[str]) -> list[View]:
         listed = "SELECT '{0}', name, sql FROM {0}.sqlite_master WHERE type = 'view'"

@@ -1,0 +1,121 @@
+"""Compare a scratch world with a recorded tick, and give it that tick's inputs."""
+
+from collections.abc import Iterator
+from contextlib import closing, nullcontext
+from dataclasses import dataclass
+from typing import Any
+
+from entitydb.databases.base import ID_COLUMN
+from entitydb.databases.batches import batched
+from entitydb.databases.text import quote
+from entitydb.errors import ReplayError
+from entitydb.schema.tables import Column, Table
+from entitydb.storage import writes
+from entitydb.storage.catalog import all_columns
+from entitydb.storage.comparing import Change, changes, mismatches
+from entitydb.storage.copying import load_rows, set_state
+from entitydb.storage.ddl import LOG_ID
+from entitydb.storage.moments import Moment, first_key, portable
+from entitydb.storage.recorder import note_rows
+from entitydb.storage.scratch import Scratch
+
+
+@dataclass(frozen=True)
+class Difference:
+    """Where a replay first left its recording. The other fields read as in `World.diff`."""
+
+    tick: int
+    entity: int | None
+    component: str
+    field: str | None
+    recorded: Any
+    replayed: Any
+
+    def __str__(self) -> str:
+        what = self.component + (f".{self.field}" if self.field else "")
+        whose = "" if self.entity is None else f" of entity {self.entity}"
+        return (
+            f"at tick {self.tick}, {what}{whose} was recorded as {self.recorded!r} "
+            f"but replayed as {self.replayed!r}"
+        )
+
+
+def compare(recorded: Moment, scratch: Scratch, since: int) -> None:
+    """Raise at the lowest entity that differs. Events are compared from the tick `since`."""
+    replayed, found = Moment.now(scratch), list[Change]()
+    for saved in scratch.catalog:
+        table, after = scratch.types.get(saved.name, saved), first_key(2 * since + 2) - 1
+        if not table.public:  # marks and removals follow from the rest
+            continue
+        with closing(recorded.rows(table, after)) as a, closing(replayed.rows(table, after)) as b:
+            pairs = mismatches(table, a, b)
+            if table.role == "resource":  # one that the game gained later has no early value
+                pairs = (pair for pair in pairs if pair[0] is not None)
+            first = next((change for pair in pairs for change in changes(table, *pair)), None)
+        found += [first] if first else []
+    was, now = recorded.state()["next_id"], replayed.state()["next_id"]
+    if not found and was != now:
+        found.append(Change(None, "game_object", "next_id", was, now))
+    if found:
+        difference = Difference(recorded.tick, *min(found, key=lambda change: change.entity or 0))
+        raise ReplayError(
+            f"The replay differs from the recording: {difference}. The rules have changed, or a "
+            "system depends on something other than the world, its Random and its Tick."
+            f"{_other_causes(scratch)}",
+            difference,
+        )
+
+
+def _other_causes(scratch: Scratch) -> str:
+    names = {item.name for item in scratch.foreign if item.acts_unasked} | scratch.tables_copied
+    if not names:
+        return ""
+    return f" Or it depends on something of your own that has changed: {', '.join(sorted(names))}."
+
+
+def apply_inputs(moment: Moment, scratch: Scratch, has_foreign_triggers: bool) -> None:
+    """Copy the rows as they were written. What triggers did then is among them, so skip those."""
+    source, written, capture = moment.store, moment.written(), scratch.db.capture
+    state = Moment.now(scratch).state()  # first: with no triggers, a despawn would free its id
+    scratch.ensure(table for table in source.catalog if table.name not in scratch.catalog.tables)
+    if has_foreign_triggers:
+        skipping = capture.silenced(scratch.triggers([*written, *_sent(moment)]))
+    else:
+        skipping = capture.suspended(scratch.triggers(written)) if written else nullcontext()
+    with skipping:
+        for table in written:
+            _replace_rows(moment, scratch, table)
+        for table in source.catalog.of_role("event"):
+            sent = moment.rows(table, first_key(moment.number) - 1)
+            load_rows(scratch, table.name, all_columns(table), sent)
+    made, now = Moment(source, moment.tick, inputs=False).state(), moment.state()
+    changed = {name: value for name, value in now.items() if value != made[name]}
+    if changed or written:
+        set_state(scratch, moment.tick, state | changed)
+
+
+def _sent(moment: Moment) -> Iterator[Table]:
+    """Yield the event tables that had inputs."""
+    for table in moment.store.catalog.of_role("event"):
+        with closing(moment.rows(table, first_key(moment.number) - 1)) as rows:
+            if next(rows, None):
+                yield table
+
+
+def _replace_rows(moment: Moment, scratch: Scratch, table: Table) -> None:
+    db, inputs = moment.store.db, moment.input_select(table)
+    if table.role == "resource":
+        rows = (row[2:] for row in db.rows(inputs)[:1])
+        scratch.db.run(f"DELETE FROM {quote(table.name)}")
+        load_rows(scratch, table.name, table.columns, portable(table.columns, rows))
+        note_rows(scratch, table, "SELECT 0 AS n", {})
+        return
+    # All go before any comes, as a user's unique index would refuse two that swap a value.
+    for batch in batched(db.scan(f"SELECT {LOG_ID} FROM ({inputs}) AS _inputs")):
+        ids = [entity for (entity,) in batch]
+        writes.remove(scratch, table, ids)
+        listed = f"SELECT value AS n FROM ({scratch.dialect.id_list('ids')}) AS _listed"
+        note_rows(scratch, table, listed, {"ids": scratch.db.pack_ids(ids)})
+    rows = portable([ID_COLUMN, Column("gone", "int"), *table.columns], db.scan(inputs))
+    kept = ((entity, *fields) for entity, gone, *fields in rows if not gone)
+    load_rows(scratch, table.name, all_columns(table), kept)
