@@ -5,7 +5,7 @@ import json
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-from entitydb.databases.base import batched
+from entitydb.databases.batches import batched
 from entitydb.schema.tables import Column, Table
 from entitydb.schema.values import Row, decoder, loader
 from entitydb.storage.catalog import all_columns

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from entitydb.databases.base import BATCH, batched
+from entitydb.databases.batches import BATCH, batched
 from entitydb.databases.text import quoted
 from entitydb.errors import SaveError
 from entitydb.schema.tables import ENTITIES, Column, Table

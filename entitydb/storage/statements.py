@@ -110,7 +110,8 @@ def write(store: Store, statement: Statement) -> tuple[Stream, int]:
         )
     store.save_clock()
     statement = _for_store(store, statement)
-    catch_up(store)
+    if not store.clock.stepping:  # a tick has done so at its start
+        catch_up(store)
     if statement.verb in ("DROP", "ALTER"):
         result = _redefine(store, statement)
     else:

@@ -59,7 +59,7 @@ class Totals:
 class Badge:  # all its names are ones that SQL or entitydb uses too
     n: int
     rowid: int = 0
-    true: bool = False
+    true: int = 0
     value: str = ""
 
 

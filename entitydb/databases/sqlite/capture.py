@@ -106,8 +106,10 @@ class SQLiteCapture(Capture):
         return table in displacement.unique_indexes(self.db)
 
     def schema_stamp(self) -> int | None:
-        with self.db.translating():
+        try:  # each tick asks, and `translating` would cost more than the statement
             (version,) = self.db.raw.execute("PRAGMA schema_version").fetchone()
+        except self.db.driver_errors as error:
+            raise self.db.translate(error) from None
         return int(version) - self._suspensions
 
     def report_displaced(self, delete: Trigger, rows: str) -> None:
