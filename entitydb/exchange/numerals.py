@@ -48,5 +48,5 @@ def read_number(text: str, mark: str | None, whole: bool) -> int | float:
     if part.strip("0"):
         raise InvalidValue(f"{shown(text)} is not a whole number, and the field is an int.")
     if len(digits) > 100:
-        raise InvalidValue(f"{shown(text)} does not fit in 64 bits.")
+        raise InvalidValue(f"{shown(text)} does not fit in 64 bits with a sign.")
     return int(digits)

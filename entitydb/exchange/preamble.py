@@ -75,6 +75,7 @@ def read_header(given: dict[str, Any]) -> Header:
             "Upgrade entitydb."
         )
     _check_keys(given, _CLOCK, "the first line", *_CLOCK)
+    storable_text(json.dumps(given, ensure_ascii=False), "This line")
     if found != FORMAT:
         raise InvalidValue(f"No snapshot has format {shown(found)}. Write {FORMAT}.")
     if whole_number(given["tick"], "tick", 0) > _LAST_TICK:
@@ -176,5 +177,8 @@ def _check_column(table: Table, column: Column) -> None:
         raise InvalidValue(f"{what}: on_despawn must be 'remove' or 'cascade'.")
     check_reference(what, table.role, column)
     if (default := column.default) is not None:
-        value = parse_json(default) if column.is_json and type(default) is str else default
+        if column.is_json and type(default) is not str:
+            empty = '"[]"' if column.kind == "list" else '"{}"'
+            raise InvalidValue(f"The default of {what} must be JSON in quotes, such as {empty}.")
+        value = parse_json(str(default)) if column.is_json else default
         to_stored(column, value, f"The default of {table.name}")

@@ -71,7 +71,8 @@ class TextFile:
 
     def _detected(self) -> str:
         """Judge by the first part that is not plain ASCII, which may be the last row."""
-        encoding = encoding_of(b"".join(islice(dropwhile(_is_plain, self._chunks()), 2)))
+        telling = dropwhile(_is_plain, self._chunks())
+        encoding = encoding_of(b"".join(islice(telling, 2)))  # two, as one may split a character
         if encoding == WESTERN and any(map(_NOT_WESTERN.search, self._chunks())):
             return "utf-8"  # so that `lines` names the first line that is not
         return encoding
