@@ -7,7 +7,9 @@ import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from decimal import Decimal
 from enum import Enum
-from itertools import chain, islice
+from itertools import chain
+
+from entitydb.databases.batches import batched
 
 Rows = Iterable[Sequence[object]]
 
@@ -48,8 +50,8 @@ def table_lines(columns: Sequence[str], rows: Rows) -> Iterator[str]:
             padded.append(gap + text if right else text + gap)
         return "  ".join(padded).rstrip() + "\n"
 
-    rest = iter(rows)
-    first = list(islice(rest, _ROWS_THAT_SET_WIDTHS))
+    rest = map(tuple, rows)
+    first = next(batched(rest, _ROWS_THAT_SET_WIDTHS), [])
     head = [cells(row) for row in [columns, *first]]
     widths = [max(map(cell_len, texts)) for texts in zip(*head, strict=True)]
     numeric = [any(_is_number(row[i]) for row in first) for i in range(len(columns))]

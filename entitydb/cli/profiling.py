@@ -46,8 +46,12 @@ def explained_on(app: App, save: str, system: str | None) -> str:
     with open_unchanged(app, save) as world:  # which checks that the code matches
         rules = world._rules().rules
     chosen = rules if system is None else [find_rule(rules, system)]
-    # A plan needs temporary tables, which a read-only connection cannot make.
-    with closing(open_existing(save, writable=True)) as store:
+    # A plan needs temporary tables, which a read-only connection cannot make. Behind a
+    # pooler they last for one transaction.
+    with (
+        closing(open_existing(save, writable=True)) as store,
+        store.transaction(write=True, bare=True),
+    ):
         for rule in chosen:
             lacking = [table.name for table in rule.tables if not store.has(table)]
             if lacking and not rule.system.draws:

@@ -7,8 +7,6 @@ from abc import ABC, abstractmethod
 from contextlib import closing
 from pathlib import Path
 
-import sqlalchemy as sa
-
 from entitydb.databases import Target, database_for
 from entitydb.databases.base import Server
 from entitydb.errors import InvalidValue, SaveError
@@ -18,6 +16,8 @@ _PREFIX_BYTES = 40
 
 
 class Place(ABC):
+    """The target of a sweep, which has a save for each run."""
+
     label: str  # fit to show: it holds no password
 
     @abstractmethod
@@ -45,6 +45,8 @@ class Place(ABC):
 
 
 class Folder(Place):
+    """SQLite files in one folder."""
+
     def __init__(self, path: str) -> None:
         if not path or path == ":memory:" or "://" in path:
             raise InvalidValue(
@@ -86,11 +88,13 @@ class Folder(Place):
 
 
 class Schemas(Place):
+    """Schemas of one database, whose names share a prefix."""
+
     def __init__(self, server: type[Server], url: str) -> None:
         with closing(server(url, "read")) as db:  # which also refuses a malformed URL
             self.label = db.label
-        self._server, self._url = server, sa.make_url(url)
-        prefix = str(self._url.query.get("schema", "sweep"))
+        self._server, self._url = server, url
+        prefix = server.schema_in(url) or "sweep"
         if len(prefix.encode()) > _PREFIX_BYTES or prefix.startswith(server.reserved_prefix):
             raise InvalidValue(
                 f"The schema in {self.label} starts the name of each run's, so it must be at most "
@@ -103,7 +107,7 @@ class Schemas(Place):
         return self._prefix + run.name(self._server.schema_bytes - len(self._prefix.encode()))
 
     def target(self, save: str) -> str:
-        return self._url.update_query_dict({"schema": save}).render_as_string(hide_password=False)
+        return self._server.with_schema(self._url, save)
 
     def saves(self) -> list[str]:
         with closing(self._server(self.target(self._prefix), "read")) as db:
