@@ -8,7 +8,7 @@ from contextlib import contextmanager, redirect_stdout
 
 import click
 
-from entitydb.cli.formats import FORMATS
+from entitydb.cli.formats import FORMATS, printable
 from entitydb.cli.options import COUNT, FORMAT
 from entitydb.schema.display import counted
 from entitydb.schema.values import shown
@@ -98,6 +98,8 @@ def sweep(
             table, tally = carry_out(plan, running)
     sys.stdout.writelines(FORMATS[style](table.columns, table))
     sys.stdout.flush()
+    if tally.doubt:
+        click.echo(f"Warning: {printable(tally.doubt)}", err=True)
     counts = {"ran": tally.done - tally.reused - tally.failed}
     counts |= {"reused": tally.reused, "failed": tally.failed}
     told = ", ".join(f"{count:,} {what}" for what, count in counts.items() if count)

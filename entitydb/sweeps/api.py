@@ -40,6 +40,8 @@ def sweep(
     with executing(executor, workers) as running:
         plan = make_plan(Game(game), target, ticks, seeds, settings or {}, measures, record_every)
         table, tally = carry_out(plan, running)
+    if tally.doubt:
+        warnings.warn(tally.doubt, RuntimeWarning, stacklevel=2)
     if tally.failed:
         warnings.warn(
             f"{tally.failed:,} of {counted(tally.total, 'run')} failed; the column 'error' says "

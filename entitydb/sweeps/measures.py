@@ -16,6 +16,8 @@ KEY = "tick"  # the one column that measures may share
 
 @dataclass(frozen=True)
 class Measure:
+    """A query that the database has accepted, and the names of its columns."""
+
     sql: str
     names: tuple[str, ...]
 
@@ -49,8 +51,12 @@ def describe(world: World, sql: str) -> Measure:
         cause = re.sub(r"Pass \w+=\.\.\.$", "Write the value into the query.", str(error))
         lacks = "no such table" in cause or ("relation" in cause and "does not exist" in cause)
         known = ", ".join(sorted(table.name for table in world._store.catalog if table.public))
-        hint = f" The tables are {known}. List a type that appears later in App(components=...)."
-        raise SQLError(f"The measure {_quoted(sql)} cannot run. {cause}{hint * lacks}") from None
+        if lacks:
+            cause += (
+                f" The tables are {known}. List a type that appears later in App(components=...). "
+                "That changes the game, so earlier runs cannot be reused."
+            )
+        raise SQLError(f"The measure {_quoted(sql)} cannot run. {cause}") from None
 
 
 def headings(measures: Sequence[Measure], taken: Iterable[str] = ()) -> list[str]:
@@ -63,8 +69,9 @@ def headings(measures: Sequence[Measure], taken: Iterable[str] = ()) -> list[str
                     f"The measure {measure} gives a column {name!r}, and the table already has "
                     "one. Rename it with AS."
                 )
-            names += [name] * (name != KEY)
-    return [KEY] * any(KEY in measure.names for measure in measures) + names
+            if name != KEY:
+                names.append(name)
+    return [KEY, *names] if any(KEY in measure.names for measure in measures) else names
 
 
 def take(world: World, measures: Sequence[Measure]) -> list[Row]:

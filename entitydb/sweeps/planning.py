@@ -21,6 +21,8 @@ _MOST_TRIED = 20
 
 @dataclass(frozen=True)
 class Plan:
+    """A sweep that has passed its checks."""
+
     game: Game
     place: Place
     ticks: int

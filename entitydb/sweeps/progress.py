@@ -2,15 +2,18 @@
 
 import sys
 import time
-from datetime import timedelta
 
-from entitydb.schema.display import clipped, counted
+from rich import progress
+from rich.console import Console
+
+from entitydb.schema.display import clipped
 from entitydb.schema.notebook import namespace
 from entitydb.sweeps.grid import Run
 from entitydb.sweeps.running import Outcome
 
 _MOST_FAILURES_SHOWN = 10
-_BAR = 20
+_REDRAW_SECONDS, _LOG_SECONDS = 0.2, 30
+_ESTIMATE_SECONDS = 24 * 3600  # how far back the pace is judged from; one run may take hours
 
 
 class Tally:
@@ -20,10 +23,12 @@ class Tally:
         self.total = total
         self.done = self.reused = self.failed = 0
         self.first_error: str | None = None
+        self.doubt: str | None = None
         self._live = sys.stderr.isatty() or bool(namespace())
         self._started = self._drawn = time.monotonic()
-        self._width = 0
         self._traced = False
+        self._bar = _bar(self._live)
+        self._task = self._bar.add_task("", total=total)
 
     @property
     def seconds(self) -> float:
@@ -31,36 +36,56 @@ class Tally:
 
     def count(self, run: Run, outcome: Outcome) -> None:
         self.done += 1
-        self.reused += outcome.reused
-        if outcome.error is None:
-            return
+        self.doubt = self.doubt or outcome.doubt
+        if outcome.reused:
+            self.reused += 1
+            self._bar.tasks[0].completed += 1  # not `advance`, as it says nothing of the pace
+        else:
+            self._bar.advance(self._task)
+        if outcome.error is not None:
+            self._fail(run, outcome)
+
+    def _fail(self, run: Run, outcome: Outcome) -> None:
         self.failed += 1
         self.first_error = self.first_error or outcome.error
+        self._bar.update(self._task, description=f" ({self.failed:,} failed)")
         if self.failed <= _MOST_FAILURES_SHOWN:
-            self.erase()
             lines = [f"The run {run} failed. {outcome.error}"]
             if outcome.trace and not self._traced:
                 lines, self._traced = [*outcome.trace.splitlines(), *lines], True
-            print(*(clipped(line, 2000) for line in lines), sep="\n", file=sys.stderr)
+            self._bar.console.out(*(clipped(line, 2000) for line in lines), sep="\n")
 
     def draw(self) -> None:
-        if time.monotonic() - self._drawn < (0.2 if self._live else 30):
+        if time.monotonic() - self._drawn < (_REDRAW_SECONDS if self._live else _LOG_SECONDS):
             return
         self._drawn = time.monotonic()
-        line = f"{self.done:,} of {counted(self.total, 'run')}"
-        line += f" ({self.failed:,} failed)" * bool(self.failed) + f" in {_span(self.seconds)}"
-        if made := self.done - self.reused:
-            line += f", {_span(self.seconds / made * (self.total - self.done))} left"
         if self._live:
-            line = f"[{'#' * (_BAR * self.done // self.total):<{_BAR}}] {line}".ljust(self._width)
-            self._width = len(line)
-        print("\r" * self._live + line, end="" if self._live else "\n", file=sys.stderr, flush=True)
+            self._bar.start()  # only now, so that a quick sweep shows none
+            self._bar.refresh()
+        else:
+            self._bar.console.print(self._bar)
 
     def erase(self) -> None:
-        if self._width:
-            print(f"\r{' ' * self._width}\r", end="", file=sys.stderr, flush=True)
-            self._width = 0
+        self._bar.live.stop()
 
 
-def _span(seconds: float) -> str:
-    return str(timedelta(seconds=round(seconds)))
+def _bar(live: bool) -> progress.Progress:
+    columns: list[str | progress.ProgressColumn] = [
+        "{task.completed:,} of {task.total:,} runs{task.description} in",
+        progress.TimeElapsedColumn(),
+        "with",
+        progress.TimeRemainingColumn(),
+        "left",
+    ]
+    if live:
+        columns.insert(0, progress.BarColumn(20))
+    return progress.Progress(
+        *columns,
+        # Rich's own display for Jupyter needs ipywidgets. A notebook can redraw a line of text.
+        console=Console(stderr=True, force_terminal=live, force_jupyter=False, highlight=False),
+        transient=True,
+        auto_refresh=False,
+        redirect_stdout=False,
+        redirect_stderr=False,
+        speed_estimate_period=_ESTIMATE_SECONDS,
+    )

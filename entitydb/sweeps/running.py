@@ -4,11 +4,10 @@ It is safe to do again at any time, even while another worker is at the same run
 """
 
 import copy
-import json
 import random
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from entitydb.app import App
 from entitydb.errors import (
@@ -25,7 +24,7 @@ from entitydb.runtime.tracebacks import game_traceback
 from entitydb.schema.notebook import latest
 from entitydb.schema.values import Row
 from entitydb.sweeps.cluster import cancellation
-from entitydb.sweeps.fingerprint import Fingerprint, changed
+from entitydb.sweeps.fingerprint import Fingerprint, listed
 from entitydb.sweeps.grid import Run
 from entitydb.sweeps.measures import Measure, take
 from entitydb.sweeps.places import Place
@@ -52,8 +51,11 @@ class Job:
 
 @dataclass(frozen=True)
 class Outcome:
+    """What a worker reports of a run."""
+
     rows: list[Row] = field(default_factory=list)
     reused: bool = False  # the world needed no work
+    doubt: str | None = None  # why the rows may be those of another version of the game
     error: str | None = None
     trace: str = ""  # of an exception in the game's own Python
     fatal: type[EntityDBError] | None = None  # what to raise, as the other runs would fail alike
@@ -71,11 +73,18 @@ def perform(job: Job, run: Run) -> Outcome:
         return Outcome(error=message, fatal=EntityDBError)
     cancelled = cancellation()
     try:
-        return _Attempts(job, run, game.app, lambda: game.ended.is_set() or cancelled()).persist()
+        attempts = _Attempts(job, run, game.app, lambda: game.ended.is_set() or cancelled())
+        outcome = attempts.persist()
     except Unreachable as error:
         return Outcome(error=f"A worker failed. {error}", fatal=SaveError)
     except (Exception, SystemExit) as error:
         return Outcome(error=_told(error), trace=game_traceback(error))
+    if game.doubts and not outcome.doubt:
+        doubt = (
+            f"A worker's copy of the game may differ from the sweep's, in {listed(game.doubts)}."
+        )
+        return replace(outcome, doubt=doubt)
+    return outcome
 
 
 def with_setup(app: App, setup: Callable[[World], object] | None) -> App:
@@ -84,26 +93,32 @@ def with_setup(app: App, setup: Callable[[World], object] | None) -> App:
     return twin
 
 
-def check_game(world: World, fingerprint: Fingerprint, label: str) -> None:
+def check_game(world: World, fingerprint: Fingerprint, label: str) -> list[str]:
+    """Refuse a world that another game made. Name what cannot be shown to be the same."""
     with world.transaction():
         db = world._store.db
         noted = _MARK in db.relations() and db.scalar(f"SELECT game FROM {_MARK}")
     if not noted:
         raise InvalidValue(f"{db.label} has a run's name, but no sweep made it. Move it away.")
-    if parts := changed(json.loads(noted), fingerprint):
+    old = Fingerprint.from_json(noted)
+    if parts := fingerprint.changes_since(old):
         raise InvalidValue(
-            f"The game has changed since it made {label}, in {parts}. Old and new runs must not be "
-            "mixed: sweep into another folder or schema, or delete the old runs."
+            f"The game has changed since it made {label}, in {listed(parts)}. Old and new runs "
+            "must not be mixed: sweep into another folder or schema, or delete the old runs."
         )
+    return fingerprint.doubts_since(old)
 
 
 class _Attempts:
+    """One run, tried until it is measured, fails for good, or is no longer wanted."""
+
     def __init__(self, job: Job, run: Run, app: App, unwanted: Callable[[], bool]) -> None:
         self._job, self._run, self._app, self._unwanted = job, run, app, unwanted
         self._save = job.place.save(run)
         self._target = job.place.target(self._save)
         self._seen = -1  # the world's tick, when last looked at
         self._worked = False
+        self._doubt: str | None = None
 
     def persist(self) -> Outcome:
         """Outlast a rival stepper, a lost connection, and a server with none to spare."""
@@ -113,7 +128,7 @@ class _Attempts:
             before = self._seen
             try:
                 if (rows := self._measure()) is not None:
-                    return Outcome(rows, reused=not self._worked)
+                    return Outcome(rows, reused=not self._worked, doubt=self._doubt)
                 if contested and self._seen > before:  # a rival is at it: wait until it stops
                     failures = 0
                     time.sleep(_PAUSE_SECONDS * (1 + random.random()))
@@ -137,7 +152,13 @@ class _Attempts:
         except NoSave:
             return None
         with world, world.transaction():
-            check_game(world, job.parcel.fingerprint, self._save)
+            doubts = check_game(world, job.parcel.fingerprint, self._save)
+            if doubts and not self._worked:
+                self._doubt = (
+                    f"Earlier runs in {job.place.label} were reused, but a change in "
+                    f"{listed(doubts)} cannot be ruled out. If there was one, sweep into another "
+                    "folder or schema, or delete the old runs."
+                )
             self._seen = world.tick
             if world.tick <= job.ticks:
                 return take(world, job.measures) if world.tick == job.ticks else None
@@ -169,7 +190,7 @@ class _Attempts:
         """Runs in the transaction that creates the world, so that none lacks its mark."""
         db = world._store.db
         db.run(f"CREATE TABLE {_MARK} (game TEXT NOT NULL)")
-        db.run(f"INSERT INTO {_MARK} VALUES (:g)", {"g": json.dumps(self._job.parcel.fingerprint)})
+        db.run(f"INSERT INTO {_MARK} VALUES (:g)", {"g": self._job.parcel.fingerprint.to_json()})
         if setup := latest(self._app._setup):
             setup(world)
 

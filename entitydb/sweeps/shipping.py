@@ -31,7 +31,7 @@ from entitydb.schema.components import declared
 from entitydb.schema.notebook import latest
 from entitydb.schema.tables import Table
 from entitydb.schema.values import shown
-from entitydb.sweeps.fingerprint import Fingerprint, changed, fingerprint
+from entitydb.sweeps.fingerprint import Fingerprint, fingerprint, listed
 
 _LOADING = ContextVar("loading", default=False)
 _LOCK = threading.Lock()
@@ -41,7 +41,10 @@ _KEPT = 4  # games, in a worker that serves one sweep after another
 
 @dataclass(frozen=True)
 class Loaded:
+    """A game in a worker. `ended` is set once its sweep is over, if that runs in this process."""
+
     app: App
+    doubts: list[str] = field(default_factory=list)  # what may differ from the sweep's own game
     ended: threading.Event = field(default_factory=threading.Event)
 
 
@@ -52,6 +55,8 @@ _RECEIVED: dict[str, Loaded] = {}
 
 @dataclass(frozen=True, repr=False)
 class Parcel:
+    """A game on its way to a worker."""
+
     token: str
     contents: Code | bytes | str  # text says why the app could not be packed
     fingerprint: Fingerprint
@@ -62,7 +67,7 @@ class Parcel:
             return own
         with _LOCK:
             if self.token not in _RECEIVED:
-                _RECEIVED[self.token] = Loaded(self._load())
+                _RECEIVED[self.token] = self._load()
                 for token in list(_RECEIVED)[:-_KEPT]:
                     del _RECEIVED[token]
             return _RECEIVED[self.token]
@@ -75,23 +80,26 @@ class Parcel:
             )
         return contents
 
-    def _load(self) -> App:
+    def _load(self) -> Loaded:
         contents, worker = self.check_packed(), f"The worker on {socket.gethostname()}"
         try:
             with _loading():
                 app = run_game(contents) if isinstance(contents, Code) else _unpickle(contents)
+                found = fingerprint(app)
         except (ImportError, NotFound) as error:
             cause = str(error).partition(". ")[0].rstrip(".")
             raise NotFound(
                 f"{worker} cannot load the game: {cause}. Only the game's own file is sent, so "
                 "install the modules that it imports on every worker."
             ) from None
-        if parts := changed(self.fingerprint, fingerprint(app)):
+        if parts := found.changes_since(self.fingerprint):
             raise InvalidValue(
-                f"{worker} has another version of the game, with a change in {parts}. Give it the "
-                "same modules and restart it. No module-level value may vary between processes."
+                f"{worker} has another version of the game, with a change in {listed(parts)}. Give "
+                "it the same modules and restart it. No module-level value may vary between "
+                "processes: seed any that is drawn at random, and use "
+                "executor=ThreadPoolExecutor() if you change one after its module is imported."
             )
-        return app
+        return Loaded(app, found.unlike(self.fingerprint))
 
 
 class Game:
@@ -105,18 +113,19 @@ class Game:
             )
         if not isinstance(game, App | str | os.PathLike):
             raise InvalidValue(f"A game is an App, a path or module:app, not {shown(game)}.")
-        self._code = None
-        if not isinstance(game, App):
-            self._code = find_game(os.fspath(game))
-            with _loading():
-                game = run_game(self._code)
+        code = None
+        with _loading():
+            if not isinstance(game, App):
+                code = find_game(os.fspath(game))
+                game = run_game(code)
+            self.fingerprint = fingerprint(game)
         self.app = game
-        self.fingerprint = fingerprint(game)
+        self._packed = code or _pickle(game)  # before any `setup` can change what it reads
 
     @contextmanager
     def parcel(self) -> Iterator[Parcel]:
         """Pack the game. Until the block ends, threads of this process use the app itself."""
-        parcel = Parcel(uuid.uuid4().hex, self._code or _pickle(self.app), self.fingerprint)
+        parcel = Parcel(uuid.uuid4().hex, self._packed, self.fingerprint)
         _OWN[parcel.token] = Loaded(self.app)
         try:
             yield parcel
@@ -134,6 +143,8 @@ def _loading() -> Iterator[None]:
 
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    """Pickles an app's systems and types, and notes the files that their code comes from."""
+
     def __init__(self, file: io.BytesIO) -> None:
         super().__init__(file)
         self.files: set[str] = set()
