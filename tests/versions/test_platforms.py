@@ -1,21 +1,13 @@
 """The library loads, and the tests start, on a system that is not POSIX."""
 
-import ast
+import re
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
-NOT_ON_WINDOWS = {"curses", "fcntl", "grp", "pty", "pwd", "resource", "termios", "tty"}
-
-
-def imported_on_loading(path):
-    for statement in ast.parse(path.read_bytes()).body:
-        if isinstance(statement, ast.Import):
-            yield from (alias.name for alias in statement.names)
-        elif isinstance(statement, ast.ImportFrom):
-            yield statement.module
+POSIX_IMPORT = re.compile(r"^(import|from) (curses|fcntl|grp|pty|pwd|resource|termios|tty)\b", re.M)
 
 
 def test_no_file_needs_a_module_that_windows_lacks_in_order_to_load():
     folders = ["benchmarks", "entitydb", "examples", "migrations", "tests"]
     files = [path for folder in folders for path in (ROOT / folder).rglob("*.py")]
-    assert [path for path in files if NOT_ON_WINDOWS & set(imported_on_loading(path))] == []
+    assert [path for path in files if POSIX_IMPORT.search(path.read_text("utf-8"))] == []
