@@ -11,6 +11,7 @@ import importlib.util
 import inspect
 import itertools
 import math
+import operator
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -49,7 +50,7 @@ class Watch(ast.NodeTransformer):
 
     def __init__(self, module):
         self.notes = []
-        self.names = {"_result": self.result, "_operate": self.operate}
+        self.names = {"_result": self.result, "_operate": self.operate, "sum": self.sum}
         tree = self.visit(ast.parse(Path(module.__file__).read_text(encoding="utf-8")))
         exec(compile(ast.fix_missing_locations(tree), "<watched>", "exec"), self.names)
 
@@ -69,6 +70,16 @@ class Watch(ast.NodeTransformer):
         if name in ("Add", "Sub") and infinite == [True, False, False]:
             self.notes.append(Verdict.UNPROMISED)
         return self.result(value)
+
+    def sum(self, terms, start=0):
+        """Add from left to right, as compiled code does. From 3.12 Python's `sum` compensates."""
+        total, seen = start, []
+        for term in terms:
+            total = self.operate("Add", operator.add, total, term)
+            seen.append(term)
+        if repr(total) != repr(sum(seen, start)):
+            self.notes.append(Verdict.UNPROMISED)
+        return total
 
     def visit_BinOp(self, node):
         self.generic_visit(node)

@@ -15,7 +15,9 @@ from subset_types import FIELD_OF, TAME, WILD
 KINDS = tuple(FIELD_OF)
 HOLE = re.compile(r"\{(\w+\??)\}")
 ORDERINGS = ("<", "<=", ">", ">=", "==", "!=")
-MODULE_VALUES = 'LIMIT = 4\nRATE = 0.75\nWORD = "b"\nSTEPS = (2, -3, 5)\n'
+MODULE_VALUES = """from subset_classes import *
+LIMIT, RATE, WORD, STEPS = 4, 0.75, "b", (2, -3, 5)
+"""
 LATER_MODULE_VALUES = {"LIMIT": -9, "RATE": 1e-3, "WORD": "it's"}
 
 CONSTANTS = {
@@ -64,6 +66,43 @@ FORMS = {
 for _kind in KINDS:
     FORMS[_kind].append(f"({{{_kind}}} if {{test}} else {{{_kind}}})")
 
+# Python's data model: classes with rules of their own, the kinds of sequence, and iterators.
+# NumPy's numbers are converted, as their own arithmetic neither raises nor grows.
+FORMS["bool"] += [
+    *("({coin} == {coin})", "({coin} != {coin})", "({coin} in ({coin}, {coin}))"),
+    *("({items} == {items})", "({items} != {items})", "({int} in {items})", "bool({items})"),
+    *("([{int}, {float}] < [{int}, {number}])", "(({int}, {str}) >= Pair({int}, {str}))"),
+    *("any(a < b for a, b in {pairs})", "all(a != {int} for a, _ in {pairs})"),
+    *("(Size({int}) == Size({int}))", "(Contrary({int}) != Contrary({int}))"),
+    *("(Ranked({int}, {int}) == ({int}, 0))", "({str} == LABEL)", "bool(NP_FALSE or {bool})"),
+]
+FORMS["int"] += [
+    *("len({items})", "sum({ordered})", "max({ordered}, default={int})"),
+    *("sum(a * b for a, b in {pairs})", "sum(n for n in {ordered} if n > {int})"),
+    *("Gauge(level={int}).level", "EvenGauge(level={int} % 7).level", "Meter({int}).level"),
+    *("Scaled({int}, {int} % 9).twice", "Size({int}).value", "BONUS[{Mood}]", "int(NP_GRID[1, 2])"),
+]
+FORMS["float"] += [
+    *("sum(({float}, {float}, {float}))", "sum(({float}, {float}), {float})", "({float} * THIRD)"),
+    "sum((a * b for a in ({float}, 0.1) if {test} for b in (0.7, {float})), 0.0)",
+    "sum(float(w) * {float} for w in NP_ROW)",
+]
+# Kinds that no variable holds, and so have only forms.
+COMPOUNDS = {
+    "coin": ["Coin({int})", "Coin({int})", "Token({int}, {int})", "Unique({int})", "{int?}"],
+    "items": ["{ordered}", "{ordered}", "{{int}, {int}}"],
+    "ordered": [
+        *("({int},)", "({int}, {int})", "[{int}]", "[{int}, {int}]", "Pair({int}, {int})"),
+        *("list({fixed})", "tuple({fixed})", "{fixed}[:1]", "range(2)", "LISTED", "STEPS"),
+        "({fixed} if {bool} else {fixed})",
+    ],
+    "pairs": [
+        *("zip({fixed}, {fixed})", "zip({fixed}, {fixed}, strict=True)"),
+        *("enumerate({fixed})", "enumerate({fixed}, 2)"),
+    ],
+    "fixed": ["({int}, {int})", "[{int}, {int}]", "range(2)", "LISTED", "STEPS"],
+}
+
 # A kind that stands for any one of several.
 UNIONS = {
     "number": ["int", "float"],
@@ -100,7 +139,14 @@ STATS = Parameter(
         "int": ["s.halves()[0]"],
         "float": ["s.halves()[1]"],
     },
-    statements=("s.rest({int})", "s.j, s.y = s.halves()", "s.i, s.j = s.j, s.i"),
+    statements=(
+        *("s.rest({int})", "s.j, s.y = s.halves()", "s.i, s.j = s.j, s.i"),
+        "head, *rest = {fixed}\ns.flag = rest == {items}",
+        "xs = {fixed}\nlate = (x - s.j for x in xs)\nxs, s.j = (), {int}\ns.i = sum(late)",
+        "pairs = {pairs}\nfor p, q in pairs:\n    if p > q:\n        return\n    s.j = q",
+        "gauge = Gauge()\nif {test}:\n    gauge.level = {int}\ns.i, s.j = gauge.level, gauge.sets",
+        "kept = {int}\nmatch {int}, {int}:\n    case kept, 2:\n        pass\ns.j = kept",
+    ),
 )
 PARAMETERS = [
     Parameter(
@@ -210,6 +256,8 @@ class Writer:
     def expression(self, kind, scope, depth):
         if kind in UNIONS:
             return self.expression(self.pick(UNIONS[kind]), scope, depth)
+        if kind in COMPOUNDS:
+            return self.fill(self.pick(COMPOUNDS[kind]), scope, depth - 1)
         variables = scope.targets.get(kind, []) * 2 + scope.leaves.get(kind, [])
         if kind == "entity?":
             return self.pick(variables or ["None"])
