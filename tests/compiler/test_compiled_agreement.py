@@ -19,6 +19,8 @@ pytestmark = pytest.mark.filterwarnings("ignore::SyntaxWarning")  # for `1 is No
 
 
 def check_generated_systems(directory, new_target, python):
+    target = new_target()
+
     @seed(EXAMPLES)
     @settings(max_examples=EXAMPLES)
     @given(source=programs(), rows_seed=st.integers(0, 2**16))
@@ -26,7 +28,7 @@ def check_generated_systems(directory, new_target, python):
         note(source)
         try:
             module, rows = load(directory, source), sample_rows(rows_seed, 15)
-            trial = Trial(module, new_target(), python, rows, may_fold=True)
+            trial = Trial(module, target, python, rows, may_fold=True, undo=True)
         except CompileError as error:
             # Constants alone can multiply past 64 bits, which is refused when the app is built.
             assume("does not fit in 64 bits" not in str(error))

@@ -4,11 +4,10 @@ Nothing here calls the library's executors, so it is an independent statement of
 """
 
 import ast
-import copy
+import contextlib
 import dataclasses
 import enum
 import importlib.util
-import inspect
 import itertools
 import math
 import operator
@@ -101,6 +100,19 @@ class Watch(ast.NodeTransformer):
         return node
 
 
+def clone(value, **changes):
+    """A copy of a component whose fields are all immutable, made quickly."""
+    if isinstance(value, enum.Enum):
+        return value
+    made = object.__new__(type(value))
+    vars(made).update(vars(value), **changes)
+    return made
+
+
+def clone_row(row):
+    return {kind: clone(value) for kind, value in row.items()}
+
+
 def stored(value):
     """A copy of a component as a save would hold it. Raises for what no save can hold."""
     if isinstance(value, enum.Enum):
@@ -118,7 +130,11 @@ def stored(value):
             changes[field.name] = int(item)
         if type(item) is int and not INT_MIN <= item <= INT_MAX:
             raise ValueError(f"{field.name} is {item}")
-    return dataclasses.replace(value, **changes)
+    return clone(value, **changes)
+
+
+def parameters(rule):
+    return rule.__code__.co_varnames[: rule.__code__.co_argcount]
 
 
 class PlainCommands:
@@ -147,12 +163,12 @@ class PlainWorld:
         self.tick, self.time = tick, time
 
     def matching(self, rule):
-        wanted = {Stats, *([Maybe] if "m" in inspect.signature(rule).parameters else [])}
+        wanted = {Stats, *([Maybe] if "m" in parameters(rule) else [])}
         return [id for id, row in self.entities.items() if wanted <= row.keys()]
 
     def call(self, rule, id):
         """The entity's components after `rule` and the commands it gave. Changes nothing."""
-        row, commands = copy.deepcopy(self.entities[id]), PlainCommands()
+        row, commands = clone_row(self.entities[id]), PlainCommands()
         arguments = {
             "s": row[Stats],
             "m": row.get(Maybe),
@@ -163,7 +179,7 @@ class PlainWorld:
             "rng": ReferenceRandom(SEED, self.tick + 1, "rule", id),
             "cmd": commands,
         }
-        rule(*(arguments[name] for name in inspect.signature(rule).parameters))
+        rule(*(arguments[name] for name in parameters(rule)))
         return {kind: stored(value) for kind, value in row.items()}, commands.calls
 
     def fails(self, rule, id):
@@ -216,29 +232,48 @@ def described(value):
 
 
 def assert_same(world, plain, before):
+    def where(id):
+        return f"tick {plain.tick}, entity {id}, which was {before.get(id)}"
+
     actual = {id: {} for (id,) in world.query(Entity)}
     for kind in COMPONENTS:
         for id, value in world.query(Entity, kind) if kind is not Active else ():
             actual[id][kind] = value
     assert (world.tick, list(actual)) == (plain.tick, list(plain.entities))
     for id, row in plain.entities.items():
-        where = f"tick {plain.tick}, entity {id}, which was {before.get(id)}"
         got = {kind: described(value) for kind, value in actual[id].items()}
-        assert got == {kind: described(value) for kind, value in row.items()}, where
+        assert got == {kind: described(value) for kind, value in row.items()}, where(id)
         if Stats in row:
             expected = pytest.approx(row[Stats].rough, rel=1e-12, abs=1e-300)
-            assert actual[id][Stats].rough == expected, where
+            assert actual[id][Stats].rough == expected, where(id)
+
+
+class Undo(Exception):
+    """Ends a transaction without its writes."""
+
+
+@contextlib.contextmanager
+def rolled_back(world):
+    with contextlib.suppress(Undo), world.transaction():
+        yield
+        raise Undo
 
 
 class Trial:
-    """One module's `rule` in one real world, checked tick by tick against plain Python."""
+    """One module's `rule` in one real world, checked tick by tick against plain Python.
 
-    def __init__(self, module, target, python, rows, may_fold=False):
+    With `undo`, all of it is rolled back, so that the next trial need not create a save.
+    """
+
+    def __init__(self, module, target, python, rows, may_fold=False, undo=False):
         self.may_fold = may_fold
         self.module, self.python, self.watch = module, python, Watch(module)
         rule = system(having=[Active])(module.rule)
         app = App(systems=[rule], components=COMPONENTS, resources=[Weather()], dt=DT)
-        self.world = app.open(target, seed=SEED, python=python)
+        self.exits = contextlib.ExitStack()
+        self.world = self.exits.enter_context(app.open(target, seed=SEED, python=python))
+        if undo:
+            self.exits.enter_context(rolled_back(self.world))
         with self.world.transaction():
             for (id,) in list(self.world.query(Entity)):
                 self.world.despawn(id)
@@ -252,7 +287,7 @@ class Trial:
         return self
 
     def __exit__(self, *exception):
-        self.world.close()
+        self.exits.close()
 
     def set_module_values(self, values):
         vars(self.module).update(values)
@@ -288,11 +323,11 @@ class Trial:
             # Constants are folded in Python, so an overflow among them may give Python's result.
             if not (self.may_fold and verdicts[id] is Verdict.FAILS_COMPILED):
                 pytest.fail(f"entity {id} {verdicts[id].value}: {plain.entities[id]}")
-            before = copy.deepcopy(plain.entities)
+            before = {id: clone_row(row) for id, row in plain.entities.items()}
             plain.step(rule, sorted(other for other in [*passing, id] if other in verdicts))
             assert_same(self.world, plain, before)
             return list(verdicts.values())
-        before = copy.deepcopy(plain.entities)
+        before = {id: clone_row(row) for id, row in plain.entities.items()}
         self.activate(passing)
         self.world.step()
         plain.step(rule, [id for id in passing if id in verdicts])
