@@ -84,7 +84,7 @@ FORMS["int"] += [
 ]
 FORMS["float"] += [
     *("sum(({float}, {float}, {float}))", "sum(({float}, {float}), {float})", "({float} * THIRD)"),
-    "sum((a * b for a in ({float}, 0.1) if {test} for b in (0.7, {float})), 0.0)",
+    "sum((u * w for u in ({float}, 0.1) if {test} for w in (0.7, {float})), 0.0)",
     "sum(float(w) * {float} for w in NP_ROW)",
 ]
 # Kinds that no variable holds, and so have only forms.
