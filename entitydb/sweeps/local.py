@@ -2,6 +2,9 @@
 
 Not `ProcessPoolExecutor`, which runs the user's script again in each worker or else forks its open
 databases, fails every pending call when one worker dies, and cannot stop a call that is running.
+
+Nor Pebble or loky. Pebble runs the script again too, which then needs a `__main__` guard. With loky
+one worker's death fails the other runs. The workers of both step on after their parent is killed.
 """
 
 import os
