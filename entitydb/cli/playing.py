@@ -1,6 +1,7 @@
 """The commands that load a game: `run` and `explain`."""
 
 import math
+import re
 import shlex
 import time
 from typing import Any
@@ -18,6 +19,8 @@ from entitydb.errors import InvalidValue, NoSave
 from entitydb.games import load_game
 from entitydb.schema.display import counted
 from entitydb.settings import Settings, apply_settings, parse_settings, starting_values
+
+_PASSWORD = re.compile(r"://[^/@]*:[^/@]*@|[?&]password=")
 
 
 def _check_rate(_ctx: click.Context, _option: click.Parameter, rate: float | None) -> float | None:
@@ -78,9 +81,17 @@ def run(
             again = ["entitydb", "run", game, _label(world), "--ticks", str(ticks - done)]
             again += ["--rate", f"{rate:g}"] if rate else []
             again += ["--python"] if python else []
-            click.echo("Stopped; every finished tick is saved. To resume:", err=True)
-            click.echo(f"  {shlex.join(again)}", err=True)
+            _tell_how_to_resume(save, again)
             raise click.exceptions.Exit(128 + stopped_by)
+
+
+def _tell_how_to_resume(save: str, command: list[str]) -> None:
+    if save == ":memory:":
+        click.echo("Stopped. A world in :memory: is not saved, so it cannot be resumed.", err=True)
+        return
+    hidden = ", with the URL's password put back" if _PASSWORD.search(save) else ""
+    click.echo(f"Stopped; every finished tick is saved. To resume{hidden}:", err=True)
+    click.echo(f"  {shlex.join(command)}", err=True)
 
 
 def _label(world: World) -> str:

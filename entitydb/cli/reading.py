@@ -81,10 +81,10 @@ def show(save: str, entity: int, at: int | None) -> None:
     """Print the components of entity ID in SAVE."""
     with _snapshot(save, at) as world:
         if entity not in world:
-            raise NotFound(
-                f"There is no entity {entity} at tick {world.tick}. Try another tick with --at; "
-                "game_object_history lists the entities of each."
-            )
+            hint = "Try another tick with --at; game_object_history lists the entities of each."
+            if world._store.record_every is None:
+                hint = "The table game_object lists those that there are."
+            raise NotFound(f"There is no entity {entity} at tick {world.tick}. {hint}")
         held = {t.name: _values(t, value) for t, value in world._components(entity).items()}
         click.echo(f"Entity {entity} at tick {world.tick}{'' if held else ' has no components.'}")
     width = max(map(len, held), default=0)

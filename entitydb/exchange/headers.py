@@ -85,9 +85,10 @@ class Headings:
             raise InvalidValue(f"This heading is ambiguous. Write {options}.")
         close = difflib.get_close_matches(folded(heading)[:120], self._loose, 1, 0.7)
         hint = f"Did you mean {self._loose[close[0]][0]}?" if close else self.known()
+        # It ends the message with no full stop, which would be pasted along with it.
         argument = shlex.quote(_printed(heading)[:_MOST_QUOTED])
         raise InvalidValue(
-            f"No component has this field. {hint} To skip the column, pass --ignore {argument}."
+            f"No component has this field. {hint} To skip the column, pass --ignore {argument}"
         )
 
     def known(self) -> str:
