@@ -314,6 +314,7 @@ def test_a_renamed_schema_records_its_own_world(postgres_target, client):
         db.execute(f"ALTER SCHEMA {schema_of(target)} RENAME TO {schema_of(renamed)}")
     with APP.open(target) as newer, APP.open(renamed) as world, client(target) as db:
         old = schema_of(renamed)
+        db.execute("CREATE TEMP TABLE game_object (game_object_id bigint)")
         db.execute(f"INSERT INTO {old}.game_object DEFAULT VALUES")
         db.execute(f"INSERT INTO {old}.pos VALUES (2, 3)")
         db.execute(f"INSERT INTO {old}.ping DEFAULT VALUES")

@@ -22,7 +22,7 @@ def definitions(target):
         mine = "to_regnamespace(current_schema())"
         return set(
             world.sql(
-                f"SELECT concat(proname, proconfig, prosrc) FROM pg_proc "
+                f"SELECT concat(proname, prosrc) FROM pg_proc "
                 f"WHERE pronamespace = {mine} "
                 "UNION ALL SELECT pg_get_triggerdef(t.oid, true) FROM pg_trigger AS t "
                 f"JOIN pg_class AS c ON c.oid = tgrelid WHERE relnamespace = {mine} "

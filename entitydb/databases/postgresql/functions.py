@@ -17,18 +17,17 @@ class Function(NamedTuple):
 def in_world(schema: str, signature: str, steps: str) -> Function:
     """Define a function that finds the world's tables in the schema that an expression names.
 
-    A path fixed in the definition would go stale when the schema is renamed. The SET clause only
-    has the caller's path restored on return. A client's temporary tables come last.
+    The path in its definition goes stale when the schema is renamed, and lets another client's
+    temporary tables come first. So it is trusted only where that is known not to matter, which
+    spares a tick the cost of changing it.
     """
+    trusted = f"current_schema() = {schema} AND current_setting('entitydb.client', true) = 'on'"
+    path = f"set_config('search_path', quote_ident({schema}) || ', pg_temp', true)"
     return Function(
-        f"{signature} LANGUAGE plpgsql SET search_path = pg_catalog",
+        f"{signature} LANGUAGE plpgsql SET search_path FROM CURRENT",
         "#variable_conflict use_column\n"
-        f"DECLARE entitydb_path text := set_config('search_path', {schema} || ', pg_temp', true);"
-        f"\nBEGIN {steps} END",
+        f"BEGIN IF ({trusted}) IS NOT TRUE THEN PERFORM {path}; END IF; {steps} END",
     )
-
-
-TRIGGERS_SCHEMA = "quote_ident(TG_TABLE_SCHEMA)"
 
 
 _FLOATS = "(a float8, b float8) RETURNS float8 IMMUTABLE LANGUAGE "
@@ -107,13 +106,14 @@ FUNCTIONS = {
     ),
     # Updating the row, not just locking it, also fails a writer whose snapshot is out of date.
     "entitydb_lock": in_world(
-        TRIGGERS_SCHEMA,
+        "TG_TABLE_SCHEMA",
         "() RETURNS trigger",
         """UPDATE entitydb_clock SET tick = tick WHERE xmin <> xid(pg_current_xact_id());
         RETURN NULL;""",
     ),
     "entitydb_new_id": in_world(
-        "(SELECT CAST(CAST(relnamespace AS regnamespace) AS text) FROM pg_class WHERE oid = $1)",
+        "(SELECT nspname FROM pg_namespace JOIN pg_class AS _table "
+        "ON relnamespace = pg_namespace.oid WHERE _table.oid = $1)",
         "(entities regclass) RETURNS bigint VOLATILE",
         """RETURN greatest((SELECT next_id FROM entitydb_clock),
         (SELECT max(game_object_id) + 1 FROM game_object));""",

@@ -2,7 +2,7 @@
 
 from entitydb.databases.capture import Trigger
 from entitydb.databases.dialect import Dialect
-from entitydb.databases.postgresql.functions import TRIGGERS_SCHEMA, Function, in_world
+from entitydb.databases.postgresql.functions import Function, in_world
 from entitydb.databases.text import quote, quoted, string
 
 SUSPENDED = "entitydb.suspended"  # a setting: the names of triggers, each followed by a comma
@@ -25,7 +25,7 @@ def trigger_ddl(
 
     def define(name: str, body: str) -> str:
         options = "SET enable_seqscan = off SET enable_nestloop = off SET jit = off"
-        functions[name] = in_world(TRIGGERS_SCHEMA, f"() RETURNS trigger {options}", body)
+        functions[name] = in_world("TG_TABLE_SCHEMA", f"() RETURNS trigger {options}", body)
         return f"{name}()"
 
     each = "FOR EACH STATEMENT"
