@@ -271,10 +271,17 @@ def lagging(lag, target, mover=move, record_every=1):
 
 
 @pytest.mark.parametrize(
-    "lag", ["POS_HISTORY", "track", lag_in_python], ids=["sql", "view", "python"]
+    ("database", "lag"),
+    [
+        ("sqlite", "POS_HISTORY"),
+        ("sqlite", "track"),
+        ("sqlite", lag_in_python),
+        ("postgres", "TRACK"),
+    ],
+    ids=["sql", "view", "python", "postgresql"],
 )
-def test_a_system_that_looks_back_verifies_before_and_after_forget(target, lag, caplog):
-    with lagging(lag, target) as world:
+def test_a_system_that_looks_back_verifies_before_and_after_forget(request, database, lag, caplog):
+    with lagging(lag, request.getfixturevalue(f"{database}_target")()) as world:
         world.spawn(Pos())
         world.execute("CREATE VIEW track AS SELECT * FROM pos_history")
         world.step(8)
