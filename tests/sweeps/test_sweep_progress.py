@@ -1,0 +1,26 @@
+"""A terminal sees a sweep's progress, in an encoding that it has."""
+
+import os
+import pty
+import subprocess
+import sys
+from contextlib import suppress
+
+from sweeping import write_game, write_hook
+
+
+def test_a_terminal_sees_the_count_of_runs_and_each_failure(tmp_path):
+    hook = write_hook(tmp_path, "assert world.seed != 1, 'unlucky'; import time; time.sleep(0.6)")
+    command = [sys.executable, "-m", "entitydb", "sweep", write_game(tmp_path), tmp_path / "runs"]
+    command += ["--ticks=1", "--seeds=1-2", "--workers=1", f"--set=Rules.hook={hook}"]
+    screen, terminal = pty.openpty()
+    env = os.environ | {"TERM": "xterm", "PYTHONIOENCODING": "cp1252"}
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=terminal, env=env):
+        os.close(terminal)
+        shown = b""
+        with suppress(OSError):  # how Linux reports that the other end has closed
+            while chunk := os.read(screen, 4096):
+                shown += chunk
+    os.close(screen)
+    assert b"1 of 2 runs (1 failed)" in shown and b"unlucky" in shown
+    assert b"\\u" not in shown
