@@ -124,6 +124,8 @@ def _check_keys(given: Any, shape: Shape, what: str, *required: str) -> None:
             for text in value if type(value) is list else [value]:
                 if type(text) is not str:
                     raise InvalidValue(f"In {what}, {key!r} must list names, not {shown(text)}.")
+                if "\0" in text:
+                    raise InvalidValue(f"In {what}, {key!r} holds a NUL character. Remove it.")
                 storable_text(text, repr(key))
 
 

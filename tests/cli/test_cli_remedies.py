@@ -76,6 +76,7 @@ def test_a_lone_accent_is_read_rightly_wherever_it_stands(tmp_path, text, encodi
         ('"format": 1', '"format": 0', "Write 1"),
         ('"kind": "list"', '"kind": "list", "default": []', 'in quotes, such as "[]"'),
         ('"resources": {', '"resources": {"\\ud800": {}, ', "lone surrogate"),
+        ('"name": "n"', '"name": "n\\u0000"', "NUL character. Remove it"),
     ],
 )
 def test_advice_on_a_snapshot(old, new, advice):
@@ -84,6 +85,7 @@ def test_advice_on_a_snapshot(old, new, advice):
     text = Path("a.jsonl").read_text().replace(old, new)
     Path("a.jsonl").write_text(text)
     assert advice in refused("import", "b.db", "a.jsonl")
+    text = text.replace("\\u0000", "")
     for mistake, mended in [('"format": 0', old), ('t": []', 't": "[]"'), ("\\ud800", "a")]:
         text = text.replace(mistake, mended)
     Path("a.jsonl").write_text(text)
