@@ -16,6 +16,7 @@ from entitydb.databases.batches import batched as batched
 from entitydb.databases.capture import Capture
 from entitydb.databases.dialect import Dialect
 from entitydb.databases.editor import SchemaEditor
+from entitydb.databases.statement import Statement
 from entitydb.databases.sums import Summation
 from entitydb.databases.tally import Tally
 from entitydb.errors import SaveError, SQLError
@@ -23,6 +24,7 @@ from entitydb.schema.tables import ID, Column
 from entitydb.schema.values import Row
 
 Access = Literal["create", "write", "read"]
+SQL = Statement | sa.ClauseElement | str  # text is for what Core has no form of
 Params = Mapping[str, Any]
 NO_PARAMS: Params = MappingProxyType({})
 LOCK_WAIT_SECONDS = 10
@@ -83,8 +85,12 @@ class Database(ABC):
         except self.driver_errors as error:
             raise self.translate(error) from None
 
-    def run(self, sql: str, params: Params = NO_PARAMS) -> int:
+    def text(self, sql: SQL) -> str:
+        return sql if isinstance(sql, str) else self.dialect.statement(sql).text
+
+    def run(self, sql: SQL, params: Params = NO_PARAMS) -> int:
         """Run a statement and give the number of rows that it changed."""
+        sql = self.text(sql)
         try:
             count: int = self._execute(sql, params).rowcount
         except self.driver_errors as error:
@@ -92,13 +98,13 @@ class Database(ABC):
         self.tally.note(sql, count)
         return count
 
-    def sweep(self, sql: str, params: Params) -> int:
+    def run_scanning(self, sql: SQL, params: Params) -> int:
         """Run a statement that will read large tables whole."""
         return self.run(sql, params)
 
-    def rows(self, sql: str, params: Params = NO_PARAMS) -> list[Row]:
+    def rows(self, sql: SQL, params: Params = NO_PARAMS) -> list[Row]:
         try:
-            rows: list[Row] = self._execute(sql, params).fetchall()
+            rows: list[Row] = self._execute(self.text(sql), params).fetchall()
         except self.driver_errors as error:
             raise self.translate(error) from None
         self.tally.statements += 1
@@ -108,7 +114,7 @@ class Database(ABC):
         """Run a query of our own, for a caller that writes nothing till it has read all."""
         return batched(self.rows(sql), size)
 
-    def scalar(self, sql: str, params: Params = NO_PARAMS) -> Any:
+    def scalar(self, sql: SQL, params: Params = NO_PARAMS) -> Any:
         rows = self.rows(sql, params)
         return rows[0][0] if rows else None
 
@@ -116,8 +122,8 @@ class Database(ABC):
     def stream(self, sql: str, params: Params = NO_PARAMS) -> AbstractContextManager[Stream]:
         """Run a query of any size, inside a transaction."""
 
-    def scan(self, sql: str, params: Params = NO_PARAMS) -> Generator[Row, None, None]:
-        with self.stream(sql, params) as stream:
+    def scan(self, sql: SQL, params: Params = NO_PARAMS) -> Generator[Row, None, None]:
+        with self.stream(self.text(sql), params) as stream:
             for batch in stream.batches:
                 yield from batch
 

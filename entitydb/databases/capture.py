@@ -92,7 +92,3 @@ class Capture(ABC):
     def suspending_cost(self) -> int:
         """Give what `suspended` costs the rest of a tick, as the firing of so many triggers."""
         return 0
-
-    def fitted(self, update: str, table: str) -> str:
-        """Adapt a statement that begins with the dialect's `update` to the table as it is now."""
-        return update

@@ -3,12 +3,18 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
+from weakref import WeakKeyDictionary
 
 import sqlalchemy as sa
 from sqlalchemy.types import TypeEngine
 
+from entitydb.compiler.ir.capabilities import Capabilities
+from entitydb.compiler.ir.operations import Op
+from entitydb.databases.compiler import Compiler
+from entitydb.databases.operators import Form
+from entitydb.databases.statement import Statement
 from entitydb.databases.sums import FloatSums
-from entitydb.databases.text import folded, quote, quoted, string, where
+from entitydb.databases.text import folded, quote, quoted, string
 from entitydb.schema.tables import ID, Column
 
 
@@ -27,79 +33,33 @@ class Dialect(ABC):
     index_options: ClassVar[dict[str, dict[str, Any]]] = {}  # by the kind of the field
     float_sums = FloatSums()
     declares_foreign_keys: ClassVar[bool]
+    compiler: ClassVar[type[Compiler]]
+    forms: ClassVar[Mapping[Op, Form]]
+    capabilities: ClassVar[Capabilities]
+    function_prefix = ""  # comes before the name of a function that the world holds
     # For writes whose failure undoes the whole tick, so that they need not undo themselves.
+    no_undo: ClassVar[str] = ""
     insert: ClassVar[str] = "INSERT INTO"
-    update: ClassVar[str] = "UPDATE"
+    updates_by_subquery: ClassVar[bool] = False  # a subquery in SET is quicker than UPDATE FROM
     fence: ClassVar[str]  # keeps the planner from merging a subquery into its reader
     differs: ClassVar[str]
-    same: ClassVar[str]
     true: ClassVar[str]
     false: ClassVar[str]
 
-    # A template for each operation of the compiler; {fail} raises the operation's error.
-    templates: ClassVar[dict[str, str]] = {
-        "add": "({0} + {1})",
-        "subtract": "({0} - {1})",
-        "multiply": "({0} * {1})",
-        "quotient": "({0} / {1})",
-        "remainder": "({0} % {1})",
-        # SQL rounds toward zero and Python down, so operands of unlike sign need a correction.
-        "floor_remainder": (
-            "CASE WHEN {0} >= 0 AND {1} > 0 THEN {0} % {1} WHEN {1} = 0 THEN {fail} "
-            "WHEN {0} % {1} <> 0 AND ({0} < 0) <> ({1} < 0) THEN {0} % {1} + {1} ELSE {0} % {1} END"
-        ),
-        "floor_quotient": (
-            "CASE WHEN {0} >= 0 AND {1} > 0 THEN {0} / {1} "
-            "WHEN {1} = 0 OR {1} = -1 AND {0} < -9223372036854775807 THEN {fail} "
-            "WHEN {0} % {1} <> 0 AND ({0} < 0) <> ({1} < 0) THEN {0} / {1} - 1 ELSE {0} / {1} END"
-        ),
-        "concatenate": "({0} || {1})",
-        "length": "length({0})",
-        "==": "({0} = {1})",
-        "!=": "({0} <> {1})",
-        "<": "({0} < {1})",
-        "<=": "({0} <= {1})",
-        ">": "({0} > {1})",
-        ">=": "({0} >= {1})",
-        "not": "(NOT {0})",
-        "and": "({0} AND {1})",
-        "or": "({0} OR {1})",
-        "is_none": "({0} IS NULL)",
-        "retype": "{0}",
-        "select": "CASE WHEN {0} THEN {1} ELSE {2} END",
-        "coalesce": "coalesce({0}, {1})",
-        "present": "coalesce({0}, {fail})",
-        "require": "CASE WHEN {0} THEN {0} ELSE {fail} END",
-        "finite": "CASE WHEN abs({0}) <= 1.7976931348623157e308 THEN {0} ELSE {fail} END",
-        "abs": "abs({0})",
-        "within": "({0} BETWEEN -({1}) AND {1})",
-        "floor": "floor({0})",
-        "ceil": "ceil({0})",
-        "atan2": "atan2({0}, {1})",
-        "sqrt": "sqrt({0})",
-        "checked_sqrt": "CASE WHEN {0} < 0 THEN {fail} ELSE sqrt({0}) END",
-        "log": "CASE WHEN {0} <= 0 THEN {fail} ELSE ln({0}) END",
-        "exp": (
-            "CASE WHEN {0} > 709.782712893384 THEN {fail} WHEN {0} < -745.13 THEN 0.0 "
-            "ELSE exp({0}) END"
-        ),
-        "acosh": "CASE WHEN {0} < 1 THEN {fail} ELSE acosh({0}) END",
-        "atanh": "CASE WHEN abs({0}) >= 1 THEN {fail} ELSE atanh({0}) END",
-        **{name: name + "({0})" for name in ("sin", "cos", "tan", "atan", "tanh", "asinh")},
-        **{
-            name: f"CASE WHEN abs({{0}}) > {limit} THEN {{fail}} ELSE {name}({{0}}) END"
-            for name, limit in (
-                ("asin", 1),
-                ("acos", 1),
-                ("sinh", 710.4758600739439),
-                ("cosh", 710.4758600739439),
-            )
-        },
-    }
+    def __init__(self) -> None:
+        self._statements = WeakKeyDictionary[sa.ClauseElement, Statement]()
 
-    # Operations whose overflow shows in any other of them that uses the result, each with the
-    # template that leaves the check to that one.
-    unchecked: ClassVar[dict[str, str]] = {}
+    def statement(self, sql: Statement | sa.ClauseElement) -> Statement:
+        """Compile a clause once. Whoever runs it again and again keeps the clause."""
+        if isinstance(sql, Statement):
+            return sql
+        if (found := self._statements.get(sql)) is None:
+            found = self._statements[sql] = self.compile(sql)
+        return found
+
+    def compile(self, clause: sa.ClauseElement) -> Statement:
+        """Write a statement of our own. Its parameters are `clauses.Parameter`s."""
+        return self.compiler(self, clause).finished()
 
     def identifier(self, text: str, in_quotes: bool) -> str:
         """Give the one spelling of the name that an identifier stands for."""
@@ -114,8 +74,16 @@ class Dialect(ABC):
             return self.false
         return f"({quoted(names, left + '.')}) {self.differs} ({quoted(names, right + '.')})"
 
+    def on_conflict(self, names: Sequence[str]) -> str:
+        """Make an `INSERT INTO t AS _row` replace an entity's row, but not by an equal one."""
+        if not names:
+            return f" ON CONFLICT ({ID}) DO NOTHING"
+        assignments = ", ".join(f"{quote(name)} = excluded.{quote(name)}" for name in names)
+        changed = self.differ(names, "_row", "excluded")
+        return f" ON CONFLICT ({ID}) DO UPDATE SET {assignments} WHERE {changed}"
+
     def greatest(self, a: str, b: str) -> str:
-        return self.templates["max"].format(a, b)
+        return self.forms[Op.MAX].template.format(a, b)
 
     @abstractmethod
     def typed(self, sql: str, kind: str) -> str:
@@ -126,15 +94,11 @@ class Dialect(ABC):
         """Write a constant, or give None if it must be bound to arrive intact."""
 
     @abstractmethod
-    def fail(self, message: str, entity: str, kind: str) -> str:
-        """Write an expression of the given kind that raises when it is evaluated."""
-
-    @abstractmethod
     def checks(self, column: Column) -> list[tuple[str, str]]:
         """Give the rules, each with its condition, that a column's type alone does not enforce."""
 
     @abstractmethod
-    def scratch_table(self, name: str, columns: Mapping[str, str], key: Sequence[str]) -> str:
+    def temp_table(self, name: str, columns: Mapping[str, str], key: Sequence[str]) -> str:
         """Write the DDL of a temporary table; `columns` maps names to kinds."""
 
     @abstractmethod
@@ -144,17 +108,6 @@ class Dialect(ABC):
     def whole(self, table: str, alias: str) -> str:
         """Name a table of which every row is read."""
         return f"{table} AS {alias}"
-
-    def sweeping_update(self, table: str, values: Mapping[str, str], others: Sequence[str]) -> str:
-        """Set columns wherever the entity is in the other tables too, as nearly every one is."""
-        sets = ", ".join(f"{column} = {value}" for column, value in values.items())
-        source = f" FROM {', '.join(others)}" if others else ""
-        matches = [f"{other}.{ID} = {table}.{ID}" for other in others]
-        return f"{self.update} {table} SET {sets}{source}{where(matches)}"
-
-    def hint(self, value: str, select: str) -> list[str]:
-        """Repeat that a joined key is among few, if the planner would otherwise scan its table."""
-        return []
 
     @abstractmethod
     def id_list(self, parameter: str) -> str:
@@ -181,7 +134,6 @@ class Dialect(ABC):
         """Sum floats in an order. The rows arrive in that order if `sums_sorted_input`."""
 
     sums_sorted_input: ClassVar[bool]
-    groups_by_sorting: ClassVar[bool]  # so a subquery for each group beats GROUP BY
 
     @abstractmethod
     def row(self, event: str) -> str:
@@ -190,25 +142,6 @@ class Dialect(ABC):
     @abstractmethod
     def from_rows(self, event: str, *others: str) -> str:
         """Write the FROM clause that brings in a trigger's rows, beside other tables."""
-
-
-def upsert_clause(dialect: Dialect, names: Sequence[str]) -> str:
-    """Make an `INSERT INTO t AS _row` replace an entity's row, leaving an equal one untouched."""
-    if not names:
-        return f" ON CONFLICT ({ID}) DO NOTHING"
-    assignments = ", ".join(f"{quote(name)} = excluded.{quote(name)}" for name in names)
-    changed = dialect.differ(names, "_row", "excluded")
-    return f" ON CONFLICT ({ID}) DO UPDATE SET {assignments} WHERE {changed}"
-
-
-def float_remainder(fmod: str, negative_zero: str) -> str:
-    """Derive Python's `%` from an exact fmod. A zero takes the divisor's sign."""
-    rest = f"{fmod}({{0}}, {{1}})"
-    return (
-        f"CASE WHEN {{0}} > 0 AND {{0}} < {{1}} THEN {{0}} WHEN coalesce({rest}, {{fail}}) = 0 "
-        f"THEN CASE WHEN {{1}} < 0 THEN {negative_zero} ELSE 0.0 END "
-        f"WHEN ({{0}} < 0) <> ({{1}} < 0) THEN {rest} + {{1}} ELSE {rest} END"
-    )
 
 
 def member_check(column: Column) -> tuple[str, str]:

@@ -8,9 +8,10 @@ class FloatSums:
     """The SQL functions with which a compiled system adds floats."""
 
     aggregate: str = "sum"
-    # With `frame`, the window function that gives the sum of the rows before the current one.
+    # The window function that gives the sum of the rows before the current one, and where its
+    # frame ends: at the row before (-1) or at the current one (0).
     preceding: str = "sum"
-    frame: str = "ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING"
+    frame_end: int = -1
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
+from entitydb.compiler.ir.operations import Op
 from entitydb.databases.text import quote, string
 from entitydb.migration.editor import Draft, Editor, count_rows
 from entitydb.schema.tables import Column, Table
@@ -204,7 +205,7 @@ def apply_safe(editor: Editor, comparison: Comparison) -> None:
 def _update(draft: Draft, was: Column, now: Column) -> str:
     now = replace(now, renamed_from=draft.column(now.name).renamed_from)
     if (was.kind, now.kind) == ("int", "float"):
-        draft.convert(now, draft.store.dialect.templates["float"].format(quote(now.name)))
+        draft.convert(now, draft.store.dialect.forms[Op.FLOAT].template.format(quote(now.name)))
     else:
         draft.redeclare(now.name, now)
     notes = [f"{was.type_name} becomes {now.type_name}"] * (was.type_name != now.type_name)

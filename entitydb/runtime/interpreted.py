@@ -10,6 +10,7 @@ from entitydb.databases.base import batched
 from entitydb.databases.text import quote, quoted
 from entitydb.runtime.batches import Part
 from entitydb.runtime.context import Context
+from entitydb.runtime.matching import matching
 from entitydb.runtime.queue import Queue
 from entitydb.runtime.snapshot import Snapshot, Visit
 from entitydb.schema import random
@@ -18,7 +19,7 @@ from entitydb.schema.query import Query, Request
 from entitydb.schema.systems import Parameter, System
 from entitydb.schema.tables import ID, Table
 from entitydb.schema.values import Row, decoder, encode
-from entitydb.storage import churn, joins, writes
+from entitydb.storage import churn, writes
 from entitydb.storage.catalog import EVENT_KEY
 
 _BATCH = 200  # entities; objects that die this young are hardly seen by the garbage collector
@@ -82,8 +83,7 @@ class _Run:
             if item.table:
                 self.parts[item.table] = part = Part(item.table, start, item.optional)
                 start = part.stop
-        join = joins.join(selection)
-        return f"{join.select(', '.join([join.id, *joins.item_columns(selection)]))} ORDER BY 1"
+        return matching(selection, self.store.dialect).text
 
     def _events(self) -> list[tuple[int | None, Any]]:
         (parameter,) = self.system.taking("event")

@@ -1,22 +1,29 @@
 """Answer `world.query` from the database."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from entitydb.compiler.frontend.captured import holds
+from entitydb.compiler.frontend.listings import shape, trace_listing
+from entitydb.compiler.frontend.refusals import ShortTraceback
 from entitydb.compiler.frontend.rows import CLAIM_PLACE
 from entitydb.compiler.frontend.source import NoSource
-from entitydb.compiler.selects import Select, compile_select, shape
+from entitydb.compiler.ir.nodes import Refusal
+from entitydb.compiler.ir.program import Listing
+from entitydb.compiler.planner.passes import plan_listing
+from entitydb.compiler.sql.statements import Script
+from entitydb.databases.statement import Statement
 from entitydb.databases.text import quote, quoted
 from entitydb.errors import InvalidValue
 from entitydb.runtime.kdtree import KDTree
 from entitydb.runtime.snapshot import Snapshot
 from entitydb.schema.query import Request
+from entitydb.schema.selection import Selection
 from entitydb.schema.space import Around
 from entitydb.schema.tables import ENTITIES, ID, Table
-from entitydb.schema.values import Row
-from entitydb.storage.joins import row_decoder
+from entitydb.schema.values import Row, decoder
 from entitydb.storage.reader import Reader
 from entitydb.storage.results import Spool
 
@@ -24,6 +31,13 @@ _VARIANTS = 16  # of one query that are kept compiled
 _SHAPES = 512
 _SCANS_BEFORE_INDEX = 8  # building the index costs about this many scans
 _CANDIDATES = (4, 64, 1024)  # how many of the nearest entities are tried, before trying all
+
+
+class _Prepared(NamedTuple):
+    """A query's statement, which serves each request for which the listing's assumptions hold."""
+
+    listing: Listing
+    statement: Statement
 
 
 @dataclass
@@ -42,24 +56,32 @@ class DatabaseSource:
     def resolve(self, component: Any) -> Table:
         return self._reader.resolve(component)
 
-    def _select(self, request: Request, among: bool) -> Select:
+    def _prepared(self, request: Request, among: bool, counts: bool) -> _Prepared:
         compiled = self._store.cache.setdefault("selects", {})
         if len(compiled) > _SHAPES:
             compiled.clear()
         classes = tuple(table.cls for table in request.selection.read)
-        variants: list[Select] = compiled.setdefault((shape(request), classes, among), [])
-        for select in variants:
-            if holds(select.assumptions, request):
-                return select
-        variants[:] = [compile_select(request, self._store.dialect, among), *variants[:_VARIANTS]]
+        variants: list[_Prepared] = compiled.setdefault(
+            (shape(request), classes, among, counts), []
+        )
+        for prepared in variants:
+            if holds(prepared.listing.assumptions, request):
+                return prepared
+        listing, dialect = trace_listing(request, "among" if among else None), self._store.dialect
+        try:
+            plan = plan_listing(listing, dialect.capabilities, counts)
+        except Refusal as refusal:
+            raise NoSource from refusal  # too large for SQL, but Python can still answer it
+        (statement,) = Script(plan, dialect).statements.values()
+        variants[:] = [_Prepared(listing, statement), *variants[:_VARIANTS]]
         return variants[0]
 
     def _statement(
-        self, request: Request, among: list[int] | None, outer: str = "{}"
+        self, request: Request, among: list[int] | None, counts: bool = False
     ) -> tuple[str, dict[str, Any]]:
-        select = self._select(request, among is not None)
-        sql = self._reader.scoped(outer.format(select.sql), [ENTITIES, *request.selection.tables])
-        params = {name: get(request) for name, get in select.params.items()}
+        listing, statement = self._prepared(request, among is not None, counts)
+        sql = self._reader.scoped(statement.text, [ENTITIES, *request.selection.tables])
+        params = {name: get(request) for name, get in listing.graph.params.items()}
         return sql, params | {"among": self._store.db.pack_ids(among or ())}
 
     def _tree(self, around: Around) -> KDTree | None:
@@ -102,22 +124,25 @@ class DatabaseSource:
         with self._store.db.stream(sql, params) as stream:
             return Spool(stream.batches)
 
+    def _reading(self, request: Request) -> AbstractContextManager[None]:
+        return self._reader.reading(savepoint=bool(request.where or request.order))  # they may fail
+
     def rows(self, request: Request) -> Iterator[Row]:
         found: Iterable[Row] = ()
-        with self._reader.reading(savepoint=bool(request.where or request.order)):  # they may fail
+        with ShortTraceback(), self._reading(request):
             try:
                 for among in self._attempts(request):
                     if found := self._fetch(request, among):
                         break
             except NoSource:
                 return iter(list(Snapshot(self._reader).rows(request)))
-        return map(row_decoder(request.selection), found)
+        return map(_row_decoder(request.selection), found)
 
     def count(self, request: Request) -> int:
-        with self._reader.reading(savepoint=bool(request.where or request.order)):
+        with ShortTraceback(), self._reading(request):
             try:
                 among = next(self._attempts(request))
-                statement = self._statement(request, among, "SELECT count(*) FROM ({}) AS _rows")
+                statement = self._statement(request, among, counts=True)
             except NoSource:
                 return Snapshot(self._reader).count(request)
             count: int = self._store.db.scalar(*statement)
@@ -125,3 +150,23 @@ class DatabaseSource:
 
     def claim(self, request: Request, same: Any) -> Row | None:
         raise InvalidValue(CLAIM_PLACE)
+
+
+def _row_decoder(selection: Selection) -> Callable[[Row], Row]:
+    """Give the function from a listing's columns to a tuple of frozen values."""
+    parts: list[tuple[Callable[[Row], Any] | None, bool, int, int]] = []
+    start = 1
+    for item in selection.items:
+        start += item.optional and item.table is not None
+        stop = start + (len(item.table.columns) if item.table else 0)
+        parts.append((decoder(item.table) if item.table else None, item.optional, start, stop))
+        start = stop
+
+    def decode(row: Row) -> Row:
+        values = [
+            row[0] if load is None else None if optional and row[a - 1] is None else load(row[a:b])
+            for load, optional, a, b in parts
+        ]
+        return tuple(values)
+
+    return decode

@@ -62,7 +62,9 @@ class Rule:
     def tables(self) -> list[Table]:
         return self.system.tables + (self.compiled.program.tables if self.compiled else [])
 
-    def explain(self, dialect: Dialect, python: bool = False, on: Store | None = None) -> str:
+    def explain(
+        self, dialect: Dialect, python: bool = False, on: Store | None = None, tree: bool = False
+    ) -> str:
         """Give the system's SQL; `on` a save, as it would run there, with the query plans."""
         system = self.system
         if system.statement is not None:
@@ -71,7 +73,7 @@ class Rule:
             return f"{sql.text};{plan}"
         if self.compiled and not python:
             with suppress(NoSource):
-                return self.compiled.explain(dialect, on)
+                return self.compiled.explain(dialect, on, tree)
         if system.draws:
             return "-- draws, as Python"
         unit = "event" if system.event else "entity" if system.has_entity else "tick"

@@ -53,6 +53,19 @@ class Selection:
         return list(dict.fromkeys(item.table for item in self.items if item.table))
 
     @property
+    def required(self) -> list[Filter]:
+        """The components that every match has, the likeliest to be rare first."""
+        single = [group[0] for group in self.any_of if len(group) == 1 and not group[0].absent]
+        read = [Filter(item.table) for item in self.items if item.table and not item.optional]
+        found = dict.fromkeys([*self.having, *single, *read])
+        return sorted(found, key=lambda f: (f.table.role != "watch", f.state is None))
+
+    @property
+    def starts_narrow(self) -> bool:
+        """Whether it is for one state or for what has changed, which are usually few entities."""
+        return any(first.state or first.table.role == "watch" for first in self.required[:1])
+
+    @property
     def filters(self) -> list[Filter]:
         return [*self.having, *self.without, *(f for group in self.any_of for f in group)]
 

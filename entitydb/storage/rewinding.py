@@ -1,6 +1,5 @@
 """Discard the later part of history, or the earlier. Each runs inside a writing transaction."""
 
-from entitydb.databases.dialect import upsert_clause
 from entitydb.databases.text import quote, quoted
 from entitydb.errors import InvalidValue, NotFound
 from entitydb.schema.tables import ID, Table
@@ -55,7 +54,7 @@ def _restore(moment: Moment, table: Table) -> None:
     db, columns = moment.store.db, quoted(column.name for column in all_columns(table))
     insert = f"INSERT INTO {quote(table.name)} AS _row ({columns}) {moment.select(table)}"
     if table.role != "resource" and db.capture.has_foreign_referrer(table.name):
-        insert += upsert_clause(db.dialect, table.names)
+        insert += db.dialect.on_conflict(table.names)
     try:
         db.run(insert)
     except InvalidValue as error:

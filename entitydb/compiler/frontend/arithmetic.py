@@ -8,6 +8,7 @@ from typing import Any
 
 from entitydb.compiler.frontend.refusals import Mistake
 from entitydb.compiler.ir.nodes import BOOL, FLOAT, INT, Bounds, Graph, Node, Refusal, Type
+from entitydb.compiler.ir.operations import Op
 from entitydb.schema.values import INT_MAX, INT_MIN
 
 OVERFLOW = "an integer passed 64 bits"
@@ -31,7 +32,8 @@ _BASES: list[tuple[type, Callable[[Any], Any]]] = [
     (float, float.__float__),
     (str, str.__str__),
 ]
-_NAMES = {"+": "add", "-": "subtract", "*": "multiply"}
+_PLAIN = {"+": Op.ADD, "-": Op.SUBTRACT, "*": Op.MULTIPLY}
+_CHECKED = {"+": Op.CHECKED_ADD, "-": Op.CHECKED_SUBTRACT, "*": Op.CHECKED_MULTIPLY}
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
 
 
@@ -50,7 +52,7 @@ def present(g: Graph, a: Node) -> Node:
     """Use a value that Python would refuse if it were None."""
     if not a.type.optional or g.known(g.is_none(a)) is False:
         return g.assume(a)
-    return g.fallible("present", a.type.required, a, message="a value is None")
+    return g.fallible(Op.PRESENT, a.type.required, a, message="a value is None")
 
 
 def per_member(g: Graph, a: Node, value: Callable[[Any], Any]) -> Node:
@@ -61,7 +63,9 @@ def per_member(g: Graph, a: Node, value: Callable[[Any], Any]) -> Node:
     *others, last = a.type.enum
     result = g.const(value(last))
     for member in reversed(others):
-        result = g.select(g.node("==", BOOL, a, g.const(member)), g.const(value(member)), result)
+        result = g.select(
+            g.node(Op.EQUAL, BOOL, a, g.const(member)), g.const(value(member)), result
+        )
     return result
 
 
@@ -84,8 +88,8 @@ def widened(g: Graph, a: Node, kind: str) -> Node:
         convert = float if kind == "float" else int
         return g.null(type) if a.data is None else fold(g, convert, a)
     if a.type.kind == "bool":
-        a = g.node("count", Type("int", a.type.optional), a, bounds=(0, 1))
-    return a if kind == "int" else g.node("float", type, a, bounds=a.bounds)
+        a = g.node(Op.COUNT, Type("int", a.type.optional), a, bounds=(0, 1))
+    return a if kind == "int" else g.node(Op.FLOAT, type, a, bounds=a.bounds)
 
 
 def is_number(a: Node) -> bool:
@@ -131,7 +135,7 @@ def binary(g: Graph, symbol: str, a: Node, b: Node) -> Node:
         return fold(g, _FOLD[symbol], a, b)
     if a.type == b.type == INT and symbol != "/":
         return (
-            _int_arithmetic(g, symbol, a, b) if symbol in _NAMES else _int_division(g, symbol, a, b)
+            _int_arithmetic(g, symbol, a, b) if symbol in _PLAIN else _int_division(g, symbol, a, b)
         )
     return _floats(g, symbol, real(g, a), real(g, b))
 
@@ -139,7 +143,7 @@ def binary(g: Graph, symbol: str, a: Node, b: Node) -> Node:
 def _joined(g: Graph, a: Node, b: Node) -> Node:
     if a.type.kind == "bytes":
         raise Refusal("Bytes can be copied and compared, but not joined.")
-    return g.node("concatenate", a.type, a, b)
+    return g.node(Op.CONCATENATE, a.type, a, b)
 
 
 def _int_arithmetic(g: Graph, symbol: str, a: Node, b: Node) -> Node:
@@ -152,9 +156,9 @@ def _int_arithmetic(g: Graph, symbol: str, a: Node, b: Node) -> Node:
     corners = [_FOLD[symbol](x, y) for x in a.bounds or anything for y in b.bounds or anything]
     low, high = min(corners), max(corners)
     if low >= INT_MIN and high <= INT_MAX:
-        return g.node(_NAMES[symbol], INT, a, b, bounds=(low, high))
+        return g.node(_PLAIN[symbol], INT, a, b, bounds=(low, high))
     bounds = max(low, INT_MIN), min(high, INT_MAX)
-    return g.fallible(f"checked_{_NAMES[symbol]}", INT, a, b, message=OVERFLOW, bounds=bounds)
+    return g.fallible(_CHECKED[symbol], INT, a, b, message=OVERFLOW, bounds=bounds)
 
 
 def _int_division(g: Graph, symbol: str, a: Node, b: Node) -> Node:
@@ -162,18 +166,18 @@ def _int_division(g: Graph, symbol: str, a: Node, b: Node) -> Node:
     zero, message = g.const(0), "integer division by zero"
     if b.bounds is None or b.bounds[0] <= 0:
         if symbol == "%":
-            return g.fallible("floor_remainder", INT, a, b, message=message)
-        return g.fallible("floor_quotient", INT, a, b, message=f"{message}, or {OVERFLOW}")
+            return g.fallible(Op.FLOOR_REMAINDER, INT, a, b, message=message)
+        return g.fallible(Op.FLOOR_QUOTIENT, INT, a, b, message=f"{message}, or {OVERFLOW}")
     rest_bounds = (0, b.bounds[1] - 1)
     if a.bounds and a.bounds[0] >= 0:
         if symbol == "%":
-            return g.node("remainder", INT, a, b, bounds=rest_bounds)
-        return g.node("quotient", INT, a, b, bounds=(0, a.bounds[1] // b.bounds[0]))
-    rest = g.node("remainder", INT, a, b)
-    wrong_side = g.node("<", BOOL, rest, zero)
+            return g.node(Op.REMAINDER, INT, a, b, bounds=rest_bounds)
+        return g.node(Op.QUOTIENT, INT, a, b, bounds=(0, a.bounds[1] // b.bounds[0]))
+    rest = g.node(Op.REMAINDER, INT, a, b)
+    wrong_side = g.node(Op.LESS, BOOL, rest, zero)
     if symbol == "%":
-        return g.node("add", INT, rest, g.select(wrong_side, b, zero), bounds=rest_bounds)
-    return g.node("subtract", INT, g.node("quotient", INT, a, b), widened(g, wrong_side, "int"))
+        return g.node(Op.ADD, INT, rest, g.select(wrong_side, b, zero), bounds=rest_bounds)
+    return g.node(Op.SUBTRACT, INT, g.node(Op.QUOTIENT, INT, a, b), widened(g, wrong_side, "int"))
 
 
 def _not_negative(*nodes: Node) -> bool:
@@ -184,14 +188,14 @@ def _floats(g: Graph, symbol: str, a: Node, b: Node) -> Node:
     signless = _not_negative(a, b) or (symbol == "*" and a is b)
     bounds = NOT_NEGATIVE if signless and symbol != "-" else None
     if symbol in "+-":
-        return g.node(_NAMES[symbol], FLOAT, a, b, bounds=bounds)
+        return g.node(_PLAIN[symbol], FLOAT, a, b, bounds=bounds)
     if symbol == "*":
         unit = any(x.is_const and abs(x.data) == 1 for x in (a, b))  # cannot underflow
-        return g.node("multiply" if unit else "times", FLOAT, a, b, bounds=bounds)
+        return g.node(Op.MULTIPLY if unit else Op.TIMES, FLOAT, a, b, bounds=bounds)
     if symbol == "/":
         if b.is_const and b.data:
-            return g.node("over", FLOAT, a, b, bounds=bounds)
-        return g.fallible("checked_over", FLOAT, a, b, message="division by zero", bounds=bounds)
+            return g.node(Op.OVER, FLOAT, a, b, bounds=bounds)
+        return g.fallible(Op.CHECKED_OVER, FLOAT, a, b, message="division by zero", bounds=bounds)
     return _float_division(g, symbol, a, b)
 
 
@@ -199,13 +203,13 @@ def _float_division(g: Graph, symbol: str, a: Node, b: Node) -> Node:
     """Follow the steps by which Python derives `//` from an exact fmod."""
     zero, message = g.const(0.0), "float division by zero"
     if symbol == "%":
-        return g.fallible("modulo", FLOAT, a, b, message=message)
-    rest = g.fallible("fmod", FLOAT, a, b, message=message)
-    below, above = g.node("<", BOOL, rest, zero), g.node(">", BOOL, rest, zero)
+        return g.fallible(Op.MODULO, FLOAT, a, b, message=message)
+    rest = g.fallible(Op.FMOD, FLOAT, a, b, message=message)
+    below, above = g.node(Op.LESS, BOOL, rest, zero), g.node(Op.GREATER, BOOL, rest, zero)
     wrong_side = g.select(compare(g, ">", b, zero), below, above)
     ratio = _floats(g, "/", _floats(g, "-", a, rest), b)
     ratio = _floats(g, "-", ratio, widened(g, wrong_side, "float"))
-    whole = g.node("floor", FLOAT, ratio)
+    whole = g.node(Op.FLOOR, FLOAT, ratio)
     up = compare(g, ">", _floats(g, "-", ratio, whole), g.const(0.5))
     signed_zero = _floats(g, "*", _floats(g, "/", a, b), zero)
     result = _floats(g, "+", whole, g.select(up, g.const(1.0), zero))
@@ -234,7 +238,9 @@ def float_power(g: Graph, a: Node, b: Node) -> Node:
     if a.is_const and b.is_const:
         return fold(g, math.pow, a, b)
     bounds = NOT_NEGATIVE if _not_negative(a) or (b.is_const and b.data % 2 == 0) else None
-    return g.fallible("pow", FLOAT, a, b, message="a power has no finite real value", bounds=bounds)
+    return g.fallible(
+        Op.POW, FLOAT, a, b, message="a power has no finite real value", bounds=bounds
+    )
 
 
 class NeedsConstant(Refusal):
@@ -263,7 +269,7 @@ def truth(g: Graph, a: Node) -> Node:
         value = per_member(g, value, bool)
     elif kind != "bool":
         empty = {"int": 0, "float": 0.0, "str": "", "bytes": b""}[kind]
-        value = g.node("!=", BOOL, value, g.const(empty))
+        value = g.node(Op.UNEQUAL, BOOL, value, g.const(empty))
     return g.both(g.negation(g.is_none(a)), value)
 
 
@@ -305,9 +311,9 @@ def _equality(g: Graph, symbol: str, a: Node, b: Node) -> Node:
 
 def _ordered(g: Graph, symbol: str, a: Node, b: Node) -> Node:
     if a.type == b.type:
-        return g.node(symbol, BOOL, a, b)
+        return g.node(Op(symbol), BOOL, a, b)
     if any(x.bounds and max(map(abs, x.bounds)) < 2**53 for x in (a, b)):
-        return g.node(symbol, BOOL, widened(g, a, "float"), widened(g, b, "float"))
+        return g.node(Op(symbol), BOOL, widened(g, a, "float"), widened(g, b, "float"))
     if a.type == FLOAT:  # past 2**53, converting the int would change the answer
         a, b, symbol = b, a, _MIRRORED[symbol]
-    return g.node(symbol, BOOL, g.node("compare", INT, a, b), g.const(0))
+    return g.node(Op(symbol), BOOL, g.node(Op.COMPARE, INT, a, b), g.const(0))

@@ -33,6 +33,7 @@ from entitydb.compiler.frontend.values import (
     family,
 )
 from entitydb.compiler.ir.nodes import STR, Dead, Node, Refusal
+from entitydb.compiler.ir.operations import Op
 from entitydb.schema.components import Archetype, Entity, declared
 from entitydb.schema.frozen import no_such_field
 from entitydb.schema.systems import System
@@ -106,7 +107,7 @@ def _of_member(t: Tracer, member: Node, name: str) -> Value:
         return (
             t.graph.const(member.data.name)
             if member.is_const
-            else t.graph.node("retype", STR, member)
+            else t.graph.node(Op.RETYPE, STR, member)
         )
     members = [member.data] if member.is_const else list(enum)
     if name not in ("name", "value") and not any(name in vars(each) for each in members):
@@ -213,7 +214,7 @@ def _numeric(t: Tracer, target: Any, /, *args: Value, **named: Value) -> Node:
         kind = Refusal if target in _OPTIONAL_ARGUMENTS else Mistake
         raise kind(f"The arguments do not fit {target.__name__}.") from None
     if result in t.captured.classes and not result.is_const:  # float(x) is no longer of x's class
-        return t.graph.node("retype", result.type, result)
+        return t.graph.node(Op.RETYPE, result.type, result)
     return result
 
 

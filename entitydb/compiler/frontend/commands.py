@@ -1,8 +1,7 @@
 """`Commands` as nodes: each call becomes a site, with the condition under which it is reached."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any
 
 from entitydb.compiler.frontend import calls, fields
 from entitydb.compiler.frontend.arithmetic import present
@@ -18,6 +17,7 @@ from entitydb.compiler.frontend.values import (
     describe,
 )
 from entitydb.compiler.ir.nodes import INT, Node
+from entitydb.compiler.ir.program import Command
 from entitydb.schema.components import Archetype, declared, table_of
 from entitydb.schema.tables import Table
 
@@ -26,26 +26,6 @@ NO_ID = (
     "cmd.spawn gives no id, as the entity is made when the system ends. Pass all its components "
     "to cmd.spawn. To give it children, spawn them in a system with added=[...]."
 )
-
-
-@dataclass(frozen=True, eq=False)
-class Command:
-    """One call, or for `add` and `remove`, one table's share of it."""
-
-    kind: Literal["spawn", "add", "remove", "despawn", "emit"]
-    active: Node
-    order: tuple[Node, ...]
-    target: Node | None = None
-    table: Table | None = None
-    values: tuple[Node, ...] = ()
-    # What a spawn adds: for each table, whether it is there, and then its fields.
-    parts: dict[Table, tuple[Node, ...]] = field(default_factory=dict)
-
-    @property
-    def nodes(self) -> list[Node]:
-        given = [node for part in self.parts.values() for node in part]
-        target = [self.target] if self.target else []
-        return [self.active, *self.order, *target, *self.values, *given]
 
 
 def commands(t: Tracer) -> Namespace:

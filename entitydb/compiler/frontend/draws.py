@@ -11,6 +11,7 @@ from entitydb.compiler.frontend.refusals import Mistake
 from entitydb.compiler.frontend.tracer import Tracer
 from entitydb.compiler.frontend.values import Namespace, Native, Value
 from entitydb.compiler.ir.nodes import FLOAT, INT, Graph, Node, Refusal
+from entitydb.compiler.ir.operations import Op
 from entitydb.schema.random import DEGREE, PRIME
 
 _COUNT = ("random", "draws")
@@ -53,7 +54,7 @@ def generator(t: Tracer, me: Node) -> Namespace:
         return polynomial(g, "draw", binary(g, "+", binary(g, "%", me, prime), offset))
 
     def random() -> Node:
-        return g.node("quotient", FLOAT, real(g, draw()), g.const(float(PRIME)), bounds=(0.0, 1.0))
+        return g.node(Op.QUOTIENT, FLOAT, real(g, draw()), g.const(float(PRIME)), bounds=(0.0, 1.0))
 
     def uniform(a: Value, b: Value) -> Node:
         a, b = t.scalar(a), t.scalar(b)
@@ -69,8 +70,8 @@ def generator(t: Tracer, me: Node) -> Namespace:
         if span.is_const:
             whole, rest = g.const(span.data // PRIME), g.const(span.data % PRIME)
         else:
-            whole = g.node("quotient", INT, span, prime, bounds=(0, 2**32 + 2))
-            rest = g.node("remainder", INT, span, prime, bounds=(0, PRIME - 1))
+            whole = g.node(Op.QUOTIENT, INT, span, prime, bounds=(0, 2**32 + 2))
+            rest = g.node(Op.REMAINDER, INT, span, prime, bounds=(0, PRIME - 1))
         step = binary(g, "//", binary(g, "*", drawn, rest), prime)
         if not (whole.is_const and whole.data == 0):
             step = binary(g, "+", step, binary(g, "*", drawn, whole))

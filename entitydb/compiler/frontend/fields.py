@@ -8,6 +8,7 @@ from entitydb.compiler.frontend.refusals import Mistake
 from entitydb.compiler.frontend.tracer import Tracer
 from entitydb.compiler.frontend.values import Items, Outer, Record, Value, describe, family
 from entitydb.compiler.ir.nodes import Node, Type, check_range
+from entitydb.compiler.ir.operations import Op
 from entitydb.schema.foreign import native
 from entitydb.schema.tables import Column, Table
 from entitydb.schema.values import to_stored
@@ -77,7 +78,7 @@ def stored(t: Tracer, record: Record, column: Column, checked: bool) -> Node:
     g, wanted = t.graph, Type.of(column)
     value = t.field(record, column.name)
     node: Node = g.null(wanted) if value is None else accepted(t, record.table, column, value)
-    untouched = node is record.initial(column.name) and node.op in ("column", "fetch")
+    untouched = node is record.initial(column.name) and node.op in (Op.COLUMN, Op.FETCH)
     if untouched and node.type.kind == wanted.kind and (column.optional or not node.type.optional):
         return node
     if checked and not column.optional:
@@ -92,7 +93,7 @@ def stored(t: Tracer, record: Record, column: Column, checked: bool) -> Node:
 
 def _stored_float(t: Tracer, node: Node, what: str, checked: bool, column: Column) -> Node:
     g = t.graph
-    if node.type.optional and node.op == "select":  # tell None from NaN branch by branch
+    if node.type.optional and node.op is Op.SELECT:  # tell None from NaN branch by branch
         condition, a, b = node.args
         merged: Node = t.branch(
             condition,
@@ -104,8 +105,8 @@ def _stored_float(t: Tracer, node: Node, what: str, checked: bool, column: Colum
         return node
     if checked:
         node = g.fallible(
-            "finite", node.type, node, message=f"{what} must be finite, not NaN or infinity"
+            Op.FINITE, node.type, node, message=f"{what} must be finite, not NaN or infinity"
         )
     elif column.optional:
-        node = g.node("keep_nan", node.type, node)
-    return g.node("unsigned_zero", node.type, node)
+        node = g.node(Op.KEEP_NAN, node.type, node)
+    return g.node(Op.UNSIGNED_ZERO, node.type, node)

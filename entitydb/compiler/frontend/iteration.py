@@ -33,6 +33,7 @@ from entitydb.compiler.frontend.values import (
     family,
 )
 from entitydb.compiler.ir.nodes import INT, Node, Refusal
+from entitydb.compiler.ir.operations import Op
 
 MAX_UNROLLED = 1000
 _NO_DEFAULT: Any = object()
@@ -180,7 +181,7 @@ def _extreme(
         raise t.graph.fail(f"{how}() of no values")
     if not best.type.optional:
         return best
-    return t.graph.fallible("present", best.type.required, best, message=f"{how}() of no values")
+    return t.graph.fallible(Op.PRESENT, best.type.required, best, message=f"{how}() of no values")
 
 
 def _length(t: Tracer, value: Value) -> Node:
@@ -195,7 +196,7 @@ def _length(t: Tracer, value: Value) -> Node:
     if value is None:
         raise g.fail("a value is None")
     if isinstance(value, Node) and value.type.kind in ("str", "bytes"):
-        return g.node("length", INT, present(g, value), bounds=(0, 2**31))
+        return g.node(Op.LENGTH, INT, present(g, value), bounds=(0, 2**31))
     kind = Refusal if hasattr(t.class_of(value), "__len__") else Mistake
     raise kind("len works on text, bytes and tuples. Count a query with .count().")
 

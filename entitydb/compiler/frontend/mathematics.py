@@ -23,6 +23,7 @@ from entitydb.compiler.frontend.arithmetic import (
 )
 from entitydb.compiler.frontend.refusals import Mistake
 from entitydb.compiler.ir.nodes import BOOL, FLOAT, INT, STR, Graph, Node, Refusal
+from entitydb.compiler.ir.operations import Op
 
 DOMAIN = "math domain error"
 
@@ -32,7 +33,7 @@ def absolute(g: Graph, a: Node) -> Node:
     if a.is_const:
         return fold(g, abs, a)
     if a.type == FLOAT:
-        return g.node("fabs", FLOAT, a, bounds=NOT_NEGATIVE)
+        return g.node(Op.FABS, FLOAT, a, bounds=NOT_NEGATIVE)
     return extreme(g, "max", [a, negative(g, a)])
 
 
@@ -53,20 +54,20 @@ def extreme(g: Graph, which: str, values: Sequence[Node]) -> Node:
         bounds = None
         if a.bounds and b.bounds:
             bounds = choose(a.bounds[0], b.bounds[0]), choose(a.bounds[1], b.bounds[1])
-        return g.node(which, a.type, a, b, bounds=bounds)
+        return g.node(Op(which), a.type, a, b, bounds=bounds)
 
     if any(value.type.kind in ("list", "dict") for value in values):
         raise Refusal(f"{which} needs numbers or text.")
     return reduce(pair, [present(g, value) for value in values])
 
 
-def to_int(g: Graph, a: Node, rounding: str | None = None) -> Node:
+def to_int(g: Graph, a: Node, rounding: Op | None = None) -> Node:
     a = number(g, a)
     if a.type == INT:
         return a
     if a.is_const:
         return fold(g, getattr(math, rounding or "trunc"), a)
-    return g.fallible("int", INT, g.node(rounding, FLOAT, a) if rounding else a, message=OVERFLOW)
+    return g.fallible(Op.INT, INT, g.node(rounding, FLOAT, a) if rounding else a, message=OVERFLOW)
 
 
 def rounded(g: Graph, a: Node, ndigits: Any = None) -> Node:
@@ -76,24 +77,24 @@ def rounded(g: Graph, a: Node, ndigits: Any = None) -> Node:
     a = number(g, a)
     if a.type == INT or a.is_const:
         return fold(g, round, a) if a.is_const else a
-    below = to_int(g, a, "floor")
-    over = binary(g, "-", a, g.node("floor", FLOAT, a))
-    odd = g.node("!=", BOOL, g.node("remainder", INT, below, g.const(2)), g.const(0))
+    below = to_int(g, a, Op.FLOOR)
+    over = binary(g, "-", a, g.node(Op.FLOOR, FLOAT, a))
+    odd = g.node(Op.UNEQUAL, BOOL, g.node(Op.REMAINDER, INT, below, g.const(2)), g.const(0))
     half = g.const(0.5)
     up = g.either(compare(g, ">", over, half), g.both(compare(g, "==", over, half), odd))
-    return g.node("add", INT, below, widened(g, up, "int"))
+    return g.node(Op.ADD, INT, below, widened(g, up, "int"))
 
 
-def _of_floats(name: str, message: str | None = None) -> Callable[..., Node]:
+def _of_floats(op: Op, message: str | None = None) -> Callable[..., Node]:
     def call(g: Graph, *args: Node) -> Node:
-        if len(args) != (2 if name in ("atan2", "fmod") else 1):
+        if len(args) != (2 if op in (Op.ATAN2, Op.FMOD) else 1):
             raise TypeError("wrong number of arguments")
         args = tuple(real(g, arg) for arg in args)
         if all(arg.is_const for arg in args):
-            return fold(g, getattr(math, name), *args)
+            return fold(g, getattr(math, op), *args)
         if message:
-            return g.fallible(name, FLOAT, *args, message=message)
-        return g.node(name, FLOAT, *args)
+            return g.fallible(op, FLOAT, *args, message=message)
+        return g.node(op, FLOAT, *args)
 
     return call
 
@@ -103,12 +104,12 @@ def square_root(g: Graph, a: Node) -> Node:
     if a.is_const:
         return fold(g, math.sqrt, a)
     if a.bounds and a.bounds[0] >= 0:
-        return g.node("sqrt", FLOAT, a, bounds=NOT_NEGATIVE)
-    return g.fallible("checked_sqrt", FLOAT, a, message=DOMAIN, bounds=NOT_NEGATIVE)
+        return g.node(Op.SQRT, FLOAT, a, bounds=NOT_NEGATIVE)
+    return g.fallible(Op.CHECKED_SQRT, FLOAT, a, message=DOMAIN, bounds=NOT_NEGATIVE)
 
 
-_ln = _of_floats("log", DOMAIN)
-_exp = _of_floats("exp", "math range error")
+_ln = _of_floats(Op.LOG, DOMAIN)
+_exp = _of_floats(Op.EXP, "math range error")
 
 
 def logarithm(g: Graph, a: Node, base: Node | None = None) -> Node:
@@ -119,7 +120,7 @@ def _log_in(base: float) -> Callable[[Graph, Node], Node]:
     def call(g: Graph, a: Node) -> Node:
         """Exact at powers of the base, where `int(log10(1000))` would otherwise be 2."""
         near = logarithm(g, a, g.const(base))
-        whole = g.node("floor", FLOAT, binary(g, "+", near, g.const(0.5)))
+        whole = g.node(Op.FLOOR, FLOAT, binary(g, "+", near, g.const(0.5)))
         close = compare(g, "<", absolute(g, binary(g, "-", near, whole)), g.const(1e-12))
         exact = compare(
             g, "==", _raw_power(g, base, g.select(close, whole, g.const(0.0))), real(g, a)
@@ -143,7 +144,7 @@ def hypot(g: Graph, *args: Node) -> Node:
         scale = g.select(compare(g, symbol, longest, g.const(limit)), g.const(factor), scale)
     squares = [binary(g, "*", x, x) for x in (binary(g, "*", side, scale) for side in sides)]
     return g.node(
-        "over",
+        Op.OVER,
         FLOAT,
         square_root(g, reduce(partial(binary, g, "+"), squares)),
         scale,
@@ -159,7 +160,7 @@ def _dist(g: Graph, p: Any, q: Any) -> Node:
 
 def _copysign(g: Graph, a: Node, b: Node) -> Node:
     # atan2 tells -0.0 from 0.0, which no comparison can.
-    angle = g.node("atan2", FLOAT, real(g, b), g.const(-1.0))
+    angle = g.node(Op.ATAN2, FLOAT, real(g, b), g.const(-1.0))
     size = absolute(g, real(g, a))
     return g.select(compare(g, "<", angle, g.const(0.0)), negative(g, size), size)
 
@@ -196,7 +197,7 @@ def _whole(g: Graph, a: Node) -> Node:
 
 
 def _gcd(g: Graph, a: Node, b: Node) -> Node:
-    return g.node("gcd", INT, absolute(g, _whole(g, a)), absolute(g, _whole(g, b)))
+    return g.node(Op.GCD, INT, absolute(g, _whole(g, a)), absolute(g, _whole(g, b)))
 
 
 def _lcm(g: Graph, a: Node, b: Node) -> Node:
@@ -232,8 +233,8 @@ FUNCTIONS: dict[Any, Callable[..., Node]] = {
     float: _to_float,
     bool: truth,
     pow: lambda g, a, b: binary(g, "**", a, b),
-    math.floor: lambda g, a: to_int(g, a, "floor"),
-    math.ceil: lambda g, a: to_int(g, a, "ceil"),
+    math.floor: lambda g, a: to_int(g, a, Op.FLOOR),
+    math.ceil: lambda g, a: to_int(g, a, Op.CEIL),
     math.trunc: lambda g, a: to_int(g, a),
     math.fabs: lambda g, a: absolute(g, real(g, a)),
     math.sqrt: square_root,
@@ -260,8 +261,11 @@ FUNCTIONS: dict[Any, Callable[..., Node]] = {
     math.isfinite: _isfinite,
     math.isinf: lambda g, a: g.negation(_isfinite(g, a)),
     math.isnan: _isnan,
-    **{getattr(math, n): _of_floats(n) for n in ["atan", "atan2", "tanh", "asinh"]},
-    **{getattr(math, n): _of_floats(n, DOMAIN) for n in ["asin", "acos", "acosh", "atanh", "fmod"]},
-    **{getattr(math, n): _of_floats(n, DOMAIN) for n in ("sin", "cos", "tan")},  # of infinity
-    **{getattr(math, n): _of_floats(n, "math range error") for n in ("sinh", "cosh")},
+    **{getattr(math, n): _of_floats(Op(n)) for n in ["atan", "atan2", "tanh", "asinh"]},
+    **{
+        getattr(math, n): _of_floats(Op(n), DOMAIN)
+        for n in ["asin", "acos", "acosh", "atanh", "fmod"]
+    },
+    **{getattr(math, n): _of_floats(Op(n), DOMAIN) for n in ("sin", "cos", "tan")},  # of infinity
+    **{getattr(math, n): _of_floats(Op(n), "math range error") for n in ("sinh", "cosh")},
 }

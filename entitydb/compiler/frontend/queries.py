@@ -18,13 +18,11 @@ from entitydb.compiler.frontend.rows import (
     CLAIM_ORDER,
     CLAIM_PLACE,
     ONE_CLAIM,
-    Claim,
-    Lookup,
     item_value,
     narrow,
     order_keys,
 )
-from entitydb.compiler.frontend.search import DIRECT, SPACE, Search, inside, traced_search
+from entitydb.compiler.frontend.search import Search, inside, traced_search
 from entitydb.compiler.frontend.statements import run_loop_body
 from entitydb.compiler.frontend.tracer import Tracer
 from entitydb.compiler.frontend.values import (
@@ -37,11 +35,12 @@ from entitydb.compiler.frontend.values import (
     describe,
 )
 from entitydb.compiler.ir.nodes import BOOL, FLOAT, INT, Dead, Node, Refusal, Scope, Type
+from entitydb.compiler.ir.operations import Op
+from entitydb.compiler.ir.program import DIRECT, SPACE, Claim, Lookup
 from entitydb.schema.components import declared
 from entitydb.schema.query import AFTER_LIMIT, ANY_ROW, TWO_WITHIN, Query
 from entitydb.schema.selection import Filter, Selection, parse_filter
 from entitydb.schema.tables import ENTITIES, ID
-from entitydb.storage.joins import required
 
 _FROZEN = (
     "To change another entity, send it an event, and assign in that event's handler. cmd.add "
@@ -179,7 +178,7 @@ class TracedQuery(Symbolic):
     def _rank(self, groups: Sequence[Node], keys: Sequence[Node]) -> Node:
         g = self.t.graph
         return g.node(
-            "rank", INT, *groups, *keys, data=len(groups), scope=g.scope, bounds=(1, 2**50)
+            Op.RANK, INT, *groups, *keys, data=len(groups), scope=g.scope, bounds=(1, 2**50)
         )
 
     def _gathered(self, lookup: Lookup, how: str, term: Node) -> Node:
@@ -261,7 +260,7 @@ class TracedQuery(Symbolic):
     def _reader(self, entity: Node) -> Callable[[str, str, Type], Node]:
         g = self.t.graph
         return lambda table, name, kind: g.node(
-            "fetch", kind, entity, data=(table, name), scope=self.me.scope
+            Op.FETCH, kind, entity, data=(table, name), scope=self.me.scope
         )
 
     def _fetched(self, entity: Node) -> Row:
@@ -288,7 +287,7 @@ class TracedQuery(Symbolic):
             state = read(wanted.table.name, "state", Type("str", optional=True))
             return compare(g, "==", state, g.const(wanted.state))
 
-        facts = [has(wanted) for wanted in required(selection) or [Filter(ENTITIES)]]
+        facts = [has(wanted) for wanted in selection.required or [Filter(ENTITIES)]]
         facts += [g.negation(has(unwanted)) for unwanted in selection.without]
         facts += [reduce(g.either, map(has, group)) for group in selection.any_of]
         tests: list[Callable[[], Node]] = [lambda: reduce(g.both, facts)]

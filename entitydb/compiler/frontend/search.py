@@ -1,7 +1,6 @@
 """`within` and `nearest` as nodes: the formulas of entitydb.schema.space, step for step."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial, reduce
 
 from entitydb.compiler.frontend.arithmetic import NOT_NEGATIVE, binary, compare, real
@@ -9,30 +8,15 @@ from entitydb.compiler.frontend.mathematics import extreme, square_root
 from entitydb.compiler.frontend.refusals import Mistake
 from entitydb.compiler.frontend.tracer import Tracer
 from entitydb.compiler.frontend.values import Record, Value, describe
-from entitydb.compiler.ir.nodes import BOOL, FLOAT, Graph, Node, Refusal, Type, reachable
+from entitydb.compiler.ir.nodes import BOOL, FLOAT, Graph, Node, Refusal, reachable
+from entitydb.compiler.ir.operations import Op
+from entitydb.compiler.ir.program import Area
 from entitydb.schema.selection import Selection
 from entitydb.schema.space import check_search, spatial_table
-from entitydb.schema.tables import Table
-
-SPACE = "entitydb_space"  # the table that a grid's coordinates seem to come from
-DIRECT = "direct"  # its column that tells whether a row was found without crossing an edge
 
 
-@dataclass(frozen=True)
-class Search:
-    table: Table
-    at: tuple[Node, ...]  # already brought inside a wrapped world
-    radius: Node | None
-    metric: str
-    wrap: tuple[Node, ...] | None
-
-    @property
-    def nodes(self) -> list[Node]:
-        return [*self.at, *(self.wrap or ()), *([self.radius] if self.radius else [])]
-
-    @property
-    def axes(self) -> list[tuple[str, Type]]:
-        return [(axis, Type.of(self.table.column(axis))) for axis in self.table.space]
+class Search(Area):
+    """An area, with the formulas that measure from its centre."""
 
     def distance(self, g: Graph, point: Sequence[Node], direct: Node | None = None) -> Node:
         """Measure to a point that has been through `inside`. `direct`: no wrap can shorten it."""
@@ -41,28 +25,24 @@ class Search:
             total = reduce(add, [binary(g, "*", offset, offset) for offset in offsets])
             if self.wrap:
                 ways = zip(point, self.at, self.wrap, strict=True)
-                squares = [g.node("wrapped_square", FLOAT, *w, bounds=NOT_NEGATIVE) for w in ways]
+                squares = [g.node(Op.WRAPPED_SQUARE, FLOAT, *w, bounds=NOT_NEGATIVE) for w in ways]
                 total = g.select(direct or g.false, total, reduce(add, squares))
             return square_root(g, total)
         # The sign of a zero never shows in a distance, so SQL's own `abs` will do.
-        offsets = [g.node("abs", FLOAT, offset, bounds=NOT_NEGATIVE) for offset in offsets]
+        offsets = [g.node(Op.ABS, FLOAT, offset, bounds=NOT_NEGATIVE) for offset in offsets]
         if self.wrap:
             sizes = zip(offsets, self.wrap, strict=True)
-            offsets = [g.node("min", FLOAT, d, binary(g, "-", size, d)) for d, size in sizes]
+            offsets = [g.node(Op.MIN, FLOAT, d, binary(g, "-", size, d)) for d, size in sizes]
         return extreme(g, "max", offsets) if self.metric == "chebyshev" else reduce(add, offsets)
 
     def _offsets(self, g: Graph, point: Sequence[Node]) -> list[Node]:
         return [binary(g, "-", p, a) for p, a in zip(point, self.at, strict=True)]
 
-    @property
-    def is_box(self) -> bool:
-        return self.metric == "chebyshev" and not self.wrap
-
     def holds(self, g: Graph, point: Sequence[Node], direct: Node | None = None) -> Node:
         assert self.radius
         if not self.is_box:
             return compare(g, "<=", self.distance(g, point, direct), self.radius)
-        sides = [g.node("within", BOOL, d, self.radius) for d in self._offsets(g, point)]
+        sides = [g.node(Op.WITHIN, BOOL, d, self.radius) for d in self._offsets(g, point)]
         return reduce(g.both, reversed(sides))  # the index has all but settled the first axis
 
 
@@ -76,7 +56,7 @@ def inside(g: Graph, point: Sequence[Node], wrap: Sequence[Node] | None) -> tupl
 def _size(t: Tracer, value: Value) -> Node:
     g = t.graph
     size = real(g, t.scalar(value))
-    if any(node.op in ("column", "fetch", "result") for node in reachable([size])):
+    if any(node.op in (Op.COLUMN, Op.FETCH, Op.RESULT) for node in reachable([size])):
         raise Refusal("wrap must be the same for every entity. Keep the size in a resource.")
     positive = compare(g, ">", size, g.const(0.0))
     g.require(positive, "wrap must be positive")

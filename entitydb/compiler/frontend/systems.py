@@ -1,7 +1,5 @@
 """Trace a system's function, to learn what it writes and which commands it gives."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -14,26 +12,12 @@ from entitydb.compiler.frontend.tracer import Tracer
 from entitydb.compiler.frontend.tracing import traced
 from entitydb.compiler.frontend.values import Choice, Frame, Namespace, Record, Value
 from entitydb.compiler.ir.nodes import FLOAT, INT, Dead, Graph, Node, Type
+from entitydb.compiler.ir.program import EVENT, Program
 from entitydb.schema.selection import Item
 from entitydb.schema.systems import Parameter, System
 from entitydb.schema.tables import Table
 
-EVENT = "entitydb_event"  # the table that a handler's event seems to come from
 WAY_OUT = "(Or run it as Python: @system(python=True).)"
-
-
-@dataclass(frozen=True, eq=False)
-class Program:
-    """A traced system. It is the same for every database."""
-
-    system: System
-    place: str
-    graph: Graph
-    me: Node
-    round: Node | None  # of a handler: which of its entity's events it is handling, from 1
-    writes: dict[Table, dict[str, tuple[Node, Node]]]  # each assigned column: before and after
-    tables: list[Table]
-    assumptions: list[Callable[[Any], bool]]
 
 
 def trace_system(system: System) -> Program:

@@ -26,6 +26,7 @@ from entitydb.compiler.frontend.values import (
 )
 from entitydb.compiler.frontend.values import describe as described
 from entitydb.compiler.ir.nodes import Dead, Graph, Node, Refusal, reachable
+from entitydb.compiler.ir.operations import Op
 from entitydb.errors import InvalidValue
 from entitydb.schema.tables import Table
 
@@ -116,7 +117,7 @@ class Tracer:
 
     def _pin(self, node: Node) -> None:
         leaves = [part for part in reachable([node]) if not part.args]
-        labels = {leaf.data for leaf in leaves if leaf.op == "param"} & self.captured.labels
+        labels = {leaf.data for leaf in leaves if leaf.op is Op.PARAM} & self.captured.labels
         if labels:
             self.captured.pinned |= labels
             raise Retrace

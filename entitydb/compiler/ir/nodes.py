@@ -4,14 +4,19 @@ Equal nodes are one object. A node that can fail carries the condition under whi
 have reached it, so it can be evaluated anywhere and still fails exactly when Python does.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from enum import Enum
 from functools import reduce
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from entitydb.compiler.ir.operations import Op
 from entitydb.schema.tables import Column
 from entitydb.schema.values import INT_MAX, INT_MIN
+
+if TYPE_CHECKING:
+    from entitydb.compiler.ir.program import Command, Lookup
 
 
 class Refusal(Exception):
@@ -24,6 +29,8 @@ class Dead(Exception):
 
 @dataclass(frozen=True)
 class Type:
+    """The type of an expression. `kind` is named as a field's is."""
+
     kind: str
     optional: bool = False
     enum: type[Enum] | None = None
@@ -42,7 +49,8 @@ class Type:
         return replace(self, optional=True)
 
     def __str__(self) -> str:
-        return (self.enum.__name__ if self.enum else self.kind) + " | None" * self.optional
+        name = self.enum.__name__ if self.enum else self.kind
+        return f"{name} | None" if self.optional else name
 
 
 INT, FLOAT, BOOL, STR = map(Type, ("int", "float", "bool", "str"))
@@ -57,8 +65,8 @@ class Scope:
     depth: int = 0
     filters: list["Node"] = field(default_factory=list)  # true of each row; none can fail
     risks: list["Node"] = field(default_factory=list)
-    lookups: list[Any] = field(default_factory=list)
-    commands: list[Any] = field(default_factory=list)
+    lookups: list["Lookup"] = field(default_factory=list)
+    commands: list["Command"] = field(default_factory=list)
     keys: list["Node"] = field(default_factory=list)  # tell the rows apart
     order: list["Node"] = field(default_factory=list)  # the order in which Python visits them
     facts: frozenset["Node"] = frozenset()
@@ -67,7 +75,9 @@ class Scope:
 
 @dataclass(eq=False, slots=True)
 class Node:
-    op: str
+    """One expression: an operation, and the nodes that it is applied to."""
+
+    op: Op
     type: Type
     args: tuple["Node", ...]
     data: Any
@@ -79,7 +89,16 @@ class Node:
 
     @property
     def is_const(self) -> bool:
-        return self.op == "const"
+        return self.op is Op.CONST
+
+    @property
+    def is_uniform(self) -> bool:
+        return self.op is Op.CONST or self.op is Op.PARAM
+
+    @property
+    def column_name(self) -> str:
+        """What a column that holds it is called."""
+        return f"{self.data[0]}_{self.serial}" if self.op is Op.VARIABLE else f"v{self.serial}"
 
     @property
     def parts(self) -> tuple["Node", ...]:
@@ -101,17 +120,23 @@ def conjuncts(condition: Node) -> Iterator[Node]:
     pending = [condition]
     while pending:
         node = pending.pop()
-        if node.op == "and":
+        if node.op is Op.AND:
             pending += reversed(node.args)
         elif not (node.is_const and node.data):
             yield node
 
 
+Facts = frozenset[Node]  # conditions that are known to hold
+
+
 class Graph:
+    """Makes and holds the nodes of one function, and knows where tracing has got to."""
+
     MAX_NODES = 50_000
 
     def __init__(self) -> None:
         self._nodes: dict[Any, Node] = {}
+        self.by_op: defaultdict[Op, list[Node]] = defaultdict(list)
         self._facts: dict[Node, frozenset[Node]] = {}
         self.params: dict[str, Callable[[Any], Any]] = {}
         self.names: dict[Node, str] = {}  # of parameters
@@ -122,7 +147,7 @@ class Graph:
 
     def node(
         self,
-        op: str,
+        op: Op,
         type: Type,
         *args: Node,
         data: Any = None,
@@ -130,7 +155,7 @@ class Graph:
         guard: Node | None = None,
         bounds: Bounds | None = None,
     ) -> Node:
-        key = (op, type, args, repr(data) if op == "const" else data, scope, guard)
+        key = (op, type, args, repr(data) if op is Op.CONST else data, scope, guard)
         if key in self._nodes:
             return self._nodes[key]
         if len(self._nodes) > self.MAX_NODES:
@@ -139,15 +164,16 @@ class Graph:
             check_range(arg)
             if arg.scope and (scope is None or arg.scope.depth > scope.depth):
                 scope = arg.scope
-        risky = guard is not None or op == "result" or any(arg.risky for arg in args)
+        risky = guard is not None or op is Op.RESULT or any(arg.risky for arg in args)
         made = Node(op, type, args, data, scope, guard, len(self._nodes), risky, bounds)
         self._nodes[key] = made
+        self.by_op[op].append(made)
         return made
 
     def const(self, value: Any, type: Type | None = None) -> Node:
         type = type or type_of(value)
         bounds = (value, value) if type.kind in ("int", "float") and value is not None else None
-        return self.node("const", type, data=value, bounds=bounds)
+        return self.node(Op.CONST, type, data=value, bounds=bounds)
 
     def null(self, type: Type) -> Node:
         return self.const(None, type.nullable)
@@ -159,7 +185,7 @@ class Graph:
         words = [part for part in label if isinstance(part, str) and part.isidentifier()]
         stem = words[-1] if words and words[-1].isascii() else "value"
         known = len(self._nodes)
-        made = self.node("param", type, data=label, bounds=bounds)
+        made = self.node(Op.PARAM, type, data=label, bounds=bounds)
         if len(self._nodes) > known:
             self.names[made] = f"{stem.lstrip('_') or 'value'}_{made.serial}"
             if get:
@@ -169,14 +195,14 @@ class Graph:
     def column(self, table: str | None, name: str, type: Type) -> Node:
         """A field of the current scope's row; with no table, the row's entity."""
         bounds = (1, INT_MAX) if table is None and name == "id" else None
-        return self.node("column", type, data=(table, name), scope=self.scope, bounds=bounds)
+        return self.node(Op.COLUMN, type, data=(table, name), scope=self.scope, bounds=bounds)
 
     def fallible(
-        self, op: str, type: Type, *args: Node, message: str, bounds: Bounds | None = None
+        self, op: Op, type: Type, *args: Node, message: str, bounds: Bounds | None = None
     ) -> Node:
         known, text = len(self._nodes), f"{self.place}: {message}"
         scope, guard = self.scope, self.path
-        shifted = op in ("checked_add", "checked_subtract") and any(arg.is_const for arg in args)
+        shifted = op in (Op.CHECKED_ADD, Op.CHECKED_SUBTRACT) and any(arg.is_const for arg in args)
         outer = any(arg.scope not in (None, scope) for arg in args)
         if shifted and outer and scope.parent and scope.entry:
             guard, scope = scope.entry, scope.parent  # lets an index serve `c.x == cell.x + 1`
@@ -188,16 +214,28 @@ class Graph:
     def require(self, condition: Node, message: str) -> None:
         """Fail the tick if a condition is false in any row that gets here."""
         if self.known(condition) is not True:
-            self.fallible("require", BOOL, condition, message=message)
+            self.fallible(Op.REQUIRE, BOOL, condition, message=message)
 
     def fail(self, message: str) -> Dead:
-        self.fallible("require", BOOL, self.false, message=message)
+        self.fallible(Op.REQUIRE, BOOL, self.false, message=message)
         return Dead()
 
     def facts(self, condition: Node) -> frozenset[Node]:
         if condition not in self._facts:
             self._facts[condition] = frozenset(conjuncts(condition))
         return self._facts[condition]
+
+    def operands(self, node: Node, facts: Facts) -> Iterator[tuple[Node, Facts]]:
+        """Pair each operand with what holds wherever it is evaluated."""
+        first = node.args[0]
+        yield first, facts
+        lazy = node.op is Op.SELECT or (node.op in (Op.AND, Op.OR) and node.risky)
+        for place, arg in enumerate(node.args[1:], 1):
+            if lazy:
+                taken = node.op is not Op.OR and place == 1
+                yield arg, facts | self.facts(first if taken else self.negation(first))
+            else:
+                yield arg, facts
 
     def known(self, condition: Node) -> bool | None:
         """Decide a condition from the path alone, if that is possible."""
@@ -214,34 +252,30 @@ class Graph:
     def negation(self, a: Node) -> Node:
         if a.is_const:
             return self.const(not a.data)
-        if a.op == "not":
+        if a.op is Op.NOT:
             return a.args[0]
-        if a.op == "or":  # spelt out, as each part may narrow a type
+        if a.op is Op.OR:  # spelt out, as each part may narrow a type
             parts = []
-            while a.op == "or":
+            while a.op is Op.OR:
                 a, last = a.args
-                parts.append(last if last.op != "or" else self.node("retype", BOOL, last))
+                parts.append(last if last.op is not Op.OR else self.node(Op.RETYPE, BOOL, last))
             return reduce(self.both, map(self.negation, [a, *reversed(parts)]))
-        return self.node("not", BOOL, a)
+        return self.node(Op.NOT, BOOL, a)
 
     def both(self, a: Node, b: Node) -> Node:
         if a is self.false or b is self.false:
             return self.false
         for part in conjuncts(b):
             if part not in self.facts(a):
-                a = part if a is self.true else self.node("and", BOOL, a, part)
+                a = part if a is self.true else self.node(Op.AND, BOOL, a, part)
         return a
 
     def either(self, a: Node, b: Node) -> Node:
         if a is self.true or b is self.true:
             return self.true
-        return (
-            a
-            if b is self.false or a is b
-            else b
-            if a is self.false
-            else self.node("or", BOOL, a, b)
-        )
+        if b is self.false or a is b:
+            return a
+        return b if a is self.false else self.node(Op.OR, BOOL, a, b)
 
     def select(self, condition: Node, a: Node, b: Node) -> Node:
         """Choose between two nodes of one kind."""
@@ -258,16 +292,16 @@ class Graph:
         bounds = None
         if a.bounds and b.bounds:
             bounds = min(a.bounds[0], b.bounds[0]), max(a.bounds[1], b.bounds[1])
-        return self.node("select", type, condition, a, b, bounds=bounds)
+        return self.node(Op.SELECT, type, condition, a, b, bounds=bounds)
 
     def is_none(self, a: Node) -> Node:
         if a.is_const or not a.type.optional:
             return self.const(a.is_const and a.data is None)
-        return self.node("is_none", BOOL, a)
+        return self.node(Op.IS_NONE, BOOL, a)
 
     def assume(self, a: Node) -> Node:
         """Treat a value as not None, in rows where that has been tested."""
-        return self.node("retype", a.type.required, a) if a.type.optional else a
+        return self.node(Op.RETYPE, a.type.required, a) if a.type.optional else a
 
 
 def type_of(value: Any) -> Type:

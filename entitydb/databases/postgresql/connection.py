@@ -14,7 +14,6 @@ import sqlalchemy as sa
 from entitydb.databases.base import ID_COLUMN, NO_PARAMS, Access, Params, Server, Stream
 from entitydb.databases.batches import BATCH, FIRST_STEP, fetched
 from entitydb.databases.decimals import read_decimal
-from entitydb.databases.dialect import upsert_clause
 from entitydb.databases.postgresql.capture import PostgreSQLCapture
 from entitydb.databases.postgresql.dialect import SQL_TYPES, PostgreSQLDialect
 from entitydb.databases.postgresql.editor import PostgreSQLEditor
@@ -33,7 +32,7 @@ from entitydb.schema.values import Row
 _OWN = {"enable_nestloop": "off", "enable_seqscan": "off", "plan_cache_mode": "force_generic_plan"}
 _PLANNING = {
     "own": _OWN,
-    "sweep": _OWN | {"enable_seqscan": "on"},
+    "scanning": _OWN | {"enable_seqscan": "on"},
     "user": {"enable_nestloop": "on", "enable_seqscan": "on", "plan_cache_mode": "auto"},
 }
 _MAX_DEAD_ROWS = 20_000
@@ -87,8 +86,8 @@ class PostgreSQL(Server):
                 self._cursor.execute(self._session.setting(_PLANNING[purpose]), prepare=False)
             self._planning = purpose
 
-    def sweep(self, sql: str, params: Params) -> int:
-        self._purpose = "sweep"
+    def run_scanning(self, sql: str, params: Params) -> int:
+        self._purpose = "scanning"
         try:
             return self.run(sql, params)
         finally:
@@ -231,7 +230,7 @@ class PostgreSQL(Server):
             self.tally.note(f"INSERT INTO {quote(table)}", len(rows))
         elif rows:
             source, params = self._arrays(columns, list(map(list, zip(*rows, strict=True))))
-            tail = upsert_clause(self.dialect, names[1:]) if replace else ""
+            tail = self.dialect.on_conflict(names[1:]) if replace else ""
             head = f"INSERT INTO {quote(table)} AS _row ({quoted(names)})"
             self.run(f"{head} SELECT * FROM {source}{tail}", params)
 

@@ -4,9 +4,13 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import sqlalchemy as sa
+from sqlalchemy.dialects.postgresql.base import PGCompiler
 
-from entitydb.databases.dialect import Dialect, finite_check, float_remainder, member_check
+from entitydb.compiler.ir.capabilities import Capabilities
+from entitydb.databases.compiler import Compiler
+from entitydb.databases.dialect import Dialect, finite_check, member_check
 from entitydb.databases.postgresql.core import CoreDialect
+from entitydb.databases.postgresql.operators import FORMS
 from entitydb.databases.text import quote, string
 from entitydb.schema.tables import ID, Column
 
@@ -17,7 +21,10 @@ SQL_TYPES = {
     "bool": "boolean",
     "bytes": "bytea",
 }
-_SHORTER_WAY = "least(abs({0} - {1}), {2} - abs({0} - {1}))"
+
+
+class _Compiler(Compiler, PGCompiler):
+    """SQLAlchemy's compiler for PostgreSQL, with our constructs."""
 
 
 class PostgreSQLDialect(Dialect):
@@ -39,39 +46,14 @@ class PostgreSQLDialect(Dialect):
     # Room for a second version of each row lets updates reuse their page and skip the index.
     storage = "fillfactor = 45"
     declares_foreign_keys = False  # they are checked row by row; our triggers check by the set
-    sums_sorted_input = groups_by_sorting = False
+    compiler = _Compiler
+    forms = FORMS
+    capabilities = Capabilities(
+        {op: form.cost for op, form in FORMS.items()}, needs_join_hints=True
+    )
+    sums_sorted_input = False
     fence = "OFFSET 0"
-    differs, same, true, false = "IS DISTINCT FROM", "IS NOT DISTINCT FROM", "true", "false"
-    templates = Dialect.templates | {
-        "checked_add": "({0} + {1})",
-        "checked_subtract": "({0} - {1})",
-        "checked_multiply": "({0} * {1})",
-        "times": "entitydb_multiply({0}, {1})",
-        "times.simple": "entitydb_times({0}, {1})",
-        "over": "entitydb_divide({0}, {1})",
-        "over.simple": "entitydb_over({0}, {1})",
-        "checked_over": "coalesce(entitydb_divide({0}, {1}), {fail})",
-        "checked_over.simple": "coalesce(entitydb_over({0}, {1}), {fail})",
-        "fmod": "coalesce(entitydb_fmod({0}, {1}), {fail})",
-        "modulo": float_remainder("entitydb_fmod", "CAST('-0' AS float8)"),
-        "pow": "coalesce(entitydb_power({0}, {1}), {fail})",
-        "wrapped_square": f"entitydb_times({_SHORTER_WAY}, {_SHORTER_WAY})",
-        "fabs": "abs({0})",
-        "float": "CAST({0} AS float8)",
-        "int": (
-            "CASE WHEN {0} >= -9223372036854775808.0 AND {0} < 9223372036854775808.0 "
-            "THEN CAST(trunc({0}) AS bigint) ELSE {fail} END"
-        ),
-        "length": "CAST(length({0}) AS bigint)",
-        "count": "CAST(CAST({0} AS integer) AS bigint)",
-        "gcd": "gcd({0}, {1})",
-        "min": "least({0}, {1})",
-        "max": "greatest({0}, {1})",
-        "same": "({0} IS NOT DISTINCT FROM {1})",
-        "compare": "entitydb_compare({0}, {1})",
-        "unsigned_zero": "({0} + 0)",
-        "keep_nan": "{0}",
-    }
+    differs, true, false = "IS DISTINCT FROM", "true", "false"
 
     def typed(self, sql: str, kind: str) -> str:
         cast = f"CAST({sql} AS {SQL_TYPES[kind]})"
@@ -88,9 +70,6 @@ class PostgreSQLDialect(Dialect):
             return self.typed(string(value), kind)
         return self.typed("NULL" if value is None else str(value), kind)
 
-    def fail(self, message: str, entity: str, kind: str) -> str:
-        return self.typed(f"entitydb_fail({string(message)}, {entity})", kind)
-
     def checks(self, column: Column) -> list[tuple[str, str]]:
         if column.is_json:
             shape = "array" if column.kind == "list" else "object"
@@ -99,7 +78,7 @@ class PostgreSQLDialect(Dialect):
         rule = {"float": finite_check, "enum": member_check}.get(column.kind)
         return [rule(column)] if rule else []
 
-    def scratch_table(self, name: str, columns: Mapping[str, str], key: Sequence[str]) -> str:
+    def temp_table(self, name: str, columns: Mapping[str, str], key: Sequence[str]) -> str:
         parts = [f"{column} {self.type_name(kind)}" for column, kind in columns.items()]
         # Tables with a plain key are joined by hashing, so its index would only cost.
         parts += [f"PRIMARY KEY ({', '.join(key)})"] if len(key) > 1 else []
@@ -110,9 +89,6 @@ class PostgreSQLDialect(Dialect):
 
     def whole(self, table: str, alias: str) -> str:
         return f"{table} AS {alias} TABLESAMPLE SYSTEM (100)"  # forces a plain scan
-
-    def hint(self, value: str, select: str) -> list[str]:
-        return [self.member(value, select)]
 
     def id_list(self, parameter: str) -> str:
         return f"SELECT value FROM unnest(CAST(:{parameter} AS bigint[])) AS value"

@@ -125,9 +125,3 @@ class SQLiteCapture(Capture):
     def suspending_cost(self) -> int:
         """After a change to the schema, every statement of a tick is compiled anew."""
         return 200 * self.db.tick_statements
-
-    def fitted(self, update: str, table: str) -> str:
-        """OR FAIL would overrule an OR REPLACE or OR IGNORE inside someone else's trigger."""
-        if self.has_foreign_trigger(table):
-            return update.replace(self.db.dialect.update, "UPDATE", 1)
-        return update

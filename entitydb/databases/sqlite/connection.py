@@ -23,7 +23,6 @@ from entitydb.databases.base import (
     failure,
 )
 from entitydb.databases.batches import chunks, fetched
-from entitydb.databases.dialect import upsert_clause
 from entitydb.databases.sqlite import forks
 from entitydb.databases.sqlite.capture import SQLiteCapture
 from entitydb.databases.sqlite.dialect import SQLiteDialect
@@ -226,7 +225,7 @@ class SQLite(Database):
     ) -> None:
         names = [column.name for column in columns]
         head = f"INSERT INTO {quote(table)} AS _row ({quoted(names)}) VALUES "
-        tail = upsert_clause(self.dialect, names[1:]) if replace else ""
+        tail = self.dialect.on_conflict(names[1:]) if replace else ""
         self._in_groups(head, len(names), tail, len(rows), iter(rows))
 
     def update_many(self, table: str, columns: Sequence[Column], values: list[list[Any]]) -> int:

@@ -7,19 +7,21 @@ from contextlib import closing
 from typing import Any
 
 import sqlalchemy as sa
+from sqlalchemy.dialects.sqlite.base import SQLiteCompiler
 from sqlalchemy.dialects.sqlite.pysqlite import SQLiteDialect_pysqlite
 
-from entitydb.databases.dialect import Dialect, finite_check, float_remainder, member_check
+from entitydb.compiler.ir.capabilities import Capabilities
+from entitydb.databases.compiler import Compiler
+from entitydb.databases.dialect import Dialect, finite_check, member_check
+from entitydb.databases.sqlite.operators import FORMS
 from entitydb.databases.sqlite.sums import FLOAT_SUMS
-from entitydb.databases.text import folded, quote, string, where
+from entitydb.databases.text import folded, quote, string
 from entitydb.schema.tables import ID, Column
 from entitydb.schema.values import INT_MIN
 
 
-def _checked(operator: str) -> str:
-    # An integer result that overflows silently turns into a float.
-    result = f"{{0}} {operator} {{1}}"
-    return f"CASE WHEN typeof({result}) = 'integer' THEN {result} ELSE {{fail}} END"
+class _Compiler(Compiler, SQLiteCompiler):
+    """SQLAlchemy's compiler for SQLite, with our constructs."""
 
 
 class _Boolean(sa.Boolean):
@@ -44,47 +46,18 @@ class SQLiteDialect(Dialect):
     clustered_options = {"sqlite_strict": True, "sqlite_with_rowid": False}
     declares_foreign_keys = True  # for tools that draw them; triggers do the enforcing
     float_sums = FLOAT_SUMS
-    sums_sorted_input = groups_by_sorting = True
-    insert, update = "INSERT OR FAIL INTO", "UPDATE OR FAIL"  # these keep no statement journal
+    compiler = _Compiler
+    forms = FORMS
+    capabilities = Capabilities(
+        {op: form.cost for op, form in FORMS.items()},
+        groups_by_sorting=True,
+        overflow_propagates=True,
+    )
+    sums_sorted_input = True
+    updates_by_subquery = True  # UPDATE FROM takes two passes
+    no_undo, insert = "OR FAIL", "INSERT OR FAIL INTO"  # these keep no statement journal
     fence = "LIMIT -1 OFFSET 0"
-    differs, same, true, false = "IS NOT", "IS", "1", "0"
-    templates = Dialect.templates | {
-        "checked_add": _checked("+"),
-        "checked_subtract": _checked("-"),
-        "checked_multiply": _checked("*"),
-        "times": "({0} * {1})",
-        "over": "({0} / {1})",
-        "checked_over": "coalesce({0} / {1}, {fail})",
-        "fmod": "coalesce(mod({0}, {1}), {fail})",
-        "modulo": float_remainder("mod", "0.0 * -1.0"),
-        "pow": "coalesce(nullif(nullif(pow({0}, {1}), 9e999), -9e999), {fail})",
-        **{name: f"coalesce({name}({{0}}), {{fail}})" for name in ("sin", "cos", "tan")},
-        "wrapped_square": (  # of the shorter way between two points on a circle
-            "CASE WHEN {0} - {1} BETWEEN {2} * -0.5 AND {2} * 0.5 THEN ({0} - {1}) * ({0} - {1}) "
-            "ELSE ({2} - abs({0} - {1})) * ({2} - abs({0} - {1})) END"
-        ),
-        "fabs": "(abs({0}) + 0.0)",
-        "float": "CAST({0} AS REAL)",
-        "int": (
-            "CASE WHEN {0} >= -9223372036854775807 - 1 AND {0} <= 9223372036854775807 "
-            "THEN CAST({0} AS INTEGER) ELSE {fail} END"
-        ),
-        "count": "{0}",
-        "gcd": (
-            "(WITH RECURSIVE _euclid(a, b) AS (SELECT {0}, {1} UNION ALL SELECT b, a % b "
-            "FROM _euclid WHERE b <> 0) SELECT a FROM _euclid WHERE b = 0)"
-        ),
-        "min": "min({1}, {0})",  # of 0.0 and -0.0 it gives the last, and Python the first
-        "max": "max({0}, {1})",
-        "min.simple": "CASE WHEN {1} < {0} THEN {1} ELSE {0} END",  # cheaper than a call
-        "max.simple": "CASE WHEN {1} > {0} THEN {1} ELSE {0} END",
-        "same": "({0} IS {1})",
-        "compare": "(({0} > {1}) - ({0} < {1}))",
-        "unsigned_zero": "{0}",  # a REAL column drops the sign by itself
-        "keep_nan": "coalesce({0}, 9e999)",  # NaN reads as NULL, which an optional column takes
-    }
-
-    unchecked = {f"checked_{n}": Dialect.templates[n] for n in ("add", "subtract", "multiply")}
+    differs, true, false = "IS NOT", "1", "0"
 
     def identifier(self, text: str, in_quotes: bool) -> str:
         return folded(text)
@@ -106,9 +79,6 @@ class SQLiteDialect(Dialect):
             return "(-9223372036854775807 - 1)"
         return f"({text})" if text.startswith("-") else text
 
-    def fail(self, message: str, entity: str, kind: str) -> str:
-        return f"entitydb_fail({string(message)}, {entity})"
-
     def checks(self, column: Column) -> list[tuple[str, str]]:
         name = quote(column.name)
         if column.is_json:
@@ -121,7 +91,7 @@ class SQLiteDialect(Dialect):
             return [(finite_check(column)[0], f"{name} > -9e999 AND {name} < 9e999")]
         return [member_check(column)] if column.kind == "enum" else []
 
-    def scratch_table(self, name: str, columns: Mapping[str, str], key: Sequence[str]) -> str:
+    def temp_table(self, name: str, columns: Mapping[str, str], key: Sequence[str]) -> str:
         # Floats get no affinity, which would drop the sign of a zero in mid-calculation.
         parts = [f"{n} {'' if k == 'float' else self.type_name(k)}" for n, k in columns.items()]
         clustered = " WITHOUT ROWID" if len(key) > 1 else ""
@@ -130,15 +100,6 @@ class SQLiteDialect(Dialect):
 
     def member(self, value: str, select: str) -> str:
         return f"{value} IN ({select})"
-
-    def sweeping_update(self, table: str, values: Mapping[str, str], others: Sequence[str]) -> str:
-        """UPDATE FROM takes two passes. A subquery takes one; its last row is for non-matches."""
-        if not others:
-            return super().sweeping_update(table, values, others)
-        matches = where([f"{other}.{ID} = {table}.{ID}" for other in others])
-        new = f"SELECT {', '.join(values.values())} FROM {', '.join(others)}{matches}"
-        old = f"SELECT {', '.join(f'{table}.{column}' for column in values)}"
-        return f"{self.update} {table} SET ({', '.join(values)}) = ({new} UNION ALL {old})"
 
     def id_list(self, parameter: str) -> str:
         # A table of the same name hides the function, but not in the schema `temp`.

@@ -25,7 +25,7 @@ from entitydb.databases.sums import Compensation, FloatSums, Summation
 COMPENSATES = sqlite3.sqlite_version_info >= (3, 43)
 # Python's sqlite3 crashes if a window function of ours is asked for the value of a frame that has
 # had no row. So this frame takes in the current row, and the function leaves that row out.
-_OURS = FloatSums("entitydb_sum", "entitydb_sum_preceding", "ROWS UNBOUNDED PRECEDING")
+_OURS = FloatSums("entitydb_sum", "entitydb_sum_preceding", frame_end=0)
 FLOAT_SUMS = _OURS if COMPENSATES else FloatSums()
 _BUILTIN = re.compile(r"\b(sum|total|avg)\b", re.IGNORECASE)  # spares most statements the parser
 

@@ -17,6 +17,7 @@ from entitydb.compiler.frontend.refusals import Mistake
 from entitydb.compiler.frontend.tracer import Tracer
 from entitydb.compiler.frontend.values import Items, Outer, Record, Stream, Value, describe, family
 from entitydb.compiler.ir.nodes import BOOL, Node, Refusal
+from entitydb.compiler.ir.operations import Op
 
 _NOT_IMPLEMENTED = Outer(NotImplemented, lambda _: NotImplemented, ("NotImplemented",))
 
@@ -220,7 +221,7 @@ def contains(t: Tracer, value: Value, items: Value) -> Node:
         and all(isinstance(i, Node) and i.type == value.type for i in items)
         and not any(_has_own_equality(t, x) for x in (value, *items))
     ):
-        return g.node("in", BOOL, value, *items)
+        return g.node(Op.IN, BOOL, value, *items)
     tests = [partial(_same_item, t, item, value) for item in items]
     return _combined(t, tests, [value, *items], every=False)
 

@@ -1,0 +1,156 @@
+"""What tracing gives: the look-ups, commands and assignments of a system, or a query's filters."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from entitydb.compiler.ir.nodes import Graph, Node, Scope, Type, reachable
+from entitydb.compiler.ir.operations import Op
+from entitydb.schema.selection import Selection
+from entitydb.schema.systems import System
+from entitydb.schema.tables import Table
+
+# The tables that some columns seem to come from.
+EVENT = "entitydb_event"  # the fields of a handler's event
+SPACE = "entitydb_space"  # coordinates as a spatial index holds them, named by the axis's number
+DIRECT = "direct"  # a column of SPACE: whether a row was found without crossing an edge
+
+
+@dataclass(frozen=True)
+class Area:
+    """Where `within` or `nearest` looks. `radius` is None for `nearest`."""
+
+    table: Table
+    at: tuple[Node, ...]  # already brought inside a wrapped world
+    radius: Node | None
+    metric: str
+    wrap: tuple[Node, ...] | None
+
+    @property
+    def nodes(self) -> list[Node]:
+        return [*self.at, *(self.wrap or ()), *([self.radius] if self.radius else [])]
+
+    @property
+    def axes(self) -> list[tuple[str, Type]]:
+        return [(axis, Type.of(self.table.column(axis))) for axis in self.table.space]
+
+    @property
+    def is_box(self) -> bool:
+        return self.metric == "chebyshev" and not self.wrap
+
+
+@dataclass(frozen=True)
+class Claim:
+    """How `claim` pairs callers with rows: where all of `wanted` equals `held`."""
+
+    wanted: list[Node]  # of a caller: the fields of `same`, then its turn
+    held: list[Node]  # the same of a row
+    offered: Node
+
+
+@dataclass(eq=False)
+class Lookup:
+    """One use of a query by the rows of the parent scope for which `path` holds."""
+
+    scope: Scope
+    path: Node
+    selection: Selection
+    entity: Node
+    search: Area | None
+    limited: bool
+    reach: Node | None = None  # how far a widening search looks this time
+    claim: Claim | None = None
+    outputs: list[tuple[str, Node]] = field(default_factory=list)  # sum, min or max, and its term
+    results: list[Node] = field(default_factory=list)  # the same, as the caller sees them
+
+    def __post_init__(self) -> None:
+        self.place = self.entity  # orders a caller's rows
+
+    def gather(self, g: Graph, how: str, term: Node) -> Node:
+        """Give the caller a term reduced over its rows, or None where it is None in all."""
+        data = (self, len(self.outputs))
+        self.outputs.append((how, term))
+        self.results.append(
+            g.node(Op.RESULT, term.type.nullable, data=data, scope=self.scope.parent)
+        )
+        return self.results[-1]
+
+    @property
+    def terms(self) -> list[Node]:
+        return [term for _, term in self.outputs]
+
+    @property
+    def sinks(self) -> list[Node]:
+        """What must be computed for each row."""
+        nodes = self.terms + [node for command in self.scope.commands for node in command.nodes]
+        nodes += [*self.claim.held, self.claim.offered] if self.claim else []
+        return [*nodes, self.place] if nodes else []
+
+    @property
+    def roots(self) -> list[Node]:
+        """All that is evaluated in its scope and those inside it."""
+        nodes = self.sinks + self.scope.risks
+        nodes += [node for inner in self.scope.lookups for node in inner.roots + inner.inputs]
+        return nodes + self.scope.filters if nodes else []
+
+    @property
+    def inputs(self) -> list[Node]:
+        """What it needs of each caller, beside what its rows refer to."""
+        claimed = self.claim.wanted if self.claim else []
+        return [self.path, *(self.search.nodes if self.search else []), *claimed]
+
+    def borrowed(self) -> list[Node]:
+        """List the callers' values that its rows use."""
+
+        def foreign(node: Node) -> bool:
+            return node.scope is not None and node.scope.depth < self.scope.depth
+
+        used = [node for node in reachable(self.roots, foreign) if foreign(node)]
+        return list(dict.fromkeys(used + (self.search.nodes if self.search else [])))
+
+
+@dataclass(frozen=True, eq=False)
+class Command:
+    """One call, or for `add` and `remove`, one table's share of it."""
+
+    kind: Literal["spawn", "add", "remove", "despawn", "emit"]
+    active: Node
+    order: tuple[Node, ...]
+    target: Node | None = None
+    table: Table | None = None
+    values: tuple[Node, ...] = ()
+    # What a spawn adds: for each table, whether it is there, and then its fields.
+    parts: dict[Table, tuple[Node, ...]] = field(default_factory=dict)
+
+    @property
+    def nodes(self) -> list[Node]:
+        given = [node for part in self.parts.values() for node in part]
+        target = [self.target] if self.target else []
+        return [self.active, *self.order, *target, *self.values, *given]
+
+
+@dataclass(frozen=True, eq=False)
+class Program:
+    """A traced system. It is the same for every database."""
+
+    system: System
+    place: str
+    graph: Graph
+    me: Node
+    round: Node | None  # of a handler: which of its entity's events it is handling, from 1
+    writes: dict[Table, dict[str, tuple[Node, Node]]]  # each assigned column: before and after
+    tables: list[Table]
+    assumptions: list[Callable[[Any], bool]]
+
+
+@dataclass(frozen=True, eq=False)
+class Listing:
+    """A traced `world.query`: a look-up whose one caller, the host program, takes all its rows."""
+
+    graph: Graph
+    lookup: Lookup
+    accepted: Node  # the tests that may fail, which are not among the scope's filters
+    order: list[Node]
+    limit: Node | None
+    columns: list[Node]
+    assumptions: list[Callable[[Any], bool]]

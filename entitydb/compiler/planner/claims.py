@@ -1,0 +1,61 @@
+"""The strategy for `claim`."""
+
+from entitydb.compiler.ir.nodes import Node
+from entitydb.compiler.ir.operations import Op
+from entitydb.compiler.ir.relations import (
+    Join,
+    Project,
+    Read,
+    Relation,
+    SemiJoin,
+    computed,
+    extended,
+    stacked,
+    stored,
+    where,
+)
+from entitydb.compiler.planner.context import store
+from entitydb.compiler.planner.joins import matches
+from entitydb.compiler.planner.pairing import Pairing
+
+
+def claimed(pairing: Pairing) -> Relation:
+    """Number the rows on offer and the callers alike, and join them by number.
+
+    Numbering is the costly part, so only groups that have both callers and rows get it.
+    """
+    p, lookup, me = pairing.p, pairing.lookup, pairing.plan.me
+    claim, (result,) = lookup.claim, lookup.results
+    assert claim
+    callers = pairing.store_callers(claim.wanted[:-1])
+    alike = zip(claim.held[:-1], claim.wanted[:-1], strict=True)
+    groups = {held: wanted for held, wanted in alike if not held.type.optional}
+    waiting = where(callers, lookup.path)
+    offers = _offers(pairing, waiting, groups)
+    if groups:
+        waiting = SemiJoin(waiting, offers, tuple(groups.values()), tuple(groups))
+
+    tests = [] if claim.offered is p.graph.true else [claim.offered]
+    for held, wanted in zip(claim.held, claim.wanted, strict=True):
+        tests.append(p.test(Op.SAME if held.type.optional else Op.EQUAL, held, wanted))
+    compared = [(node, node) for node in stored((*claim.held, claim.offered))]
+    offer = Project(offers, ((result, lookup.entity), *compared))
+    turns = Join(computed(waiting, claim.wanted), offer, tuple(tests), outer=True)
+    pairs = store(pairing.steps, p.temp("pairs", [me]), turns, [result])
+
+    claimant = p.variable("id", me.type)
+    taken = Project(pairs, ((claimant, me), (result, result)))
+    return Join(callers, taken, (p.test(Op.EQUAL, claimant, me),), outer=True)
+
+
+def _offers(pairing: Pairing, waiting: Relation, groups: dict[Node, Node]) -> Read:
+    """Store the rows on offer, each with its place in its group."""
+    p, plan, lookup = pairing.p, pairing.plan, pairing.lookup
+    assert lookup.claim
+    rows: Relation = pairing.match
+    if groups and not lookup.scope.risks:  # what can fail must meet every row, as in Python
+        rows = SemiJoin(rows, waiting, tuple(groups), tuple(groups.values()))
+    rows = where(rows, p.test(Op.NOT, matches(p, plan.selection, lookup.entity)))
+    rows = extended(rows, [(plan.me, lookup.entity)])  # a failure here is no one caller's
+    temp = p.temp("offers", [*groups, lookup.claim.held[-1], lookup.entity])
+    return store(pairing.steps, temp, stacked(rows, pairing.after_match), lookup.sinks)

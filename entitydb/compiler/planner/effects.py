@@ -1,0 +1,168 @@
+"""The steps that apply a system's commands, from the tables in which its scopes left them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+
+from entitydb.compiler.ir.nodes import BOOL, INT, Node, Type
+from entitydb.compiler.ir.operations import Op
+from entitydb.compiler.ir.plan import Delete, Despawn, Insert, Step
+from entitydb.compiler.ir.program import Command
+from entitydb.compiler.ir.relations import (
+    Call,
+    Function,
+    Join,
+    JoinKind,
+    Nodes,
+    Project,
+    Read,
+    Relation,
+    Scan,
+    Union,
+    Window,
+    extended,
+    fenced,
+    where,
+)
+from entitydb.compiler.planner.context import Planning, store
+from entitydb.schema.tables import ENTITIES, ID, Table
+from entitydb.storage.catalog import EVENT_KEY
+
+
+@dataclass(frozen=True)
+class Site:
+    """A command, and the stored rows that hold its arguments."""
+
+    command: Command
+    rows: Read
+
+
+def effects(p: Planning, sites: Sequence[Site]) -> list[Step]:
+    """Spawn, then change components, then emit, then despawn."""
+    sites = sorted(sites, key=lambda site: site.command.order[-1].data)
+    made = _Effects(p, max((len(site.command.order) for site in sites), default=0))
+
+    def of_kind(*kinds: str) -> list[Site]:
+        return [site for site in sites if site.command.kind in kinds]
+
+    if spawns := of_kind("spawn"):
+        made.spawn(spawns)
+    for chosen, apply in ((of_kind("add", "remove"), made.change), (of_kind("emit"), made.emit)):
+        for table in dict.fromkeys(site.command.table for site in chosen):
+            assert table
+            apply(table, [site for site in chosen if site.command.table == table])
+    if despawns := of_kind("despawn"):
+        made.steps.append(Despawn(made.targets(despawns), made.target))
+    return made.steps
+
+
+class _Effects:
+    """Gathers the steps. `depth` numbers order the calls: caller, event, site, row and so on."""
+
+    def __init__(self, p: Planning, depth: int) -> None:
+        self.p = p
+        self.steps: list[Step] = []
+        self.order = tuple(p.variable("order", INT) for _ in range(depth))
+        self.target, self.place = p.variable("target", INT), p.variable("place", INT)
+
+    def _calls(self, names: Nodes, arguments: Sequence[tuple[Site, Sequence[Node]]]) -> Relation:
+        """Give a row for each call that was made: its place in the order, and its arguments."""
+        branches = []
+        for site, values in arguments:
+            order = zip_longest(self.order, site.command.order, fillvalue=self.p.graph.const(0))
+            columns = (*order, *zip(names, values, strict=True))
+            branches.append(Project(where(site.rows, site.command.active), columns))
+        return Union(tuple(branches), (*self.order, *names))
+
+    def _numbered(self, calls: Relation) -> Relation:
+        return Window(calls, (Call(self.place, Function.ROW_NUMBER, order=self.order),))
+
+    def _fields(self, table: Table) -> Nodes:
+        return tuple(self.p.variable("field", Type.of(column)) for column in table.columns)
+
+    def _nulls(self, table: Table) -> list[Node]:
+        return [self.p.graph.null(Type.of(column)) for column in table.columns]
+
+    def targets(self, sites: Sequence[Site]) -> Relation:
+        return self._calls((self.target,), [(site, _arguments(site)) for site in sites])
+
+    def spawn(self, sites: Sequence[Site]) -> None:
+        p, g = self.p, self.p.graph
+        tables = dict.fromkeys(table for site in sites for table in site.command.parts)
+        parts = {table: (p.variable("has", BOOL), *self._fields(table)) for table in tables}
+        absent = {table: (g.false, *self._nulls(table)) for table in tables}
+        names = tuple(name for part in parts.values() for name in part)
+        arguments = [
+            (site, [node for part in (absent | site.command.parts).values() for node in part])
+            for site in sites
+        ]
+        entity = p.variable("id", INT)
+        before = p.calculate(Op.SUBTRACT, g.node(Op.NEXT_ID, INT), g.const(1))
+        rows = extended(
+            self._numbered(self._calls(names, arguments)),
+            [(entity, p.calculate(Op.ADD, before, self.place))],
+        )
+        born = store(self.steps, p.temp("born"), rows, (entity, *names))
+        self.steps.append(Insert(born, ENTITIES, ((ID, entity),)))
+        for table, (has, *fields) in parts.items():
+            values = ((ID, entity), *zip(table.names, fields, strict=True))
+            self.steps.append(Insert(where(born, has), table, values))
+
+    def change(self, table: Table, sites: Sequence[Site]) -> None:
+        """Drop the rows that any call removes, then add those whose last call is an add."""
+        p, g = self.p, self.p.graph
+        removes = [site for site in sites if site.command.kind == "remove"]
+        if removes:
+            self.steps.append(Delete(self.targets(removes), table, self.target))
+        if len(removes) == len(sites):
+            return
+        fields, adds = self._fields(table), p.variable("adds", BOOL)
+        removal = [*self._nulls(table), g.false]
+        arguments = [
+            (site, _arguments(site) + ([g.true] if site.command.kind == "add" else removal))
+            for site in sites
+        ]
+        calls = self._calls((self.target, *fields, adds), arguments)
+        if len(sites) > 1 or not _is_for_caller_alone(sites[0].command):
+            calls = self._last_on_each_living(calls)
+        if removes:
+            calls = where(calls, adds)
+        values = ((ID, self.target), *zip(table.names, fields, strict=True))
+        self.steps.append(Insert(self._news(calls, table, fields), table, values, replaces=True))
+
+    def _last_on_each_living(self, calls: Relation) -> Relation:
+        p, alive = self.p, self.p.variable("id", INT)
+        latest = Call(self.place, Function.ROW_NUMBER, None, (self.target,), self.order, True)
+        entities, on = Scan(ENTITIES.name, ((alive, ID),)), p.test(Op.EQUAL, alive, self.target)
+        rows = Join(fenced(Window(calls, (latest,))), entities, (on,), JoinKind.PROBE)
+        return where(rows, p.test(Op.EQUAL, self.place, p.graph.const(1)))
+
+    def _news(self, calls: Relation, table: Table, fields: Nodes) -> Relation:
+        """Drop the adds that would change nothing. They would still pay for the insert triggers."""
+        p, holder, held = self.p, self.p.variable("id", INT.nullable), self._fields(table)
+        present = Scan(table.name, ((holder, ID), *zip(held, table.names, strict=True)))
+        equal = (p.test(Op.SAME, old, new) for old, new in zip(held, fields, strict=True))
+        on = p.test(Op.EQUAL, holder, self.target), *equal
+        return where(Join(calls, present, on, JoinKind.PROBE, True), p.test(Op.IS_NONE, holder))
+
+    def emit(self, table: Table, sites: Sequence[Site]) -> None:
+        g, fields = self.p.graph, self._fields(table)
+        calls = self._calls((self.target, *fields), [(site, _arguments(site)) for site in sites])
+        key = self.p.calculate(Op.ADD, g.node(Op.LAST_EVENT_KEY, INT, data=table), self.place)
+        values = (
+            ("tick", g.node(Op.TICK, INT)),
+            (ID, self.target),
+            *zip(table.names, fields, strict=True),
+            (EVENT_KEY, key),
+        )
+        self.steps.append(Insert(self._numbered(calls), table, values))
+
+
+def _arguments(site: Site) -> list[Node]:
+    assert site.command.target
+    return [site.command.target, *site.command.values]
+
+
+def _is_for_caller_alone(command: Command) -> bool:
+    """One call that each entity aims at itself cannot meet another, nor a dead entity."""
+    return len(command.order) == 2 and command.target is command.order[0]

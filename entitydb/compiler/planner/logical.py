@@ -1,0 +1,130 @@
+"""Make the first plan of a traced function. It says what is to be computed, and not yet how."""
+
+from collections.abc import Iterable
+
+from entitydb.compiler.ir.nodes import INT, Node, Scope, reachable
+from entitydb.compiler.ir.operations import Op
+from entitydb.compiler.ir.plan import Assign, Plan, Round, Select, Step
+from entitydb.compiler.ir.program import EVENT, SPACE, Listing, Lookup, Program
+from entitydb.compiler.ir.relations import (
+    Aggregate,
+    Call,
+    Function,
+    LookupJoin,
+    Match,
+    Read,
+    Relation,
+    Sort,
+    Temp,
+    stored,
+    where,
+)
+from entitydb.compiler.planner.checks import checked
+from entitydb.compiler.planner.context import Planning, store
+from entitydb.compiler.planner.effects import Site, effects
+from entitydb.compiler.planner.handlers import Inbox
+from entitydb.schema.selection import Selection
+
+_MAX_TESTS = 200  # in one filter; with more, storing every row is simpler for the database
+
+
+def system_plan(program: Program, p: Planning) -> Plan:
+    """Compute every entity's outcome and store it. Only then write, so that no write is seen."""
+    scope, me = program.me.scope, program.me
+    assert scope
+    builder, steps = _Builder(p), list[Step]()
+    entities = builder.match(program.system.selection, scope, me)
+    new = [value for columns in program.writes.values() for _, value in columns.values()]
+    columns = [me, *new, *command_nodes(scope)]
+    if program.round:
+        outcome = p.temp("outcome", [program.round, me])
+        inbox = Inbox(p, program, entities, outcome)
+        rows = checked(p, builder.with_lookups(inbox.rows, scope), scope, new, p.graph.true)
+        final = where(store(steps, outcome, rows, [*columns, inbox.last], appends=True), inbox.last)
+        steps, round_ = inbox.in_rounds(steps), Round(program.round, inbox.number)
+    else:
+        outcome, round_ = p.temp("outcome"), None
+        rows = checked(p, builder.with_lookups(entities, scope), scope, new, _acts(p, program))
+        final = store(steps, outcome, rows, columns)
+    for table, written in program.writes.items():
+        steps.append(Assign(final, table, tuple((n, v) for n, (_, v) in written.items()), me))
+    builder.note_commands(scope, outcome)
+    steps += effects(p, builder.sites)
+    return Plan(p.graph, program.system.selection, me, tuple(steps), round_)
+
+
+def listing_plan(listing: Listing, p: Planning, counts: bool) -> Plan:
+    """Select the rows of a `world.query`, or their count."""
+    lookup = listing.lookup
+    rows = _Builder(p).filtered(lookup)
+    rows = checked(p, rows, lookup.scope, [listing.accepted], listing.accepted)
+    if listing.limit or not counts:
+        rows = Sort(rows, (*listing.order, lookup.entity), listing.limit)
+    select = Select(rows, tuple(listing.columns))
+    if counts:
+        total = p.variable("count", INT)
+        select = Select(Aggregate(rows, (), (Call(total, Function.COUNT),)), (total,))
+    return Plan(p.graph, lookup.selection, lookup.entity, (select,))
+
+
+def command_nodes(scope: Scope) -> list[Node]:
+    return [node for command in scope.commands for node in command.nodes]
+
+
+def _acts(p: Planning, program: Program) -> Node:
+    """Test whether an entity changes a field or gives a command."""
+    assert program.me.scope
+    actives = list(dict.fromkeys(command.active for command in program.me.scope.commands))
+    if p.graph.true in actives or len(actives) > _MAX_TESTS:
+        return p.graph.true
+    changes = [
+        p.any_of(p.test(Op.DIFFERS, new, old) for old, new in columns.values())
+        for columns in program.writes.values()
+    ]
+    return p.any_of([*actives, *changes])
+
+
+class _Builder:
+    """Makes the relations of scopes, and notes where the commands of each will be stored."""
+
+    def __init__(self, p: Planning) -> None:
+        self.p = p
+        self.sites: list[Site] = []
+
+    def match(self, selection: Selection, scope: Scope, entity: Node) -> Match:
+        columns = (node for node in self.p.graph.by_op[Op.COLUMN] if node.scope is scope)
+        fields = tuple(node for node in columns if node.data[0] not in (None, EVENT, SPACE))
+        return Match(selection, entity, fields)
+
+    def with_lookups(self, rows: Relation, scope: Scope) -> Relation:
+        for lookup in scope.lookups:
+            if lookup.roots:
+                rows = self._lookup(rows, lookup)
+        return rows
+
+    def _lookup(self, callers: Relation, lookup: Lookup) -> LookupJoin:
+        scope, log = lookup.scope, None
+        rows = self.with_lookups(self.filtered(lookup), scope)
+        claimed = [*lookup.claim.held, lookup.claim.offered] if lookup.claim else []
+        rows = checked(self.p, rows, scope, [*lookup.terms, *claimed], self.p.graph.true)
+        if scope.commands or not lookup.outputs:
+            log = self.p.temp("calls")
+            self.note_commands(scope, log)
+        return LookupJoin(callers, rows, lookup, log)
+
+    def filtered(self, lookup: Lookup) -> Relation:
+        """Give a look-up's rows. Its filters may go in any order, until one applies a limit."""
+        filters = lookup.scope.filters
+        limits = (place for place, node in enumerate(filters) if _ranks([node]))
+        end = next(limits, len(filters))
+        rows = where(self.match(lookup.selection, lookup.scope, lookup.entity), *filters[:end])
+        for condition in filters[end:]:
+            rows = where(rows, condition)
+        return rows
+
+    def note_commands(self, scope: Scope, temp: Temp) -> None:
+        self.sites += [Site(c, Read(temp, stored(c.nodes))) for c in scope.commands]
+
+
+def _ranks(nodes: Iterable[Node]) -> bool:
+    return any(part.op is Op.RANK for part in reachable(nodes))

@@ -1,0 +1,173 @@
+"""Give each look-up a strategy: a way to pair callers with rows, and to reduce the pairs."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from entitydb.compiler.ir.nodes import BOOL, FLOAT, Node
+from entitydb.compiler.ir.operations import FAILS_ONLY_BY_OVERFLOW, Op
+from entitydb.compiler.ir.plan import Action, Annotate, Clear, Indexed, Plan, Step
+from entitydb.compiler.ir.program import DIRECT, SPACE, Lookup
+from entitydb.compiler.ir.relations import (
+    Aggregate,
+    Filter,
+    Join,
+    JoinKind,
+    LookupJoin,
+    OneRow,
+    Pairs,
+    Read,
+    Relation,
+    SemiJoin,
+    SpatialIndex,
+    SpatialJoin,
+    extended,
+    spine,
+    stacked,
+    where,
+)
+from entitydb.compiler.planner.claims import claimed
+from entitydb.compiler.planner.context import Planning, store
+from entitydb.compiler.planner.logical import command_nodes
+from entitydb.compiler.planner.pairing import Pairing, reductions
+from entitydb.compiler.planner.sharing import shared
+
+Strategy = Callable[[Pairing], Relation]
+
+
+def choose_lookup_strategies(plan: Plan, p: Planning) -> Plan:
+    """Replace each `LookupJoin` by steps that answer it, and a join with their results."""
+
+    def rule(step: Step) -> list[Step]:
+        steps: list[Step] = []
+        if isinstance(step, Action):
+            step = replace(step, rows=_answered(plan, p, step.rows, steps))
+        return [*steps, step]
+
+    return plan.with_steps(rule)
+
+
+def _answered(plan: Plan, p: Planning, relation: Relation, steps: list[Step]) -> Relation:
+    rows, *rest = spine(relation)
+    for node in rest:
+        rows = stacked(rows, [node])
+        if isinstance(rows, LookupJoin):
+            rows = _strategy(plan, p, rows.lookup)(Pairing(plan, p, rows, steps))
+    return rows
+
+
+def _strategy(plan: Plan, p: Planning, lookup: Lookup) -> Strategy:
+    if lookup.claim:
+        return claimed
+    only_reduces = lookup.outputs and not (lookup.scope.commands or lookup.scope.lookups)
+    if only_reduces and _can_share(lookup, plan.me):
+        return shared
+    ranked = lookup.place is not lookup.entity
+    if only_reduces and lookup.search and not ranked and p.database.groups_by_sorting:
+        return _per_caller
+    return _paired
+
+
+def _can_share(lookup: Lookup, me: Node) -> bool:
+    """Tell whether callers with equal inputs, such as a team, can be answered together.
+
+    That also pairs each caller with itself, so nothing in the look-up may fail on purpose.
+    """
+    if lookup.search or lookup.limited:
+        return False
+    inputs = lookup.borrowed()
+    if me in inputs or any(node.type.kind == "float" for node in inputs):
+        return False
+    return all(risk.op in FAILS_ONLY_BY_OVERFLOW for risk in lookup.scope.risks)
+
+
+def _paired(pairing: Pairing) -> Relation:
+    """Join the callers with their rows, and group the pairs by caller. This suits any look-up."""
+    p, lookup, keys = pairing.p, pairing.lookup, pairing.row_keys
+    callers = pairing.store_callers(node for node in lookup.borrowed() if node.scope)
+    asking = where(callers, lookup.path)
+    results = Read(p.temp("results", keys), (*keys, *lookup.results))
+    steps: list[Step] = []
+    index, rest = _indexed(pairing, asking)
+    if index is None:
+        pairs: Relation = Join(asking, pairing.match, kind=JoinKind.NESTED)
+    elif lookup.reach:  # the callers of a widening search ask only until they have an answer
+        waiting = SemiJoin(asking, results, pairing.caller_keys, keys, negated=True)
+        pairs = SpatialJoin(waiting, index)
+    else:
+        pairs = SpatialJoin(asking, index)
+    rows = _answered(pairing.plan, p, stacked(_of_others(pairing, pairs), rest), steps)
+    rows = _logged(pairing, rows, steps)
+    if lookup.outputs:
+        totals: Relation = Aggregate(rows, keys, reductions(lookup, lookup.results, lookup.terms))
+        if lookup.reach:
+            totals = where(totals, p.test(Op.NOT, p.test(Op.IS_NONE, lookup.results[0])))
+        store(steps, results.temp, totals, lookup.results, appends=bool(lookup.reach))
+    pairing.steps += [Clear(results.temp), Indexed(tuple(steps), index)] if index else steps
+    if not lookup.outputs:
+        return callers
+    on = tuple(p.test(Op.EQUAL, *pair) for pair in zip(keys, pairing.caller_keys, strict=True))
+    return Join(callers, results, on, outer=True)
+
+
+def _per_caller(pairing: Pairing) -> Relation:
+    """Reduce each caller's rows in a subquery, which spares sorting all the pairs by caller."""
+    lookup = pairing.lookup
+    callers = pairing.store_callers(node for node in lookup.borrowed() if node.scope)
+    index, rest = _indexed(pairing, where(callers, lookup.path))
+    assert index
+    rows = stacked(_of_others(pairing, SpatialJoin(OneRow(), index)), rest)
+    totals = Aggregate(rows, (), reductions(lookup, lookup.results, lookup.terms))
+    annotate = Annotate(totals, tuple(lookup.results), callers, lookup.path)
+    pairing.steps.append(Indexed((annotate,), index))
+    return replace(callers, columns=(*callers.columns, *lookup.results))
+
+
+def _of_others(pairing: Pairing, pairs: Relation) -> Relation:
+    """Drop the pair of each entity with itself, and give the rest their callers' keys."""
+    others = where(pairs, pairing.p.test(Op.UNEQUAL, pairing.lookup.entity, pairing.plan.me))
+    return extended(others, zip(pairing.row_keys, pairing.caller_keys, strict=True))
+
+
+def _logged(pairing: Pairing, rows: Relation, steps: list[Step]) -> Relation:
+    """Store the pairs, if they give commands or are there only for their failures."""
+    p, plan, lookup, log = pairing.p, pairing.plan, pairing.lookup, pairing.join.log
+    if log is None:
+        return rows
+    actives = [command.active for command in lookup.scope.commands]
+    if actives and not lookup.outputs and not any(active.is_const for active in actives):
+        rows = where(rows, p.any_of(actives), strict=True)
+    columns = [plan.me, *lookup.terms, *command_nodes(lookup.scope)]
+    rows = store(steps, log, rows, columns, appends=True)
+    # The log also holds the rows of a handler's earlier rounds.
+    return where(rows, p.test(Op.EQUAL, *plan.round)) if plan.round else rows
+
+
+def _indexed(pairing: Pairing, asking: Relation) -> tuple[SpatialIndex | None, list[Relation]]:
+    """Give the index of a search, and what is left to do with the rows that it finds."""
+    g, lookup, rest = pairing.p.graph, pairing.lookup, pairing.after_match
+    if lookup.search is None:
+        return None, rest
+    alike: Pairs = ()
+    if rest and isinstance(first := rest[0], Filter) and not first.strict:
+        alike = _equalities(lookup, first)
+        settled = [test for _, test in alike]
+        left = tuple(test for test in first.conditions if test not in settled)
+        rest = [replace(first, conditions=left), *rest[1:]] if left else rest[1:]
+    axes = range(len(lookup.search.at))
+    point = tuple(g.node(Op.COLUMN, FLOAT, data=(SPACE, str(a)), scope=lookup.scope) for a in axes)
+    direct = g.node(Op.COLUMN, BOOL, data=(SPACE, DIRECT), scope=lookup.scope)
+    index = SpatialIndex(asking, pairing.match, lookup.search, lookup.reach, point, direct, alike)
+    return index, rest
+
+
+def _equalities(lookup: Lookup, filter_: Filter) -> Pairs:
+    """Find the fields that must equal a value of the caller's, as in `other.team == me.team`."""
+    found = {}
+    for test in filter_.conditions:
+        if test.op is Op.EQUAL:
+            for own, wanted in (test.args, test.args[::-1]):
+                is_field = own.op is Op.COLUMN and own.data[0] not in (None, SPACE)
+                of_caller = wanted.scope not in (None, lookup.scope)
+                if is_field and own.scope is lookup.scope and of_caller:
+                    found[own] = test
+    return tuple(found.items())

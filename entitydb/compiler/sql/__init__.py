@@ -1,0 +1,1 @@
+"""The one emitter: from a finished plan to SQLAlchemy Core."""

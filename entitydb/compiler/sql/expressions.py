@@ -1,0 +1,116 @@
+"""Emit expressions."""
+
+from collections.abc import Mapping
+from functools import partial
+
+import sqlalchemy as sa
+
+from entitydb.compiler.ir.nodes import Facts, Node, check_range
+from entitydb.compiler.ir.operations import Op
+from entitydb.compiler.ir.plan import Plan
+from entitydb.databases import clauses
+from entitydb.databases.clauses import Constant, Element, Failure, Operation
+from entitydb.databases.dialect import Dialect
+from entitydb.databases.text import quote
+from entitydb.schema.selection import Filter
+from entitydb.schema.tables import ID
+from entitydb.storage.store import next_id_sql
+from entitydb.storage.triggers import TICK, last_event_key
+
+Columns = Mapping[Node, Element]  # how a SELECT reads what its rows offer
+_LIGHT = (Op.FLOAT, Op.RETYPE, Op.FABS, Op.ADD, Op.SUBTRACT)
+
+
+def column(table: str, name: str) -> Element:
+    """Refer to a column by names that are already quoted. Core's own columns are slow to make."""
+    return sa.literal_column(f"{table}.{name}")
+
+
+class Expressions:
+    """Emits the expressions of one plan, for one database."""
+
+    def __init__(self, plan: Plan, dialect: Dialect) -> None:
+        self.plan, self.graph, self.dialect = plan, plan.graph, dialect
+
+    def emit(self, node: Node, columns: Columns, facts: Facts = frozenset()) -> Element:
+        """Emit a node where some `facts` are known to hold."""
+        if node.is_uniform:
+            return self._uniform(node)
+        if node in columns:
+            return columns[node]
+        if not node.args:
+            return self._state(node)
+        if node.guard and not (guard := self.graph.facts(node.guard)) <= facts:
+            condition = self.emit(node.guard, columns, facts)
+            return sa.case((condition, self.emit(node, columns, facts | guard)))
+        args = [self.emit(arg, columns, known) for arg, known in self.graph.operands(node, facts)]
+        form = self.dialect.forms.get(self.plan.written_as(node))
+        if form is None:
+            return self._composed(node, args)
+        failure = None
+        if node.guard:
+            entity = columns.get(self.plan.me, Constant(None, "int"))
+            failure = Failure(node.data, entity, node.type.kind)
+        if form.simple and all(_is_light(arg, columns) for arg in node.args):
+            return Operation(form.simple, args, failure)
+        return Operation(form.template, args, failure)
+
+    def _uniform(self, node: Node) -> Element:
+        check_range(node)
+        if node.is_const:
+            value = node.data.name if node.type.enum and node.data is not None else node.data
+            if self.dialect.literal(value, node.type.kind) is not None:
+                return Constant(value, node.type.kind)
+            node = self.graph.param(("number", repr(value)), node.type, partial(_fixed, value))
+        return clauses.Parameter(self.graph.names[node], node.type.kind)
+
+    def _state(self, node: Node) -> Element:
+        match node.op:
+            case Op.TICK:
+                return sa.literal_column(TICK)
+            case Op.NEXT_ID:
+                return sa.literal_column(next_id_sql(self.dialect))
+            case Op.LAST_EVENT_KEY:
+                return sa.literal_column(last_event_key(self.dialect, node.data))
+        raise AssertionError(f"The plan reads {node.op} {node.data}, which its rows do not offer.")
+
+    def _composed(self, node: Node, args: list[Element]) -> Element:
+        """Emit the operations that no template of a fixed length can."""
+        match node.op:
+            case Op.IN:
+                return sa.Grouping(args[0].in_(args[1:]))
+            case Op.ALL:
+                return sa.Grouping(sa.and_(*args))
+            case Op.ANY:
+                return sa.Grouping(sa.or_(*args))
+            case Op.AFTER:
+                # A test that is never true, but that no planner sees through.
+                never = "CAST({0} IS NULL AS INTEGER) = 2"
+                tests = [(Operation(never, [check]), sa.null()) for check in args[:-1]]
+                return sa.case(*tests, else_=args[-1])
+            case Op.HAS:
+                return _has(args[0], node.data)
+            case Op.LISTED:
+                return clauses.Member(args[0], clauses.ListedIds(self.graph.names[node.args[1]]))
+        raise AssertionError(f"{self.dialect.name} has no form for {node.op}.")
+
+
+def _fixed(value: object, _: object) -> object:
+    return value
+
+
+def _has(entity: Element, wanted: Filter) -> Element:
+    tests = [column("_has", quote(ID)) == entity]
+    if wanted.state:
+        tests.append(column("_has", "state") == Constant(wanted.state, "enum"))
+    holders = clauses.table(wanted.table.name).alias("_has")
+    return sa.exists(sa.literal_column("1")).select_from(holders).where(*tests)
+
+
+def _is_light(node: Node, columns: Columns, depth: int = 2) -> bool:
+    """Tell whether a node is so cheap that a form may repeat it."""
+    if not node.args or node in columns:
+        return True
+    return (
+        depth > 0 and node.op in _LIGHT and all(_is_light(a, columns, depth - 1) for a in node.args)
+    )

@@ -1,0 +1,127 @@
+"""Take the steps of a compiled system."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from entitydb.compiler.ir import plan as steps
+from entitydb.compiler.ir.plan import Step, Values
+from entitydb.compiler.ir.relations import Temp
+from entitydb.compiler.sql.statements import Script
+from entitydb.runtime.context import Context
+from entitydb.storage import churn, writes
+from entitydb.storage.store import Store
+
+_MOST_UNTESTED_RUNS = 15
+_PER_ROUND = ("draw", "stride")  # each of an entity's events has random keys of its own
+
+
+@dataclass
+class _Record:
+    """What an update did lately."""
+
+    rows: int = 0
+    skip_equality_test: int = 0  # how many more runs may assume that it changes every row
+    trust: int = 0  # the same, after the next run that shows it
+
+
+class Execution:
+    """A script at work on one save. A rollback discards it, with what it knew."""
+
+    context: Context
+
+    def __init__(self, store: Store, script: Script) -> None:
+        self.store, self.script, self.graph = store, script, script.plan.graph
+        self.values: Values = {}
+        self.filled: dict[Temp, int] = {}  # the rows in each temporary table
+        self.records: defaultdict[Step, _Record] = defaultdict(_Record)
+        self._take: dict[type[Step], Callable[[Any], object]] = {
+            steps.Clear: lambda step: self._clear(step.temp),
+            steps.Fill: self._fill,
+            steps.Measure: self._measure,
+            steps.Annotate: self._run,
+            steps.Insert: self._run,
+            steps.Delete: self._run,
+            steps.Update: self._update,
+            steps.Despawn: self._despawn,
+            steps.If: self._if,
+            steps.Repeat: self._repeat,
+        }
+
+    def once(self, context: Context) -> None:
+        self.context, values = context, self.values
+        for name, get in self.graph.params.items():
+            values[name] = get(context)
+        self._steps(self.script.plan.steps)
+        while self.filled:
+            temp, rows = self.filled.popitem()
+            self.store.db.clear(self.script.temps[temp], rows)
+
+    def _steps(self, listed: Sequence[Step]) -> None:
+        for step in listed:
+            self._take[type(step)](step)
+
+    def _run(self, step: steps.Action) -> int:
+        return self.store.db.run(self.script.statements[step], self.values)
+
+    def _clear(self, temp: Temp) -> None:
+        if temp in self.filled:
+            self.store.db.clear(self.script.temps[temp], self.filled.pop(temp))
+
+    def _fill(self, step: steps.Fill) -> None:
+        if not step.appends:
+            self._clear(step.temp)
+        self.filled[step.temp] = self.filled.get(step.temp, 0) + self._run(step)
+
+    def _measure(self, step: steps.Measure) -> None:
+        (row,) = self.store.db.rows(self.script.statements[step], self.values)
+        self.values.update(step.derive(row))
+
+    def _despawn(self, step: steps.Despawn) -> None:
+        if self._run(step):
+            writes.despawn_doomed(self.store)
+            self.context.resources.clear()
+
+    def _if(self, step: steps.If) -> None:
+        if self.values[self.graph.names[step.parameter]]:
+            self._steps(step.steps)
+
+    def _repeat(self, step: steps.Repeat) -> None:
+        names, rounds = self.graph.names, self.script.plan.round
+        for turn in step.turns(self.values):
+            self.values[names[step.parameter]] = turn
+            if rounds and step.parameter is rounds.parameter:
+                self.context.round = turn
+                for node, name in names.items():
+                    if node.data[0] in _PER_ROUND:
+                        self.values[name] = self.graph.params[name](self.context)
+            self._steps(step.steps)
+
+    def _update(self, step: steps.Update) -> None:
+        """Where an update keeps changing every row, now and then is often enough to check that."""
+        store, db, record = self.store, self.store.db, self.records[step]
+        # Someone else's trigger would see the rows that stay equal.
+        beside_trigger = db.capture.has_foreign_trigger
+        untested = record.skip_equality_test > 0
+        chosen = step.unconditional if untested and step.unconditional else step
+        careful = bool(store.dialect.no_undo) and beside_trigger(step.table.name)
+        sql = self.script.update(chosen, careful)
+        if record.rows < churn.FEW_ROWS:
+            record.rows = db.run(sql, self.values)
+        else:
+            run = partial(db.run_scanning if untested else db.run, sql, self.values)
+            record.rows = churn.update(store, step.table, record.rows, run)
+        if untested:
+            record.skip_equality_test -= 1
+        elif (
+            step.unconditional
+            and not self.context.exact
+            and churn.is_much_of(store, step.table, record.rows, 0.9)
+            and not beside_trigger(step.table.name)
+        ):
+            record.skip_equality_test = record.trust
+            record.trust = min(2 * record.trust + 1, _MOST_UNTESTED_RUNS)
+        else:
+            record.trust = 0
