@@ -252,7 +252,7 @@ class TracedQuery(Symbolic):
 
         results = self._look_up(body, nearest).results
         return (
-            self._found(reduce(partial(g.node, "coalesce", INT.nullable), results))
+            self._found(reduce(partial(g.node, Op.COALESCE, INT.nullable), results))
             if results
             else None
         )

@@ -1,5 +1,7 @@
 """Emit a plan's steps. Each statement is compiled once, and then runs as cached text."""
 
+from typing import Any
+
 import sqlalchemy as sa
 
 from entitydb.compiler.ir import plan as steps

@@ -11,7 +11,7 @@ from typing import Any, Self
 
 import sqlalchemy as sa
 
-from entitydb.databases.base import ID_COLUMN, NO_PARAMS, Access, Params, Server, Stream
+from entitydb.databases.base import ID_COLUMN, NO_PARAMS, SQL, Access, Params, Server, Stream
 from entitydb.databases.batches import BATCH, FIRST_STEP, fetched
 from entitydb.databases.decimals import read_decimal
 from entitydb.databases.postgresql.capture import PostgreSQLCapture
@@ -86,7 +86,7 @@ class PostgreSQL(Server):
                 self._cursor.execute(self._session.setting(_PLANNING[purpose]), prepare=False)
             self._planning = purpose
 
-    def run_scanning(self, sql: str, params: Params) -> int:
+    def run_scanning(self, sql: SQL, params: Params) -> int:
         self._purpose = "scanning"
         try:
             return self.run(sql, params)
