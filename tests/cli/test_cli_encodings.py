@@ -2,7 +2,6 @@
 
 import json
 import os
-import pty
 import subprocess
 import sys
 
@@ -100,6 +99,7 @@ def test_files_are_utf8_under_any_locale(tmp_path):
 
 
 def test_a_terminal_gets_escapes_for_what_its_encoding_lacks():
+    pty = pytest.importorskip("pty", reason="This system has no pseudo-terminals.")
     screen, terminal = pty.openpty()
     process("sql", "a.db", "SELECT title FROM rules", "--at=0", stdout=terminal)
     shown = os.read(screen, 4096).decode("cp1252")

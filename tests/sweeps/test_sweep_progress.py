@@ -1,10 +1,11 @@
 """A terminal sees a sweep's progress, in an encoding that it has."""
 
 import os
-import pty
 import subprocess
 import sys
 from contextlib import suppress
+
+import pytest
 
 from sweeping import write_game, write_hook
 
@@ -13,6 +14,7 @@ def test_a_terminal_sees_the_count_of_runs_and_each_failure(tmp_path):
     hook = write_hook(tmp_path, "assert world.seed != 1, 'unlucky'; import time; time.sleep(0.6)")
     command = [sys.executable, "-m", "entitydb", "sweep", write_game(tmp_path), tmp_path / "runs"]
     command += ["--ticks=1", "--seeds=1-2", "--workers=1", f"--set=Rules.hook={hook}"]
+    pty = pytest.importorskip("pty", reason="This system has no pseudo-terminals.")
     screen, terminal = pty.openpty()
     env = os.environ | {"TERM": "xterm", "PYTHONIOENCODING": "cp1252"}
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=terminal, env=env):
