@@ -18,8 +18,8 @@ from entitydb.runtime.stepper import Rule, Stepper
 from entitydb.schema.annotations import caller_names
 from entitydb.schema.components import declared, table_of, table_of_value
 from entitydb.schema.display import clipped, counted, html_table
-from entitydb.schema.notebook import latest, namespace
-from entitydb.schema.redefinition import current_system, current_table
+from entitydb.schema.interop.notebook import latest, namespace
+from entitydb.schema.interop.redefinition import current_system, current_table
 from entitydb.schema.systems import System
 from entitydb.schema.tables import Table
 from entitydb.schema.values import Row, encode, real_number, shown, whole_number
@@ -186,8 +186,8 @@ class App:
         return defaults | self._resources
 
     def __repr__(self) -> str:
-        names = clipped(", ".join(self._rules), 500)
-        return f"<App with {counted(len(self._rules), 'system')}{names and ': '}{names}>"
+        size, names = counted(len(self._rules), "system"), clipped(", ".join(self._rules), 500)
+        return f"<App with {size}: {names}>" if names else f"<App with {size}>"
 
     def _repr_html_(self) -> str:
         rules = self._schedule()
@@ -249,7 +249,9 @@ class App:
 
 def _summary(rule: Rule) -> Row:
     system = rule.system
-    how = "SQL" if rule.compiled or not system.function else "drawing" if system.draws else "Python"
+    how = (
+        "SQL" if rule.compiled or not system.function else "drawing" if system.renders else "Python"
+    )
     return system.name, how, ", ".join(dict.fromkeys(t.label for t in rule.tables if t.cls))
 
 

@@ -54,7 +54,7 @@ def explained_on(app: App, save: str, system: str | None) -> str:
     ):
         for rule in chosen:
             lacking = [table.name for table in rule.tables if not store.has(table)]
-            if lacking and not rule.system.draws:
+            if lacking and not rule.system.renders:
                 raise SchemaError(
                     f"{store.db.label} has no table {lacking[0]}, which {rule.system.name!r} uses. "
                     "Check both names, or first run `entitydb run GAME SAVE --ticks 0`."

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from PIL import ImageColor
 
 from entitydb.errors import InvalidValue
-from entitydb.schema.foreign import native
+from entitydb.schema.interop.foreign import native
 from entitydb.schema.values import real_number, shown
 
 Point = tuple[float, float]

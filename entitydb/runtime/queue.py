@@ -6,7 +6,7 @@ from typing import Any, NoReturn
 from entitydb.compiler.frontend.commands import NO_ID
 from entitydb.errors import InvalidValue
 from entitydb.schema.components import by_table, table_of, table_of_value
-from entitydb.schema.foreign import native
+from entitydb.schema.interop.foreign import native
 from entitydb.schema.namesakes import require_one_type
 from entitydb.schema.tables import Table
 from entitydb.schema.values import Row, encode, whole_number

@@ -35,7 +35,7 @@ class Rule:
     def __init__(self, system: System) -> None:
         self.system = system
         self.compiled: Compiled | None = None
-        if system.function and system.has_entity and not (system.python or system.draws):
+        if system.function and system.has_entity and not (system.python or system.renders):
             try:
                 compiled = Compiled(system)
                 compiled.plan(STRICTEST)  # finds what is too large for SQL
@@ -74,7 +74,7 @@ class Rule:
         if self.compiled and not python:
             with suppress(NoSource):
                 return self.compiled.explain(dialect, on, tree)
-        if system.draws:
+        if system.renders:
             return "-- draws, as Python"
         unit = "event" if system.event else "entity" if system.has_entity else "tick"
         return f"-- runs as Python, once per {unit}"
@@ -112,7 +112,7 @@ class Stepper:
 
     @cached_property
     def _stepping(self) -> list[Rule]:
-        return [rule for rule in self.rules if not rule.system.draws]
+        return [rule for rule in self.rules if not rule.system.renders]
 
     @cached_property
     def _followers(self) -> dict[str, Table]:

@@ -17,8 +17,8 @@ from entitydb.schema.annotations import (
     split_optional,
     unaliased,
 )
-from entitydb.schema.foreign import native
 from entitydb.schema.guards import guard_writes
+from entitydb.schema.interop.foreign import native
 from entitydb.schema.namesakes import require_one_type
 from entitydb.schema.tables import Column, Kind, Role, Table, check_names, snake_case
 from entitydb.schema.values import member, shown, to_stored

@@ -6,8 +6,8 @@ from typing import Any, Generic, Literal, NoReturn, Protocol, Self, TypeVarTuple
 
 from entitydb.errors import EntityDBError, InvalidValue
 from entitydb.schema.display import MAX_ROWS, counted, html_table
-from entitydb.schema.foreign import native
-from entitydb.schema.frames import Tabular
+from entitydb.schema.interop.foreign import native
+from entitydb.schema.interop.frames import Tabular
 from entitydb.schema.selection import Filter, Item, Selection, parse_filters
 from entitydb.schema.space import Around, parse_around
 from entitydb.schema.tables import ID, Table

@@ -7,7 +7,7 @@ from collections.abc import Callable, MutableSequence, Sequence
 from enum import EnumType
 from typing import Any, TypeVar
 
-from entitydb.schema.foreign import PYTHONS_OWN, by_position, native, reorder
+from entitydb.schema.interop.foreign import PYTHONS_OWN, by_position, native, reorder
 
 T = TypeVar("T")
 PRIME = 2**31 - 1

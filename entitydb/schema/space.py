@@ -7,7 +7,7 @@ from typing import Any
 
 from entitydb.errors import InvalidValue
 from entitydb.schema.components import declared
-from entitydb.schema.foreign import native
+from entitydb.schema.interop.foreign import native
 from entitydb.schema.selection import Selection
 from entitydb.schema.tables import Table
 from entitydb.schema.values import real_number, shown

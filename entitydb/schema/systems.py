@@ -17,7 +17,7 @@ from entitydb.schema.annotations import (
 )
 from entitydb.schema.canvas import Canvas
 from entitydb.schema.components import Entity, Removed, declared, table_of
-from entitydb.schema.foreign import native
+from entitydb.schema.interop.foreign import native
 from entitydb.schema.parameters import Commands, Tick, WorldMarker
 from entitydb.schema.query import Query
 from entitydb.schema.random import Random
@@ -92,7 +92,7 @@ class System:
         return self.selection != Selection()
 
     @cached_property
-    def draws(self) -> bool:
+    def renders(self) -> bool:
         return bool(self.taking("canvas"))
 
     @cached_property
@@ -175,7 +175,7 @@ def provider(function: Any = None, /, **options: Unpack[Options]) -> Any:
                 f"The provider {made.name!r} must take components and be annotated to return "
                 "another one, as in: def area(size: Size) -> Area."
             )
-        if made.event or made.draws or made.taking("commands"):
+        if made.event or made.renders or made.taking("commands"):
             raise DeclarationError(
                 f"The provider {made.name!r} takes no event, Commands or Canvas."
             )
@@ -222,7 +222,7 @@ def _placed(made: System, options: Mapping[str, Any]) -> System:
         every = whole_number(options.get("every", 1), "every", 1)
     except InvalidValue as error:
         raise DeclarationError(f"System {made.name!r}: {error}") from None
-    if made.draws and every != 1:
+    if made.renders and every != 1:
         raise DeclarationError(f"System {made.name!r} draws every picture, so takes no `every`.")
     phase = options.get("phase")
     return replace(made, before=names("before"), after=names("after"), phase=phase, every=every)
@@ -307,7 +307,7 @@ def _check_signature(made: System) -> None:
                 f"it takes {table.label} twice, as {' and '.join(twice)}. "
                 "Read other entities with a Query."
             )
-    if made.draws and (made.event or made.watches or made.taking("commands")):
+    if made.renders and (made.event or made.watches or made.taking("commands")):
         raise InvalidValue(
             "a render system only reads one tick, so it takes no event, Commands, added or "
             "changed. Keep what it should show in a component."

@@ -11,7 +11,7 @@ from functools import cached_property
 from typing import Any, Literal
 
 from entitydb.errors import DeclarationError
-from entitydb.schema.notebook import latest
+from entitydb.schema.interop.notebook import latest
 
 Kind = Literal["int", "float", "bool", "str", "bytes", "enum", "entity", "list", "dict"]
 Role = Literal["entities", "component", "resource", "event", "watch"]

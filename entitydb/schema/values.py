@@ -10,10 +10,10 @@ from functools import cache, partial
 from typing import Any
 
 from entitydb.errors import InvalidValue
-from entitydb.schema.foreign import PYTHONS_OWN, native
 from entitydb.schema.frozen import FrozenFields, freeze
 from entitydb.schema.guards import guard_writes
-from entitydb.schema.notebook import latest, successor
+from entitydb.schema.interop.foreign import PYTHONS_OWN, native
+from entitydb.schema.interop.notebook import latest, successor
 from entitydb.schema.tables import Column, Table
 
 Row = tuple[Any, ...]

@@ -22,7 +22,7 @@ from entitydb.databases.base import Params
 from entitydb.databases.decimals import plain_number
 from entitydb.databases.dialect import Dialect
 from entitydb.errors import InvalidValue, SQLError
-from entitydb.schema.foreign import native
+from entitydb.schema.interop.foreign import native
 from entitydb.schema.values import real_number, shown, storable_text, whole_number
 
 Converter = Callable[[Any], Any]

@@ -9,7 +9,7 @@ from typing import IO, Any
 
 from entitydb.databases.base import Stream
 from entitydb.schema.display import counted, html_table, text_table
-from entitydb.schema.frames import Tabular
+from entitydb.schema.interop.frames import Tabular
 from entitydb.schema.rows import row_class
 from entitydb.schema.values import Row
 

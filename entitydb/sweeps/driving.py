@@ -80,7 +80,7 @@ def _as_done(
                 future.add_done_callback(finished.put)
             if not pending:
                 return
-            tally.draw()
+            tally.refresh()
             try:
                 future = finished.get(timeout=_POLL_SECONDS)
             except queue.Empty:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from entitydb.app import App
 from entitydb.migration.upgrading import revision_ids
-from entitydb.schema.notebook import latest
+from entitydb.schema.interop.notebook import latest
 from entitydb.sweeps.contents import Contents, Opaque
 from entitydb.sweeps.outline import Outline, attributes_of
 
@@ -58,7 +58,7 @@ class Fingerprint:
 
 
 def fingerprint(app: App) -> Fingerprint:
-    systems = [rule.system for rule in app._schedule() if not rule.system.draws]
+    systems = [rule.system for rule in app._schedule() if not rule.system.renders]
     setup = latest(app._setup)
     owners = (getattr(f, "__module__", None) for f in (setup, *(s.function for s in systems)))
     packages = {owner.partition(".")[0] for owner in owners if owner}

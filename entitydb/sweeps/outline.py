@@ -18,7 +18,7 @@ from typing import Any
 
 from entitydb.compiler.frontend.source import NoSource, definition
 from entitydb.schema.components import Archetype, declared
-from entitydb.schema.notebook import latest
+from entitydb.schema.interop.notebook import latest
 from entitydb.schema.selection import Selection
 from entitydb.schema.systems import System
 

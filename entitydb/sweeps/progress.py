@@ -7,12 +7,12 @@ from rich import progress
 from rich.console import Console
 
 from entitydb.schema.display import clipped
-from entitydb.schema.notebook import namespace
+from entitydb.schema.interop.notebook import namespace
 from entitydb.sweeps.grid import Run
 from entitydb.sweeps.running import Outcome
 
 _MOST_FAILURES_SHOWN = 10
-_REDRAW_SECONDS, _LOG_SECONDS = 0.2, 30
+_REFRESH_SECONDS, _LOG_SECONDS = 0.2, 30
 _ESTIMATE_SECONDS = 24 * 3600  # how far back the pace is judged from; one run may take hours
 
 
@@ -25,7 +25,7 @@ class Tally:
         self.first_error: str | None = None
         self.doubt: str | None = None
         self._live = sys.stderr.isatty() or bool(namespace())
-        self._started = self._drawn = time.monotonic()
+        self._started = self._shown_at = time.monotonic()
         self._traced = False
         self._bar = _bar(self._live)
         self._task = self._bar.add_task("", total=total)
@@ -55,10 +55,10 @@ class Tally:
                 lines, self._traced = [*outcome.trace.splitlines(), *lines], True
             self._bar.console.out(*(clipped(line, 2000) for line in lines), sep="\n")
 
-    def draw(self) -> None:
-        if time.monotonic() - self._drawn < (_REDRAW_SECONDS if self._live else _LOG_SECONDS):
+    def refresh(self) -> None:
+        if time.monotonic() - self._shown_at < (_REFRESH_SECONDS if self._live else _LOG_SECONDS):
             return
-        self._drawn = time.monotonic()
+        self._shown_at = time.monotonic()
         if self._live:
             self._bar.start()  # only now, so that a quick sweep shows none
             self._bar.refresh()

@@ -21,7 +21,7 @@ from entitydb.errors import (
     Unreachable,
 )
 from entitydb.runtime.tracebacks import game_traceback
-from entitydb.schema.notebook import latest
+from entitydb.schema.interop.notebook import latest
 from entitydb.schema.values import Row
 from entitydb.sweeps.cluster import cancellation
 from entitydb.sweeps.fingerprint import Fingerprint, listed

@@ -28,7 +28,7 @@ from entitydb.app import App
 from entitydb.errors import EntityDBError, InvalidValue, NotFound
 from entitydb.games import Code, find_game, pin_source, run_game
 from entitydb.schema.components import declared
-from entitydb.schema.notebook import latest
+from entitydb.schema.interop.notebook import latest
 from entitydb.schema.tables import Table
 from entitydb.schema.values import shown
 from entitydb.sweeps.fingerprint import Fingerprint, fingerprint, listed

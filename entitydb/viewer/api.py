@@ -37,7 +37,7 @@ def _shown(world: World, asked: Asked) -> World:
 
 def outline(save: Save, asked: Asked) -> Json:
     with save.reading("details") as world:
-        return {"label": save.label, "draws": save.draws} | details.outline(world)
+        return {"label": save.label, "renders": save.renders} | details.outline(world)
 
 
 def frame(save: Save, asked: Asked) -> Json:
@@ -46,7 +46,7 @@ def frame(save: Save, asked: Asked) -> Json:
         answer: Json = {"tick": shown.tick, "time": shown.time}
         if asked.get("plot"):
             return answer | pictures.plot(shown, asked["plot"], asked.get("color", ""))
-        return answer | (pictures.drawing(shown) if save.draws and asked.get("draw") else {})
+        return answer | (pictures.drawing(shown) if save.renders and asked.get("draw") else {})
 
 
 def overview(save: Save, asked: Asked) -> Json:

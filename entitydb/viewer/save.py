@@ -20,7 +20,7 @@ class Save:
         self._worlds: dict[str, World] = {}
         with self.reading("frames") as world:
             self.label = world._store.db.label
-            self.draws = bool(app) and any(rule.system.draws for rule in world._rules().rules)
+            self.renders = bool(app) and any(rule.system.renders for rule in world._rules().rules)
 
     @contextmanager
     def reading(self, lane: str) -> Iterator[World]:

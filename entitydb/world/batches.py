@@ -8,7 +8,7 @@ from typing import Any
 
 from entitydb.errors import InvalidValue
 from entitydb.schema.components import Archetype, by_table
-from entitydb.schema.foreign import native
+from entitydb.schema.interop.foreign import native
 from entitydb.schema.namesakes import require_one_type
 from entitydb.schema.tables import Table
 from entitydb.schema.values import Row, encode, stored_column

@@ -12,7 +12,7 @@ from entitydb.databases.decimals import exact_decimals
 from entitydb.errors import InvalidValue, NotFound
 from entitydb.runtime.context import no_resource
 from entitydb.runtime.queries import DatabaseSource
-from entitydb.schema.foreign import native
+from entitydb.schema.interop.foreign import native
 from entitydb.schema.parameters import WorldMarker
 from entitydb.schema.query import Query, Request
 from entitydb.schema.selection import Selection, parse_filter, parse_item

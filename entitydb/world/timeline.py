@@ -7,7 +7,7 @@ from entitydb.databases import Target, connect
 from entitydb.databases.base import batched
 from entitydb.errors import InvalidValue
 from entitydb.runtime.replay import Scratch
-from entitydb.schema.foreign import native
+from entitydb.schema.interop.foreign import native
 from entitydb.schema.values import whole_number
 from entitydb.storage.comparing import Change, changes, mismatches
 from entitydb.storage.copying import Progress, copy_world, forking

@@ -20,7 +20,7 @@ from entitydb.runtime.stepper import Rule, Stepper
 from entitydb.schema.canvas import Canvas
 from entitydb.schema.components import Entity, by_table, declared, table_of_value
 from entitydb.schema.display import counted, html_table
-from entitydb.schema.foreign import native
+from entitydb.schema.interop.foreign import native
 from entitydb.schema.random import WorldRandom, world_draw
 from entitydb.schema.systems import System
 from entitydb.schema.tables import ID, Table

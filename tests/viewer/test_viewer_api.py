@@ -48,7 +48,7 @@ def test_plots_and_counts_agree_with_the_past_as_entities_come_change_and_go(tar
 def test_a_frame_plots_any_tick_coloured_by_any_field(target):
     with viewing(voyage(target)) as viewer:
         outline = viewer.get("outline")
-        assert (outline["first"], outline["last"], outline["draws"]) == (0, 20, False)
+        assert (outline["first"], outline["last"], outline["renders"]) == (0, 20, False)
         assert [t["name"] for t in outline["tables"] if t["axes"]] == ["position"]
         for tick in (0, 7, 20):
             points = viewer.get("frame", tick=tick, plot="position")["points"]
@@ -307,7 +307,7 @@ def test_the_command_serves_until_ctrl_c_and_leaves_the_save_as_it_was(sqlite_ta
             line = process.stdout.readline()
             assert line.startswith(f"Showing {save} at http://127.0.0.1:")
             outline = Viewer(int(line.rpartition(":")[2].strip("/\n"))).get("outline")
-            assert (outline["last"], outline["draws"]) == (3, True)
+            assert (outline["last"], outline["renders"]) == (3, True)
             process.send_signal(signal.SIGINT)
             assert process.communicate(timeout=30)[1] == ""
             assert process.returncode == 0

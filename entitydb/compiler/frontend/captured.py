@@ -17,7 +17,7 @@ from entitydb.compiler.frontend.values import Items, Outer, Record, Value
 from entitydb.compiler.ir.nodes import Graph, Node, Refusal, Type, type_of
 from entitydb.errors import InvalidValue
 from entitydb.schema.components import declared
-from entitydb.schema.foreign import native
+from entitydb.schema.interop.foreign import native
 from entitydb.schema.parameters import WorldMarker
 from entitydb.schema.values import storable_text, whole_number
 

@@ -9,7 +9,7 @@ from entitydb.compiler.frontend.tracer import Tracer
 from entitydb.compiler.frontend.values import Items, Outer, Record, Value, describe, family
 from entitydb.compiler.ir.nodes import Node, Type, check_range
 from entitydb.compiler.ir.operations import Op
-from entitydb.schema.foreign import native
+from entitydb.schema.interop.foreign import native
 from entitydb.schema.tables import Column, Table
 from entitydb.schema.values import to_stored
 

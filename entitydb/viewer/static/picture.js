@@ -23,7 +23,7 @@ const fields = (table) => table.columns.filter((column) => column.field);
 
 function plots() {
   const plotted = components().filter((table) => table.axes.length).map(({ name }) => [name, name]);
-  return state.outline.draws ? [["", "the game"], ...plotted] : plotted;
+  return state.outline.renders ? [["", "the game"], ...plotted] : plotted;
 }
 
 function colorings() {

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from entitydb.errors import DeclarationError
 from entitydb.schema.components import declared
-from entitydb.schema.notebook import latest, namespace, successor
+from entitydb.schema.interop.notebook import latest, namespace, successor
 from entitydb.schema.selection import Filter, Item, Selection
 from entitydb.schema.systems import Parameter, System
 from entitydb.schema.tables import Table, removed_table
