@@ -146,7 +146,9 @@ class Contents(Outline):
         for step in steps:
             if step.opname == "LOAD_GLOBAL" and step.argval in ("globals", "eval"):
                 self._give_up(f"what {function.__name__} reads through {step.argval}()")
-        parts = super()._function(function)
+        # A class body reads `__name__`, which for a game's file depends on where that is.
+        module = function.__globals__.get("__name__", "")
+        parts = [part for part in super()._function(function) if part is not module]
         parts += self._named(function, list(self._imports(function, steps)))
         # Of `module.name` only that name counts, so that the rest of the module may change.
         parts = [[part.__name__] if isinstance(part, ModuleType) else part for part in parts]

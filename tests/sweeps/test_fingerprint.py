@@ -130,6 +130,11 @@ def test_using_a_frame_or_a_graph_does_not_change_it(kind, tmp_path):
     assert fingerprint(app) == before
 
 
+def test_a_game_that_defines_a_class_in_a_function_may_be_renamed(tmp_path):
+    game = write(tmp_path, "def size():\n    class C:\n        n = 3\n    return C.n", "size()")
+    assert counted(game) == counted(game.rename(tmp_path / "renamed.py")) == 3
+
+
 def test_a_module_that_setup_imports_counts_for_the_names_that_it_takes(tmp_path, monkeypatch):
     def count(text):
         (tmp_path / "census.py").write_text(text)

@@ -124,10 +124,7 @@ def setup(world: World) -> None:
     def sized(point: Point, scale: int = LIMIT) -> Egg:
         return Egg(floor(point.length()) * scale)
 
-    class Local:
-        size: int = LIMIT
-
-    sizes = [doubled(n) + Local.size for n in range(len(VALUES)) if n != LIMIT]
+    sizes = [doubled(n) + LIMIT for n in range(len(VALUES)) if n != LIMIT]
     for size in sorted({n: -n for n in sizes}, key=lambda n: (n, json.dumps(n))):
         match size:
             case int(n) if n > 0:
