@@ -68,7 +68,7 @@ ASSIGNMENTS = [
     ("s.flga = True", "", "flag"),
     ("w.i = 1", "", "read-only"),
     ("SPARE.i = 1", "", "It belongs to the module"),
-    ("math.pi = 3", "", "Only the fields of the entity's own components"),
+    ("math.no_such_constant = 3", "", "Only the fields of the entity's own components"),
     ("bag.items = [s.i]", "", "must hold only constants"),
     ("cmd.spawn(Shield)", "", "Write Shield()"),
     ("cmd.add(me, 3)", "", "It needs a component, and this is int"),
