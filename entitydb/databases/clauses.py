@@ -1,9 +1,10 @@
 """Core constructs for what SQLAlchemy cannot say, or says differently for each database.
 
 A statement that is built with these suits every database. `Dialect.compile` writes it for one.
+Core does not look inside them for tables, so name those with `select_from`.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import sqlalchemy as sa
@@ -18,6 +19,22 @@ def table(name: str, *columns: str) -> sa.TableClause:
 
 def _quoted(name: str) -> sa.quoted_name:
     return sa.quoted_name(name, True)
+
+
+def whole(rows: sa.TableClause, alias: str) -> sa.FromClause:
+    """Name a table of which every row is read. A full sample forces a plain scan."""
+    return sa.tablesample(rows, sa.func.system(100), name=alias)
+
+
+def fenced(query: sa.Select[Any]) -> sa.Select[Any]:
+    """Keep the planner from merging a subquery into its reader."""
+    return query.suffix_with(Fence(""))
+
+
+class Fence(sa.TextClause):
+    """The end of a `fenced` query."""
+
+    __visit_name__ = "fence"
 
 
 class Constant(Element):
@@ -76,13 +93,62 @@ class Member(Element):
         self.value, self.rows = value, rows
 
 
-class ListedIds(sa.ClauseElement):
+class Greatest(Element):
+    """The greater of two numbers, neither of which is NULL."""
+
+    __visit_name__ = "greatest"
+
+    def __init__(self, first: Element, second: Element) -> None:
+        self.first, self.second = first, second
+
+
+class Differ(Element):
+    """Whether two rows differ in any of these columns. NULL equals NULL."""
+
+    __visit_name__ = "differ"
+
+    def __init__(self, names: Sequence[str], left: sa.FromClause, right: sa.FromClause) -> None:
+        self.left = [left.c[name] for name in names]
+        self.right = [right.c[name] for name in names]
+
+
+class _Integers(sa.TextualSelect):
+    """A query of one column, which each database writes in its own way."""
+
+    def __init__(self, column: str) -> None:
+        super().__init__(sa.text(""), [sa.column(column)])
+
+
+class ListedIds(_Integers):
     """A query of the ids, as `value`, that `Database.pack_ids` has put in one parameter."""
 
     __visit_name__ = "listed_ids"
 
     def __init__(self, name: str) -> None:
-        self.ids = Parameter(name, "int")
+        super().__init__("value")
+        self.parameter = name
+
+
+class IdRange(_Integers):
+    """A query of the integers, as `n`, from the parameter `first` to the parameter `last`."""
+
+    __visit_name__ = "id_range"
+
+    def __init__(self) -> None:
+        super().__init__("n")
+
+
+class Closure(_Integers):
+    """A query, as `id`, of the seed's entities and all that refer to them, at any remove.
+
+    Each edge is a table, and its column of references.
+    """
+
+    __visit_name__ = "closure"
+
+    def __init__(self, seed: sa.SelectBase, edges: Sequence[tuple[str, str]]) -> None:
+        super().__init__("id")
+        self.seed, self.edges = seed, edges
 
 
 class Involving(Element):
@@ -113,13 +179,42 @@ class Probe(sa.Join):
     __visit_name__ = "probe"
 
 
+class Latest(sa.Join):
+    """Join the one row of an aliased table that is highest in a `column`, up to a `bound`.
+
+    `key` gives the values of the columns that come before that one in the table's index.
+    """
+
+    __visit_name__ = "latest"
+
+    def __init__(
+        self,
+        left: sa.FromClause,
+        right: sa.FromClause,
+        key: Mapping[str, Element],
+        column: str,
+        bound: Element,
+        isouter: bool = False,
+    ) -> None:
+        super().__init__(left, right, sa.true(), isouter)
+        self.equal, self.column, self.bound = key, column, bound
+
+
 class InsertRows(sa.ClauseElement):
-    """Insert a query's rows. With `replaces`, the first column is a key that may be there already.
+    """Insert a query's rows into the columns that `table` lists.
 
     Core's own insert would move the query's WITH to the front, where SQLite gives no row count.
     """
 
     __visit_name__ = "insert_rows"
 
-    def __init__(self, table: sa.TableClause, rows: sa.SelectBase, replaces: bool = False) -> None:
-        self.table, self.rows, self.replaces = table, rows, replaces
+    def __init__(
+        self,
+        table: sa.TableClause,
+        rows: sa.SelectBase,
+        replaces: bool = False,  # the first column is an entity, which may have a row already
+        skips_existing: bool = False,  # a row whose key is taken is left out
+        no_undo: bool = False,  # see `Dialect.no_undo`
+    ) -> None:
+        self.table, self.rows = table, rows
+        self.replaces, self.skips_existing, self.no_undo = replaces, skips_existing, no_undo

@@ -1,10 +1,12 @@
 """Write Core statements, and the constructs of `clauses`, as text."""
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 import sqlalchemy as sa
 from sqlalchemy.sql.compiler import SQLCompiler
 
+from entitydb.compiler.ir.operations import Op
 from entitydb.databases import clauses
 from entitydb.databases.statement import Statement, Verb
 from entitydb.databases.text import string
@@ -28,6 +30,8 @@ def _name_of(table: Any) -> str:
 class Compiler(SQLCompiler):
     """What the databases share. Each mixes this into SQLAlchemy's own compiler for it."""
 
+    fence: str
+
     def __init__(self, own: "Dialect", clause: sa.ClauseElement) -> None:
         self.own, self._clause = own, clause
         self._parameters: dict[str, None] = {}
@@ -44,6 +48,10 @@ class Compiler(SQLCompiler):
     def placeholder(self, name: str) -> str:
         self._parameters[name] = None
         return f":{name}"
+
+    def render_literal_value(self, value: Any, type_: Any) -> str:
+        """Our columns have no types, so a literal that is assigned to one takes its own."""
+        return super().render_literal_value(value, sa.literal(value).type)
 
     def visit_constant(self, element: clauses.Constant, **_: Any) -> str:
         text = self.own.literal(element.value, element.kind)
@@ -65,13 +73,25 @@ class Compiler(SQLCompiler):
         arguments = f"{string(element.message)}, {self.process(element.entity, **options)}"
         return self.own.typed(f"{self.own.function_prefix}entitydb_fail({arguments})", element.kind)
 
+    def visit_fence(self, element: clauses.Fence, **_: Any) -> str:
+        return self.fence
+
     def visit_member(self, element: clauses.Member, **options: Any) -> str:
         value, rows = (self.process(part, **options) for part in (element.value, element.rows))
-        return f"({self.own.member(value, rows)})"
+        return f"({value} IN ({rows}))"
 
-    def visit_listed_ids(self, element: clauses.ListedIds, **_: Any) -> str:
-        self.placeholder(element.ids.parameter)
-        return self.own.id_list(element.ids.parameter)
+    def visit_greatest(self, element: clauses.Greatest, **options: Any) -> str:
+        operands = (self.process(part, **options) for part in (element.first, element.second))
+        return self.own.forms[Op.MAX].template.format(*operands)
+
+    def visit_differ(self, element: clauses.Differ, **options: Any) -> str:
+        if not element.left:
+            return self.process(sa.false())
+        left, right = (self._listed(row, **options) for row in (element.left, element.right))
+        return f"(({left}) {self.own.differs} ({right}))"
+
+    def _listed(self, elements: Iterable[clauses.Element], **options: Any) -> str:
+        return ", ".join(self.process(element, **options) for element in elements)
 
     def visit_involving(self, element: clauses.Involving, **options: Any) -> str:
         return self.process(element.condition, **options)
@@ -81,21 +101,33 @@ class Compiler(SQLCompiler):
             f"{self.process(join.left, **options)} CROSS JOIN {self.process(join.right, **options)}"
         )
 
-    def visit_probe(self, join: clauses.Probe, asfrom: bool, **options: Any) -> str:
-        assert join.onclause is not None
-        left = self.process(join.left, asfrom=True, **options)
-        table, alias = (
-            self.preparer.quote(_name_of(join.right)),
-            self.preparer.quote(join.right.description),
-        )
-        condition = self.process(join.onclause, **options)
-        return left + self.own.probe(table, alias, condition, join.isouter)
+    def joined_names(self, join: sa.Join) -> tuple[str, str]:
+        """Give the table on the right of a join, and its alias."""
+        quote = self.preparer.quote
+        return quote(_name_of(join.right)), quote(join.right.description)
+
+    def latest_match(self, join: clauses.Latest, row: str, bound: str, **options: Any) -> str:
+        """Test that a row has the join's key. `bound` is the rest of the test of its column."""
+        tests = [
+            f"{row}.{self.preparer.quote(name)} = {self.process(value.self_group(), **options)}"
+            for name, value in join.equal.items()
+        ]
+        return " AND ".join([*tests, f"{row}.{self.preparer.quote(join.column)} {bound}"])
 
     def visit_insert_rows(self, insert: clauses.InsertRows, **options: Any) -> str:
+        verb = f"INSERT {self.own.no_undo}".rstrip() if insert.no_undo else "INSERT"
         table = self.preparer.format_table(insert.table)
         columns = ", ".join(map(self.preparer.format_column, insert.table.columns))
-        rows = self.process(insert.rows, **options)
-        if not insert.replaces:
-            return f"INSERT INTO {table} ({columns}) {rows}"
-        fields = [column.name for column in insert.table.columns][1:]
-        return f"INSERT INTO {table} AS _row ({columns}) {rows}{self.own.on_conflict(fields)}"
+        rows, conflict = insert.rows, ""
+        if insert.replaces:
+            table += " AS _row"
+            conflict = self.own.on_conflict([column.name for column in insert.table.columns][1:])
+        elif insert.skips_existing:
+            rows, conflict = _with_where(rows), " ON CONFLICT DO NOTHING"
+        return f"{verb} INTO {table} ({columns}) {self.process(rows, **options)}{conflict}"
+
+
+def _with_where(rows: sa.SelectBase) -> sa.Select[Any]:
+    """Straight after a FROM clause, ON CONFLICT could be taken for the ON of a join."""
+    query = rows if isinstance(rows, sa.Select) else sa.select(rows.subquery("_rows"))
+    return query.where(sa.true()) if query.whereclause is None else query

@@ -157,7 +157,7 @@ class Queries:
     def _stage(self, fence: relations.Fence, rows: Clauses) -> Clauses:
         """A chain of CTEs may be far longer than a parser lets subqueries nest."""
         name, earlier, rows.ctes = self._fresh(f"_{next(self._numbers)}"), rows.ctes, []
-        stage = self._named(fence.columns, rows).suffix_with(self.dialect.fence).cte(name)
+        stage = clauses.fenced(self._named(fence.columns, rows)).cte(name)
         following = self._reading(sa.table(name), name, fence.columns)
         following.ctes = [*earlier, stage]
         return following
@@ -165,7 +165,7 @@ class Queries:
     def _join(self, join: relations.Join, rows: Clauses) -> None:
         if isinstance(fence := join.other, relations.Fence):
             query = self._named(fence.columns, self.clauses(fence.input))
-            other = self._subquery(query.suffix_with(self.dialect.fence), "_new", fence.columns)
+            other = self._subquery(clauses.fenced(query), "_new", fence.columns)
         else:
             other = self.clauses(join.other)
         (table,) = other.tables
@@ -220,7 +220,7 @@ class Queries:
             rows.order = [sa.column(node.column_name) for node in (*aggregate.groups, *order)]
         terms = self._named(inputs, rows)
         if aggregate.groups:  # a subquery under one sum keeps its order, and a fence would slow it
-            terms = terms.suffix_with(self.dialect.fence)
+            terms = clauses.fenced(terms)
         totals = self._subquery(terms, "_terms", inputs)
         totals.groups = self.values(aggregate.groups, totals)
         totals.columns |= {call.name: self._total(call, totals) for call in aggregate.calls}

@@ -4,11 +4,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import sqlalchemy as sa
-from sqlalchemy.dialects.postgresql.base import PGCompiler
 
 from entitydb.compiler.ir.capabilities import Capabilities
-from entitydb.databases.compiler import Compiler
 from entitydb.databases.dialect import Dialect, finite_check, member_check
+from entitydb.databases.postgresql.compiler import PostgreSQLCompiler
 from entitydb.databases.postgresql.core import CoreDialect
 from entitydb.databases.postgresql.operators import FORMS
 from entitydb.databases.text import quote, string
@@ -21,10 +20,6 @@ SQL_TYPES = {
     "bool": "boolean",
     "bytes": "bytea",
 }
-
-
-class _Compiler(Compiler, PGCompiler):
-    """SQLAlchemy's compiler for PostgreSQL, with our constructs."""
 
 
 class PostgreSQLDialect(Dialect):
@@ -46,7 +41,7 @@ class PostgreSQLDialect(Dialect):
     # Room for a second version of each row lets updates reuse their page and skip the index.
     storage = "fillfactor = 45"
     declares_foreign_keys = False  # they are checked row by row; our triggers check by the set
-    compiler = _Compiler
+    compiler = PostgreSQLCompiler
     forms = FORMS
     capabilities = Capabilities(
         {op: form.cost for op, form in FORMS.items()}, needs_join_hints=True

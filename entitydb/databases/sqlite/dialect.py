@@ -7,21 +7,16 @@ from contextlib import closing
 from typing import Any
 
 import sqlalchemy as sa
-from sqlalchemy.dialects.sqlite.base import SQLiteCompiler
 from sqlalchemy.dialects.sqlite.pysqlite import SQLiteDialect_pysqlite
 
 from entitydb.compiler.ir.capabilities import Capabilities
-from entitydb.databases.compiler import Compiler
 from entitydb.databases.dialect import Dialect, finite_check, member_check
+from entitydb.databases.sqlite.compiler import SQLiteCompiler
 from entitydb.databases.sqlite.operators import FORMS
 from entitydb.databases.sqlite.sums import FLOAT_SUMS
 from entitydb.databases.text import folded, quote, string
 from entitydb.schema.tables import ID, Column
 from entitydb.schema.values import INT_MIN
-
-
-class _Compiler(Compiler, SQLiteCompiler):
-    """SQLAlchemy's compiler for SQLite, with our constructs."""
 
 
 class _Boolean(sa.Boolean):
@@ -46,7 +41,7 @@ class SQLiteDialect(Dialect):
     clustered_options = {"sqlite_strict": True, "sqlite_with_rowid": False}
     declares_foreign_keys = True  # for tools that draw them; triggers do the enforcing
     float_sums = FLOAT_SUMS
-    compiler = _Compiler
+    compiler = SQLiteCompiler
     forms = FORMS
     capabilities = Capabilities(
         {op: form.cost for op, form in FORMS.items()},

@@ -1,0 +1,61 @@
+"""The constructs of `clauses` that SQLite writes in its own way."""
+
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy.dialects.sqlite import base
+
+from entitydb.databases import clauses
+from entitydb.databases.compiler import Compiler
+from entitydb.databases.text import quote
+from entitydb.schema.tables import ID
+
+
+class SQLiteCompiler(Compiler, base.SQLiteCompiler):
+    """SQLAlchemy's compiler for SQLite, with our constructs."""
+
+    fence = "LIMIT -1 OFFSET 0"
+
+    def visit_tablesample(self, tablesample: Any, asfrom: bool = False, **options: Any) -> str:
+        return self.process(tablesample.element.alias(tablesample.name), asfrom=True, **options)
+
+    def visit_listed_ids(self, ids: clauses.ListedIds, **_: Any) -> str:
+        # A table of the same name hides the function, but not in the schema `temp`.
+        return f"SELECT value FROM temp.json_each({self.placeholder(ids.parameter)})"
+
+    def visit_id_range(self, ids: clauses.IdRange, **_: Any) -> str:
+        first, last = self.placeholder("first"), self.placeholder("last")
+        return (
+            f"SELECT n FROM (WITH RECURSIVE _ids(n) AS (SELECT {first} UNION ALL "
+            f"SELECT n + 1 FROM _ids WHERE n < {last}) SELECT n FROM _ids)"
+        )
+
+    def visit_closure(self, closure: clauses.Closure, **_: Any) -> str:
+        seed = self.process(closure.seed, literal_binds=True)
+        steps = "".join(
+            f" UNION SELECT _t.{ID} FROM _found JOIN {quote(table)} AS _t "
+            f"ON _t.{quote(column)} = _found.id"
+            for table, column in closure.edges
+        )
+        return (
+            f"SELECT id FROM (WITH RECURSIVE _found(id) AS ({seed}{steps}) SELECT id FROM _found)"
+        )
+
+    def visit_probe(self, join: clauses.Probe, asfrom: bool, **options: Any) -> str:
+        assert join.onclause is not None
+        return self._probing(join, self.process(join.onclause, **options), **options)
+
+    def visit_latest(self, join: clauses.Latest, asfrom: bool, **options: Any) -> str:
+        table, alias = self.joined_names(join)
+        bound = self.process(join.bound.self_group(), **options)
+        earlier = self.latest_match(join, "_other", f"<= {bound}", **options)
+        best = f"SELECT max(_other.{quote(join.column)}) FROM {table} AS _other WHERE {earlier}"
+        condition = self.latest_match(join, alias, f"= ({best})", **options)
+        return self._probing(join, condition, **options)
+
+    def _probing(self, join: sa.Join, condition: str, **options: Any) -> str:
+        """SQLite never reorders these two kinds of join."""
+        left = self.process(join.left, asfrom=True, **options)
+        table, alias = self.joined_names(join)
+        kind = "LEFT" if join.isouter else "CROSS"
+        return f"{left} {kind} JOIN {table} AS {alias} ON {condition}"
