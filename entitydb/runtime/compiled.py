@@ -25,6 +25,14 @@ from entitydb.storage.store import Store
 _REVIEW_TICKS = 32
 
 
+class _InUse:
+    """What compiled systems keep for one save."""
+
+    def __init__(self) -> None:
+        self.leads: dict[Compiled, tuple[Lead | None, int]] = {}  # with the tick of the choice
+        self.executions: dict[Script, Execution] = {}
+
+
 class Compiled:
     """A system's program, and its plans for each database. Raises CompileError or NoSource."""
 
@@ -60,20 +68,22 @@ class Compiled:
 
     def script_for(self, store: Store) -> Script:
         """Give the script that suits the sizes of a save's tables."""
-        lead, chosen_at = store.cache.get(self, (None, None))
+        leads = store.caches.of(_InUse).leads
+        lead, chosen_at = leads.get(self, (None, None))
         if chosen_at is None or abs(store.clock.tick - chosen_at) > _REVIEW_TICKS:
             lead = _lead(store, self.system.selection)
-            store.cache[self] = lead, store.clock.tick
+            leads[self] = lead, store.clock.tick
         return self.script(store.dialect, lead)
 
     def run(self, context: Context) -> None:
         store = context.store
         script = self.script_for(store)
-        if (execution := store.cache.get(script)) is None:
+        executions = store.caches.of(_InUse).executions
+        if (execution := executions.get(script)) is None:
             store.ensure(self.program.tables)
             for statement in script.ddl:
                 store.db.run(statement)
-            execution = store.cache[script] = Execution(store, script)
+            execution = executions[script] = Execution(store, script)
         execution.once(context)
 
     def explain(self, dialect: Dialect, on: Store | None = None, tree: bool = False) -> str:

@@ -37,7 +37,7 @@ def rewind(store: Store, tick: int, progress: Progress | None = None) -> None:
     db.run(f"DELETE FROM entitydb_moment WHERE tick >= {tick} AND 2 * tick + half > {made}")
     db.run(f"UPDATE entitydb_world SET forgotten_at = {tick} WHERE forgotten_at > {tick}")
     set_state(store, tick, state)
-    store.cache.clear()
+    store.caches.clear()
 
 
 def _clear(moment: Moment, table: Table) -> None:

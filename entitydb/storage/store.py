@@ -95,7 +95,7 @@ class Store(Transactional):
             self.types = {name: t for name, t in self.types.items() if name not in altered}
         self.record_every = self.db.scalar("SELECT record_every FROM entitydb_world")
         self._catalog_version = self.clock.catalog
-        self.cache.clear()
+        self.caches.clear()
 
     def set_clock(self, **changes: Any) -> None:
         """Change the clock. It is written by `save_clock`, or when the transaction ends."""

@@ -12,6 +12,7 @@ from typing import Any
 from entitydb.databases.base import Database
 from entitydb.errors import ReadOnlyError, SaveError
 from entitydb.storage.blocks import Blocks
+from entitydb.storage.caches import Caches
 from entitydb.storage.interrupts import abandon, interruptible
 
 
@@ -23,7 +24,8 @@ class Transactional(ABC):
         self.writable = writable
         self.closed = False
         self.generation = 0  # the clock's, as this handle last left it
-        self.cache: dict[Any, Any] = {}  # dropped on rollback and when the catalog changes
+        self.caches = Caches()
+        self.cache: dict[Any, Any] = self.caches.register({})
         self.writes = 0  # counts this handle's writes, for caches of rows
         self.depth = 0
         self._writer: int | None = None  # the thread
@@ -41,7 +43,7 @@ class Transactional(ABC):
 
     def _forget(self) -> None:
         """Drop what a rollback has made untrue."""
-        self.cache.clear()
+        self.caches.clear()
         self.writes += 1
 
     @property
@@ -116,7 +118,7 @@ class Transactional(ABC):
             self.save_clock()
             committing = True
             if self.db.commit_drops_temporary_tables:
-                self.cache.clear()
+                self.caches.clear()
             self.db.commit()
         except BaseException:
             self._roll_back()
@@ -178,7 +180,7 @@ class Transactional(ABC):
         with self._blocks.around_caller(may_visit=True).lock:
             if not self.closed:
                 self.closed = True
-                self.cache.clear()
+                self.caches.clear()
                 self.db.close()
 
     def _after_fork(self) -> None:
