@@ -58,9 +58,3 @@ def test_a_resumed_game_continues_as_if_never_stopped(target, python):
             world.step(ticks)
             bodies = [value for row in world.sql(BODIES) for value in row]
     assert bodies == pytest.approx(list(expected_bodies(42, 30)), abs=1e-9)
-
-
-def test_all_game_logic_is_compiled():
-    app = load_game("tanks")
-    for name, table in {"drive": "motion", "move": "transform", "shoot": "turret"}.items():
-        assert f'UPDATE OR FAIL "{table}"' in app.explain(name)

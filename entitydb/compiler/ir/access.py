@@ -5,7 +5,7 @@ from typing import NamedTuple
 from entitydb.compiler.ir.nodes import reachable
 from entitydb.compiler.ir.operations import Op
 from entitydb.compiler.ir.plan import Delete, Despawn, Plan, Write
-from entitydb.compiler.ir.relations import Match, Scan
+from entitydb.compiler.ir.relations import Match, Scan, SpatialJoin
 from entitydb.schema.tables import ENTITIES
 
 
@@ -23,8 +23,9 @@ def access(plan: Plan) -> Access:
     for relation in plan.relations():
         if isinstance(relation, Scan):
             reads.add(relation.table)
-        elif isinstance(relation, Match):
-            reads.update(table.name for table in relation.selection.tables or [ENTITIES])
+        elif isinstance(relation, Match | SpatialJoin):
+            match = relation.index.rows if isinstance(relation, SpatialJoin) else relation
+            reads.update(table.name for table in match.selection.tables or [ENTITIES])
     for node in reachable(plan.expressions()):
         if node.op is Op.FETCH:
             reads.add(node.data[0])

@@ -3,9 +3,9 @@
 import textwrap
 
 import pytest
-
 import test_query_refusals as relational
 import test_refusals as plain
+
 from entitydb import (
     App,
     ChildOf,
