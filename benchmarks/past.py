@@ -18,6 +18,7 @@ import click
 from benchmarks.databases import Database, PostgreSQL, SQLite
 from benchmarks.harness import Contender, Disagreement, Race, Ratio, Simulation
 from entitydb import App, World, component, resource, system
+from entitydb.history.log import Log
 
 SHORT, LONG = 30, 300  # ticks of history
 READ_TICK = 19  # where a tenth move, the last of an epoch and so the slowest to read
@@ -183,7 +184,7 @@ def bytes_per_change(database: Database, shape: Shape) -> float:
     crowd = Crowd(shape.entities, shape.moving)
     with database.target() as target, app.open(target, resources=[crowd]) as world:
         store, sizes = world._store, []
-        log = store.catalog.log(store.catalog.tables["position"])
+        log = Log.of(store.catalog, store.catalog.tables["position"]).name
         for ticks in (1, shape.ticks):  # the first tick files what `setup` wrote
             world.step(ticks)
             with store.transaction(write=False):

@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from entitydb.compiler.frontend.refusals import ShortTraceback
-from entitydb.databases import DEFAULT, Target, connect, dialect_named
+from entitydb.databases import DEFAULT, Target, dialect_named
 from entitydb.errors import DeclarationError, InvalidValue
+from entitydb.history.stores import open_target
 from entitydb.migration.editor import Report
 from entitydb.migration.upgrading import announce, revision_ids, upgrade
 from entitydb.runtime.schedule import PHASES, ordered
@@ -226,7 +227,7 @@ class App:
         rules = self._schedule()
         given = {table: encode(table, value) for table, value in values.items()}
         rows = {t: encode(t, value) for t, value in self._starting_resources().items()} | given
-        store = Store(connect(target, "create"), writable=True)
+        store = open_target(target)
         renew = self._renewed if namespace() else None
         stepper = Stepper(store, rules, list(self._tables.values()), rows, self._dt, python, renew)
         world = World(Reader(store), stepper)
@@ -237,6 +238,7 @@ class App:
                 origin = {"seed": start["seed"], "resources": _fields(rows)}
                 noted = json.dumps(origin | {"revisions": revision_ids(self._migrations)})
                 start_world(store, start["seed"], self._dt, start["record_every"], noted)
+                store.recorder.begin_history()  # tick 0 is empty; all that setup writes is input
             else:
                 report = upgrade(store, [*self._tables.values(), *given], self._migrations)
                 _check_start(store, start, given)

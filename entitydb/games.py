@@ -14,11 +14,12 @@ from typing import NamedTuple
 from entitydb.app import App
 from entitydb.bundled import bundled
 from entitydb.errors import InvalidValue, NotFound, SchemaError
+from entitydb.history.stores import open_existing
 from entitydb.runtime.stepper import Stepper
 from entitydb.schema.tables import Table
 from entitydb.schema.values import encode
 from entitydb.storage.differences import differences
-from entitydb.storage.opening import closing_on_error, open_existing
+from entitydb.storage.opening import closing_on_error
 from entitydb.storage.reader import Reader
 from entitydb.storage.store import Store
 from entitydb.world.world import World

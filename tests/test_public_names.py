@@ -10,10 +10,10 @@ import click
 import entitydb
 from entitydb import ops, pictures
 from entitydb.cli import main
-from entitydb.runtime.replay import Difference
+from entitydb.history.comparing import Change
+from entitydb.history.replay.recording import Difference
 from entitydb.schema.random import WorldRandom
 from entitydb.schema.systems import Options, Placement, SystemOptions
-from entitydb.storage.comparing import Change
 from entitydb.storage.results import Result
 from entitydb.world.facade import GameObject
 

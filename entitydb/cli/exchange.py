@@ -15,9 +15,9 @@ from entitydb.exchange.numerals import MARKS
 from entitydb.exchange.spawning import Options, Spawned, spawn_rows
 from entitydb.exchange.textfile import TextFile
 from entitydb.games import load_game
+from entitydb.history.stores import open_existing
 from entitydb.migration.upgrading import announce, migrating, upgrade
 from entitydb.schema.display import counted
-from entitydb.storage.opening import open_existing
 from entitydb.world.timeline import moment_of
 
 

@@ -13,13 +13,12 @@ from entitydb.cli.formats import FORMATS, literal, printable
 from entitydb.cli.options import FORMAT
 from entitydb.cli.progress import row_counter, tick_bar
 from entitydb.games import load_game, open_unchanged
-from entitydb.runtime.replay import Difference
+from entitydb.history import rewind as rewinding
+from entitydb.history import ticks as readable
+from entitydb.history.replay.recording import Difference
+from entitydb.history.stores import open_existing
 from entitydb.schema.tables import Table
 from entitydb.schema.values import whole_number
-from entitydb.storage import rewinding
-from entitydb.storage.moments import recorded_ticks
-from entitydb.storage.opening import open_existing
-from entitydb.storage.reader import require_recorded
 from entitydb.storage.store import Store
 from entitydb.world import timeline
 
@@ -34,7 +33,7 @@ def verify(game: str, save: str, python: bool) -> None:
     """Replay SAVE with GAME, and report the first difference."""
     with open_unchanged(load_game(game), save, python) as world:
         with world.transaction():
-            (first, _), last = recorded_ticks(world._store), world.tick
+            first, last = readable.first(world._store), world.tick
         try:
             with tick_bar(first - 1, last) as advance:
                 for _ in world.replay(stop=last):
@@ -136,7 +135,7 @@ def rewind(save: str, tick: int, yes: bool) -> None:
     """Take SAVE back to TICK, and discard all that came after."""
     with closing(open_existing(save, writable=True)) as store:
         with store.transaction(write=False):
-            require_recorded(store, whole_number(tick, "A tick"))
+            store.past.require(whole_number(tick, "A tick"))
             present = store.clock.tick
         if tick == present:
             click.echo(f"{_label(store)} is already at tick {tick}.")
@@ -161,8 +160,8 @@ def forget(save: str, before: int, yes: bool) -> None:
     with closing(open_existing(save, writable=True)) as store:
         with store.transaction(write=False):
             if before > store.clock.tick or before < 0:
-                require_recorded(store, whole_number(before, "A tick"))
-            first, _ = recorded_ticks(store)
+                store.past.require(whole_number(before, "A tick"))
+            first = readable.first(store)
             loss = _forgettable(store, first, before)
         if loss is None:
             click.echo(f"{_label(store)} has no history before tick {before}.")
@@ -170,7 +169,7 @@ def forget(save: str, before: int, yes: bool) -> None:
         _confirm(f"This discards {loss}, for good.", yes)
         with row_counter("Discarding") as progress, store.transaction(write=True):
             rewinding.forget(store, before, progress)
-            first, _ = recorded_ticks(store)
+            first = readable.first(store)
         click.echo(f"History now starts at tick {first}. New ticks will reuse the space.")
 
 

@@ -9,8 +9,8 @@ from entitydb import App, World
 from entitydb.cli.formats import table_lines
 from entitydb.errors import SchemaError
 from entitydb.games import open_unchanged
+from entitydb.history.stores import open_existing
 from entitydb.runtime.profile import Profile
-from entitydb.storage.opening import open_existing
 from entitydb.world.world import find_rule
 
 _COLUMNS = ("system", "runs", "total ms", "ms per run", "share %", "statements", "rows changed")

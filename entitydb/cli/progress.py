@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from entitydb.storage.copying import Progress
+from entitydb.history.fork import Progress
 
 _REDRAW_SECONDS = 0.1
 

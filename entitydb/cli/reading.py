@@ -13,9 +13,10 @@ from entitydb.cli.formats import FORMATS, byte_size, literal, printable, table_l
 from entitydb.cli.options import FORMAT
 from entitydb.cli.streams import read_input
 from entitydb.databases.text import quote
+from entitydb.history import ticks
+from entitydb.history.log import logs
 from entitydb.schema.display import counted
 from entitydb.schema.tables import Column, Table
-from entitydb.storage.moments import recorded_ticks
 from entitydb.storage.opening import saved_format
 
 _AT = click.option("--at", type=int, metavar="TICK", help="Read a past tick.")
@@ -101,8 +102,8 @@ def _history(world: World) -> str:
     if every is None:
         return "off"
     store = world._store
-    first, kept = recorded_ticks(store)
-    size = store.db.size([*map(store.catalog.log, store.catalog.recorded), "entitydb_moment"])
+    first, kept = ticks.first(store), ticks.count(store)
+    size = store.db.size([*(log.name for log in logs(store.catalog)), "entitydb_moment"])
     space = "" if size is None else f"; {byte_size(size)}"
     pace = "every tick" if every == 1 else f"every {every} ticks"
     return f"{pace}; {counted(kept, 'tick')} kept, from tick {first} to {world.tick}{space}"

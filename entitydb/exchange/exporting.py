@@ -13,12 +13,12 @@ from entitydb.databases.base import batched
 from entitydb.errors import InvalidValue
 from entitydb.exchange.preamble import END, START, TYPE, header_of
 from entitydb.exchange.textfile import MAX_LINE, TextFile
+from entitydb.history.comparing import json_form
+from entitydb.history.fork import Progress
+from entitydb.history.moments import Moment, first_key
 from entitydb.schema.tables import ID, Table
 from entitydb.schema.values import to_stored
 from entitydb.storage.catalog import all_columns
-from entitydb.storage.comparing import json_form
-from entitydb.storage.copying import Progress
-from entitydb.storage.moments import Moment, first_key
 
 _encode = json.JSONEncoder(ensure_ascii=False).encode
 

@@ -5,17 +5,17 @@ from contextlib import closing, contextmanager
 from itertools import chain
 from typing import Any, NamedTuple
 
-from entitydb.databases import Target, connect
+from entitydb.databases import Target
 from entitydb.databases.text import quote
 from entitydb.errors import DeclarationError, InvalidValue
 from entitydb.exchange.jsontext import parse_json
 from entitydb.exchange.preamble import END, START, TYPE, Header, read_header, read_type
 from entitydb.exchange.textfile import MAX_LINE, TextFile
+from entitydb.history.fork import Progress, new_world, set_state
+from entitydb.history.stores import open_target
 from entitydb.schema.tables import ENTITIES, ID, Column, Table
 from entitydb.schema.values import Row, shown, stored_column, to_stored
 from entitydb.storage.catalog import EVENT_KEY, all_columns
-from entitydb.storage.copying import Progress, new_world, set_state
-from entitydb.storage.recorder import begin_history
 from entitydb.storage.store import Store
 
 _HELD = MAX_LINE // 4  # the characters' worth of rows that wait to be written
@@ -49,14 +49,14 @@ def import_snapshot(file: TextFile, target: Target, progress: Progress) -> Impor
             table = read_type(line.fields, tables)
         tables[table.name] = table
     numbered = dict(enumerate(tables.values(), 1))
-    with closing(Store(connect(target, "create"), writable=True)) as store:
+    with closing(open_target(target)) as store:
         with new_world(store, numbered, header.record_every, header.starting_values):
             loader = _Loader(file, store, header, progress)
             loader.load(chain([line], lines))
             for table in store.catalog.of_role("component", "resource", "watch"):
                 _check_references(file, store, table)
             set_state(store, header.tick, header.state)
-            begin_history(store)
+            store.recorder.begin_history()
             entities = store.count(ENTITIES)
         return Imported(store.db.label, header.tick, entities)
 

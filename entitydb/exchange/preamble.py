@@ -10,10 +10,10 @@ from typing import Any, get_args
 
 from entitydb.errors import InvalidValue
 from entitydb.exchange.jsontext import parse_json
+from entitydb.history.moments import Moment, first_key
 from entitydb.schema.components import check_reference, check_shape
 from entitydb.schema.tables import Column, Kind, Table, check_names, removed_table, watch_table
 from entitydb.schema.values import real_number, shown, storable_text, to_stored, whole_number
-from entitydb.storage.moments import Moment, first_key
 
 FORMAT = 1
 START, TYPE, END = "entitydb_snapshot", "entitydb_type", "entitydb_end"

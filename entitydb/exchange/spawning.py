@@ -12,13 +12,14 @@ from entitydb.exchange.labels import Labels
 from entitydb.exchange.numerals import marks_of
 from entitydb.exchange.sheet import Sheet
 from entitydb.exchange.textfile import TextFile
+from entitydb.history.fork import Progress
+from entitydb.history.policy import BULK_ROWS
 from entitydb.schema.components import ChildOf, table_of
 from entitydb.schema.tables import ENTITIES, Table
 from entitydb.schema.values import Row, shown
 from entitydb.storage import writes
 from entitydb.storage.catalog import all_columns
-from entitydb.storage.copying import Progress
-from entitydb.storage.store import BULK_ROWS, Store
+from entitydb.storage.store import Store
 
 _HELD = 1_000_000  # the characters' worth of rows that wait to be written
 

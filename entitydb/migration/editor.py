@@ -11,6 +11,7 @@ import sqlalchemy as sa
 
 from entitydb.databases.text import quote
 from entitydb.errors import InvalidValue, SchemaError, SQLError
+from entitydb.history.log import GONE, LOG_ID, Log
 from entitydb.schema.tables import ID, Column, Table, check_names, removed_table, watch_table
 from entitydb.schema.values import shown
 from entitydb.storage import ddl
@@ -41,14 +42,14 @@ class Place:
     @property
     def rows(self) -> str:
         """The condition for the rows that hold values."""
-        return f"{ddl.GONE} = 0" if self.is_log else "1 = 1"
+        return f"{GONE} = 0" if self.is_log else "1 = 1"
 
 
 def places(store: Store, table: Table) -> list[Place]:
     """List a type's table, and then those of its past."""
     found = [Place(table.name)]
     if store.recording and table.role != "event":
-        found.append(Place(store.catalog.log(table), is_log=True))
+        found.append(Place(Log.of(store.catalog, table).name, is_log=True))
     return found + [Place(f.name) for f in store.catalog.followers(table) if f.role == "event"]
 
 
@@ -167,7 +168,7 @@ class Editor:
             for doomed in (table, *catalog.followers(table)):
                 self.op.drop_table(doomed.name)
                 if self.store.recording and doomed.role != "event":
-                    self.op.drop_table(catalog.log(doomed))
+                    self.op.drop_table(Log.of(catalog, doomed).name)
                 number = catalog.numbers[doomed.name]
                 self.db.run(f"DELETE FROM entitydb_type WHERE number = {number}")
                 self.db.run(f"DELETE FROM entitydb_pending WHERE type = {number}")
@@ -276,7 +277,7 @@ class Draft:
         self.unchecked.add(column.name)
         try:
             for place in self.places:
-                key = f"{ddl.LOG_ID} AS {ID}" if place.is_log else "1"
+                key = f"{LOG_ID} AS {ID}" if place.is_log else "1"
                 value = f"(SELECT {expression} FROM (SELECT {key}) AS _key)"
                 table, whole = quote(place.name), f"CAST({value} AS BIGINT)"
                 fraction = f"SELECT 1 FROM {table} WHERE {place.rows} AND {value} <> {whole}"

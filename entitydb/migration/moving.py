@@ -8,10 +8,10 @@ from dataclasses import replace
 
 from entitydb.databases.text import quote, quoted
 from entitydb.errors import SchemaError
+from entitydb.history.log import BORN, EPOCH, GONE, LOG_COLUMNS, LOG_ID, MOMENT, Log
+from entitydb.history.past import epoch_at
 from entitydb.migration.editor import Draft, Editor
 from entitydb.schema.tables import ID, Column, Table
-from entitydb.storage.ddl import BORN, EPOCH, GONE, LOG_COLUMNS, LOG_ID, MOMENT
-from entitydb.storage.past import epoch_at
 
 _MERGED = "entitydb_merged"
 _END = 2**62
@@ -80,7 +80,7 @@ class _Merge:
     def history(self) -> None:
         """Rewrite the target's log, with an epoch wherever either log has one."""
         db, catalog = self.store.db, self.store.catalog
-        logs = [catalog.log(table) for table in (self.giver, self.taker)]
+        logs = [Log.of(catalog, table).name for table in (self.giver, self.taker)]
         columns = quoted((*LOG_COLUMNS, *self.taker.names))
         starts = " UNION ".join(f"SELECT {EPOCH} FROM {log}" for log in logs)
         epochs = [start for (start,) in db.rows(f"{starts} ORDER BY 1")]

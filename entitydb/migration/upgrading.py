@@ -8,11 +8,12 @@ from pathlib import Path
 
 from entitydb.databases import Target
 from entitydb.errors import SchemaError
+from entitydb.history.stores import open_existing
 from entitydb.migration import revisions
 from entitydb.migration.comparison import Comparison, apply_safe, compare_all
 from entitydb.migration.editor import Editor, Report
 from entitydb.schema.tables import Table
-from entitydb.storage.opening import open_existing, opening
+from entitydb.storage.opening import opening
 from entitydb.storage.store import Store
 
 log = logging.getLogger("entitydb")

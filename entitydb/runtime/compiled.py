@@ -19,7 +19,6 @@ from entitydb.runtime.execution import Execution
 from entitydb.runtime.sql_format import commented, laid_out
 from entitydb.schema.selection import Selection
 from entitydb.schema.systems import System
-from entitydb.storage import churn
 from entitydb.storage.store import Store
 
 _REVIEW_TICKS = 32
@@ -102,7 +101,7 @@ def _lead(store: Store, selection: Selection) -> Lead | None:
     tables = list(dict.fromkeys(wanted.table for wanted in selection.required))
     if len(tables) < 2 or selection.starts_narrow:
         return None
-    sizes = {table: churn.size(store, table, _REVIEW_TICKS) for table in tables}
+    sizes = {table: store.sizes.recent(table, _REVIEW_TICKS) for table in tables}
     table, most = min(tables, key=sizes.__getitem__), max(sizes.values())
     if most < 1000 or 2 * sizes[table] > most:
         return None

@@ -3,11 +3,11 @@
 from typing import Any
 
 from entitydb.errors import NotFound
+from entitydb.history.moments import Moment
 from entitydb.schema import random
 from entitydb.schema.parameters import Tick
 from entitydb.schema.tables import Table
 from entitydb.schema.values import Row
-from entitydb.storage.moments import Moment
 from entitydb.storage.reader import Reader
 
 

@@ -10,8 +10,9 @@ from entitydb.compiler.ir import plan as steps
 from entitydb.compiler.ir.plan import Step, Values
 from entitydb.compiler.ir.relations import Temp
 from entitydb.compiler.sql.statements import Script
+from entitydb.history.policy import FEW_ROWS
 from entitydb.runtime.context import Context
-from entitydb.storage import churn, writes
+from entitydb.storage import writes
 from entitydb.storage.store import Store
 
 _MOST_UNTESTED_RUNS = 15
@@ -108,17 +109,17 @@ class Execution:
         chosen = step.unconditional if untested and step.unconditional else step
         careful = bool(store.dialect.no_undo) and beside_trigger(step.table.name)
         sql = self.script.update(chosen, careful)
-        if record.rows < churn.FEW_ROWS:
+        if record.rows < FEW_ROWS:
             record.rows = db.run(sql, self.values)
         else:
             run = partial(db.run_scanning if untested else db.run, sql, self.values)
-            record.rows = churn.update(store, step.table, record.rows, run)
+            record.rows = store.recorder.update(step.table, record.rows, run)
         if untested:
             record.skip_equality_test -= 1
         elif (
             step.unconditional
             and not self.context.exact
-            and churn.is_much_of(store, step.table, record.rows, 0.9)
+            and store.sizes.is_much_of(step.table, record.rows, 0.9)
             and not beside_trigger(step.table.name)
         ):
             record.skip_equality_test = record.trust

@@ -19,7 +19,7 @@ from entitydb.schema.query import Query, Request
 from entitydb.schema.systems import Parameter, System
 from entitydb.schema.tables import ID, Table
 from entitydb.schema.values import Row, decoder, encode
-from entitydb.storage import churn, writes
+from entitydb.storage import writes
 from entitydb.storage.catalog import EVENT_KEY
 
 _BATCH = 200  # entities; objects that die this young are hardly seen by the garbage collector
@@ -174,7 +174,7 @@ class _Run:
                     rows = list(zip(*changed, strict=True))
                     writes.check_references(self.store, table, rows)
                 update = partial(self.store.db.update_many, table.name, table.columns, changed)
-                churn.update(self.store, table, count, update)
+                self.store.recorder.update(table, count, update)
         for table, (value, before) in self.resources.items():
             if (row := encode(table, value, True)) != before:
                 # Write only what was assigned: the system may have set the rest through the world.

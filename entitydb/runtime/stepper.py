@@ -23,7 +23,7 @@ from entitydb.runtime.sql_format import commented
 from entitydb.schema.systems import System
 from entitydb.schema.tables import ID, Table
 from entitydb.schema.values import Row
-from entitydb.storage import churn, recorder, statements, writes
+from entitydb.storage import statements, writes
 from entitydb.storage.catalog import EVENT_KEY
 from entitydb.storage.reader import Reader
 from entitydb.storage.store import Store
@@ -110,6 +110,10 @@ class Stepper:
     def for_store(self, store: Store) -> "Stepper":
         return replace(self, store=store)
 
+    @property
+    def systems(self) -> list[System]:
+        return [rule.system for rule in self.rules]
+
     @cached_property
     def _stepping(self) -> list[Rule]:
         return [rule for rule in self.rules if not rule.system.renders]
@@ -166,12 +170,11 @@ class Stepper:
             cursors = {}
             if self._followers or store.clock.cursors != "{}":
                 cursors = {k: v for k, v in self._enrol().items() if k in self._followers}
-            recorder.seal_inputs(store)
+            store.recorder.begin_tick()
             clock = store.clock
             if not math.isfinite(clock.time + dt):
                 raise InvalidValue(f"A dt of {dt} would make the time infinite.")
-            time, unnoted = clock.time + dt, churn.expected(store)
-            store.set_clock(tick=clock.tick + 1, stepping=1, unnoted=unnoted, dt=dt, time=time)
+            store.set_clock(tick=clock.tick + 1, stepping=1, dt=dt, time=clock.time + dt)
             store.save_clock()
             context = Context(Reader(store), world)
             context.exact = self.profile is not None
@@ -180,8 +183,8 @@ class Stepper:
                 if context.tick.number % rule.system.every == 0:
                     run(rule, context, cursors)
             _save_cursors(store, cursors)
-            recorder.record_tick(store, churn.settle(store))
-            store.set_clock(stepping=0, unnoted=0)
+            store.recorder.end_tick()
+            store.set_clock(stepping=0)
             store.save_clock()  # triggers read it, and an enclosing transaction may write on
 
     def _run_measured(self, rule: Rule, context: Context, cursors: dict[str, Any]) -> None:

@@ -27,11 +27,6 @@ def all_columns(table: Table) -> tuple[Column, ...]:
     return (*keys[:2], *table.columns, *keys[2:])
 
 
-def row_id(table: Table, alias: str) -> str:
-    """The id under which history files a row. A resource's one row has the id 0."""
-    return "0" if table.role == "resource" else f"{alias}.{ID}"
-
-
 class Catalog:
     """Each saved table, with the number that names its private companions."""
 
@@ -56,23 +51,11 @@ class Catalog:
     def of_role(self, *roles: str) -> list[Table]:
         return [table for table in self if table.role in roles]
 
-    @property
-    def recorded(self) -> list[Table]:
-        """The tables that have a log. An event table is its own."""
-        return [table for table in self if table.role != "event"]
-
     def owns(self, name: str) -> bool:
         """Tell whether a name in the world's place is that of something entitydb made."""
         if name.startswith("entitydb_") or name == "tick_history":
             return True
         return name.removesuffix("_history") in self.tables
-
-    def is_history(self, name: str) -> bool:
-        """Tell whether a name is that of a history view."""
-        return name.endswith("_history") and self.owns(name)
-
-    def log(self, table: Table) -> str:
-        return f"entitydb_log_{self.numbers[table.name]}"
 
     def followers(self, source: Table) -> list[Table]:
         """The watch tables and the log of removals that depend on a table."""

@@ -10,12 +10,6 @@ from entitydb.databases.dialect import Dialect
 from entitydb.schema.tables import ID, Column, Table, digest
 from entitydb.storage.catalog import EVENT_KEY, all_columns
 
-# A log's own columns. docs/tables.md explains the layout.
-EPOCH, LOG_ID, MOMENT, BORN, GONE = (
-    f"entitydb_{name}" for name in ("epoch", "id", "moment", "born", "gone")
-)
-LOG_COLUMNS = (EPOCH, LOG_ID, MOMENT, BORN, GONE)
-
 
 def _constraint_name(table: Table, column: Column, rule: str) -> str:
     """Both databases report a constraint's name, so the name is the message."""
@@ -30,7 +24,7 @@ def raw_text(sql: str) -> sa.TextClause:
     return sa.text(sql.replace(":", r"\:"))
 
 
-def _plain(dialect: Dialect, column: Column) -> sa.Column[Any]:
+def plain_column(dialect: Dialect, column: Column) -> sa.Column[Any]:
     return sa.Column(sa.quoted_name(column.name, True), dialect.types[column.kind])
 
 
@@ -64,7 +58,7 @@ def live_table(dialect: Dialect, table: Table, loose: bool = False) -> sa.Table:
     if table.role != "entities":
         sa.Table("game_object", metadata, sa.Column(ID, dialect.types["int"], primary_key=True))
     columns = [
-        _plain(dialect, column)
+        plain_column(dialect, column)
         if loose and column in table.columns
         else _column(dialect, table, column)
         for column in all_columns(table)
@@ -86,13 +80,6 @@ def indexes(dialect: Dialect, table: Table, number: int) -> list[sa.Index]:
         )
         for names in wanted
     ]
-
-
-def log_table(dialect: Dialect, table: Table, name: str) -> sa.Table:
-    own = [sa.Column(column, dialect.types["int"], nullable=False) for column in LOG_COLUMNS]
-    fields = [_plain(dialect, column) for column in table.columns]
-    key = sa.PrimaryKeyConstraint(EPOCH, LOG_ID, MOMENT)
-    return sa.Table(name, sa.MetaData(), *own, *fields, key, **dialect.clustered_options)
 
 
 def create_sql(dialect: Dialect, item: sa.Table | sa.Index) -> str:

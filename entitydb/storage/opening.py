@@ -8,13 +8,11 @@ from functools import cache
 from typing import Any
 
 from entitydb.bundled import bundled
-from entitydb.databases import Target, connect
 from entitydb.databases.base import Database
 from entitydb.databases.dialect import Dialect
-from entitydb.errors import NoSave, SaveError
+from entitydb.errors import SaveError
 from entitydb.schema.tables import ENTITIES
 from entitydb.storage import ddl
-from entitydb.storage.recorder import record_moment
 from entitydb.storage.store import Store
 
 FORMAT = 2  # the newest revision in migrations/
@@ -41,17 +39,6 @@ def saved_format(db: Database) -> int | None:
             f"reads up to {FORMAT}. Upgrade entitydb."
         )
     return int(found)
-
-
-def open_existing(target: Target, writable: bool = False) -> Store:
-    """Open a world without the game's code. Nothing is created."""
-    store = Store(connect(target, "write" if writable else "read"), writable)
-    with closing_on_error(store), store.transaction(write=False, bare=True):
-        if saved_format(store.db) is None:
-            raise NoSave(f"{store.db.label} is not an entitydb save. Check the path or schema.")
-        store.refresh(lock=False)
-        store.generation = store.clock.generation
-    return store
 
 
 @contextmanager
@@ -132,5 +119,3 @@ def start_world(store: Store, seed: int, dt: float, record_every: int | None, st
         )
     store.create_table(1, ENTITIES)
     store.reload_catalog()
-    if store.recording:
-        record_moment(store, recorded=True)  # tick 0 is empty; all that setup writes is input

@@ -9,40 +9,10 @@ from entitydb.errors import NotFound
 from entitydb.schema.components import table_of
 from entitydb.schema.tables import ID, Table
 from entitydb.schema.values import Row, shown
-from entitydb.storage import past
+from entitydb.storage import relations
 from entitydb.storage.catalog import all_columns
 from entitydb.storage.interrupts import interruptible
-from entitydb.storage.scratch import Scratch
 from entitydb.storage.store import Store
-
-
-def require_recorded(store: Store, tick: int) -> None:
-    """Raise unless a tick can be read, naming the nearest that can."""
-    present = store.clock.tick
-    kept = "FROM entitydb_moment WHERE half = 0 AND recorded = 1 AND tick"
-    if tick == present:
-        return
-    before = store.db.scalar(f"SELECT max(tick) {kept} <= :t", {"t": tick})
-    if before == tick:
-        return
-    if isinstance(store, Scratch):
-        store.missed_tick |= before is None and tick >= 0
-        raise NotFound(
-            f"Tick {tick} of this replay has passed. Read each tick before asking for the next, "
-            f"or use world.at({tick})."
-        )
-    after = store.db.scalar(f"SELECT min(tick) {kept} > :t", {"t": tick})
-    nearest = [present] if tick > present else [before, present if after is None else after]
-    names = [str(n) for n in nearest if n is not None]
-    reason = "has not been reached" if tick > present else "was not kept"
-    if tick < 0:
-        reason = "does not exist: ticks count from 0"
-    elif tick < present and store.record_every != 1:
-        reason += f" (this world has record_every={store.record_every})"
-    raise NotFound(
-        f"Tick {tick} {reason}. The nearest that can be read {'is' if len(names) == 1 else 'are'} "
-        f"{' and '.join(names)}."
-    )
 
 
 class Reader:
@@ -56,7 +26,7 @@ class Reader:
     def reading(self, savepoint: bool = False) -> Iterator[None]:
         with self.store.transaction(write=False, savepoint=savepoint):
             if self.tick is not None:
-                require_recorded(self.store, self.tick)
+                self.store.past.require(self.tick)
             yield
 
     @property
@@ -84,7 +54,7 @@ class Reader:
         aliases = {
             quote(name): f"entitydb_{name.lower()}"
             for table in tables
-            for name in past.unnameable_fields(dialect, table)
+            for name in relations.unnameable_fields(dialect, table)
         }
         if aliases:
             sql = replace_spans(
@@ -103,10 +73,10 @@ class Reader:
     def _rows(self, table: Table) -> str:
         store, own = self.store, self.store.db.qualifier
         if not store.has(table):
-            return past.no_rows(store.dialect, table)
+            return relations.no_rows(store.dialect, table)
         if self.tick is None or not self.in_past:
-            return past.live_rows(table, own)
-        return past.rows_at(store.dialect, store.catalog, table, 2 * self.tick + 1, own)
+            return relations.live_rows(table, own)
+        return store.past.rows(table, self.tick)
 
     def rows(self, sql: str, tables: Iterable[Table], params: Params = NO_PARAMS) -> list[Row]:
         with self.reading():

@@ -14,11 +14,8 @@ from entitydb.errors import InvalidValue, ReadOnlyError, SQLError
 from entitydb.schema.values import shown, storable_text
 from entitydb.storage import parsing
 from entitydb.storage.core_statements import ResultTypes, bindable, compile_core
-from entitydb.storage.displaced import catch_up
 from entitydb.storage.interrupts import interruptible
-from entitydb.storage.past_queries import PastQuery
 from entitydb.storage.reader import Reader
-from entitydb.storage.scratch import Scratch
 from entitydb.storage.store import Store
 
 _READS = {*parsing.QUERIES, "SHOW"}
@@ -96,7 +93,7 @@ def read(reader: Reader, statement: Statement) -> Iterator[Stream]:
             with store.db.stream(statement.text, statement.params) as rows:
                 yield rows
             return
-        past = PastQuery(store, reader.tick, statement.text)
+        past = store.past.query(reader.tick, statement.text)
         with store.db.stream(past.text, statement.params) as rows:
             yield replace(rows, batches=past.checked(rows.batches))
 
@@ -111,20 +108,19 @@ def write(store: Store, statement: Statement) -> tuple[Stream, int]:
     store.save_clock()
     statement = _for_store(store, statement)
     if not store.clock.stepping:  # a tick has done so at its start
-        catch_up(store)
+        store.recorder.catch_up()
     if statement.verb in ("DROP", "ALTER"):
         result = _redefine(store, statement)
     else:
         result = store.db.run_user(statement.text, statement.params)
     if statement.verb in _DEFINITIONS:
-        catch_up(store)
+        store.recorder.catch_up()
     return result
 
 
 def _for_store(store: Store, statement: Statement) -> Statement:
-    if isinstance(store, Scratch):
-        return replace(statement, text=store.prepared(statement.text))
-    return statement
+    text = store.prepared(statement.text)
+    return statement if text == statement.text else replace(statement, text=text)
 
 
 def _redefine(store: Store, statement: Statement) -> tuple[Stream, int]:

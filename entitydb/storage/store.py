@@ -1,7 +1,7 @@
 """An open save: its clock, its catalog and its tables."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,14 +12,14 @@ from entitydb.databases.text import quote
 from entitydb.errors import SaveError, SchemaError
 from entitydb.schema.namesakes import require_one_type
 from entitydb.schema.tables import Table
-from entitydb.storage import ddl, past
+from entitydb.storage import ddl
 from entitydb.storage.catalog import Catalog
 from entitydb.storage.differences import differences
+from entitydb.storage.hooks import Past, Recorder
+from entitydb.storage.sizes import Sizes
 from entitydb.storage.transactions import Transactional
 from entitydb.storage.triggers import triggers_of
 
-# From this many rows on, it pays to take over the triggers' work and do it by the set.
-BULK_ROWS = 4000
 STATE_COLUMNS = ("time", "dt", "seed", "next_id", "draws", "cursors")
 
 
@@ -54,7 +54,13 @@ class Store(Transactional):
 
     replaying = False  # a replay's scratch world, which moves on without keeping its ticks
 
-    def __init__(self, db: Database, writable: bool) -> None:
+    def __init__(
+        self,
+        db: Database,
+        writable: bool,
+        recorder: Callable[["Store"], Recorder],
+        past: Callable[["Store"], Past],
+    ) -> None:
         super().__init__(db, writable)
         self.dialect = db.dialect
         self.record_every: int | None = None
@@ -62,12 +68,19 @@ class Store(Transactional):
         self.clock_changed = False
         self.catalog = Catalog({})
         self.types: dict[str, Table] = {}  # the declared tables that match the catalog
+        self.sizes = Sizes(self)
+        self.recorder = recorder(self)
+        self.past = past(self)
         self._clock_id: int | None = None
         self._catalog_version = -1
 
     @property
     def recording(self) -> bool:
         return self.record_every is not None
+
+    def prepared(self, sql: str) -> str:
+        """Give the text to run here for a user's statement. Only a replay's store changes it."""
+        return sql
 
     def _forget(self) -> None:
         super()._forget()
@@ -174,8 +187,7 @@ class Store(Transactional):
         self.db.editor.created(table.name, table.role)
         for index in ddl.indexes(self.dialect, table, number):
             ddl.create(self.db, index)
-        if self.recording and table.role != "event":
-            ddl.create(self.db, ddl.log_table(self.dialect, table, f"entitydb_log_{number}"))
+        self.recorder.add_table(number, table)
         description = {"number": number, "text": json.dumps(table.describe())}
         self.db.run("INSERT INTO entitydb_type VALUES (:number, :text)", description)
 
@@ -186,14 +198,13 @@ class Store(Transactional):
         self.install()
 
     def install(self) -> None:
-        views = past.views(self.dialect, self.catalog, self.recording)
-        self.db.capture.install(self.triggers(self.catalog), views)
+        self.db.capture.install(self.triggers(self.catalog), self.past.views())
 
     def triggers(self, tables: Iterable[Table]) -> list[Trigger]:
         found = []
         for table in tables:
             if (key := ("triggers", table.name)) not in self.cache:
-                self.cache[key] = triggers_of(self.dialect, self.catalog, table, self.recording)
+                self.cache[key] = triggers_of(self.dialect, self.catalog, table, self.recorder)
             found += self.cache[key]
         return found
 

@@ -6,16 +6,12 @@ from entitydb.databases.capture import Trigger
 from entitydb.databases.dialect import Dialect
 from entitydb.databases.text import quote, quoted
 from entitydb.schema.tables import ID, Column, Table
-from entitydb.storage.catalog import EVENT_KEY, EVENTS_PER_MOMENT, NOW, Catalog, row_id
+from entitydb.storage.catalog import EVENT_KEY, EVENTS_PER_MOMENT, NOW, Catalog
+from entitydb.storage.hooks import Recorder
 
 _DOOMED = "SELECT id FROM entitydb_doomed"
 _FIRST_KEY = f"{NOW} * {EVENTS_PER_MOMENT}"
 TICK = "(SELECT tick FROM entitydb_clock)"
-
-
-def unnoted_bit(number: int) -> int:
-    """While a table's bit is set in the clock's `unnoted`, its triggers note no rows."""
-    return 1 << number if number < 63 else 0
 
 
 def last_event_key(dialect: Dialect, table: Table) -> str:
@@ -69,8 +65,10 @@ def _doomed(dialect: Dialect, column: Column) -> str:
     return dialect.member(quote(column.name), _DOOMED)
 
 
-def triggers_of(dialect: Dialect, catalog: Catalog, table: Table, recording: bool) -> list[Trigger]:
-    rules = _Rules(dialect, catalog, table, recording)
+def triggers_of(
+    dialect: Dialect, catalog: Catalog, table: Table, recorder: Recorder
+) -> list[Trigger]:
+    rules = _Rules(dialect, catalog, table, recorder)
     by_role = {"entities": rules.entities, "resource": rules.resource, "event": rules.event}
     return by_role.get(table.role, rules.component)()
 
@@ -78,24 +76,19 @@ def triggers_of(dialect: Dialect, catalog: Catalog, table: Table, recording: boo
 class _Rules:
     """Writes the triggers of one table, by its role."""
 
-    def __init__(self, dialect: Dialect, catalog: Catalog, table: Table, recording: bool) -> None:
-        self.dialect, self.catalog, self.table, self.recording = dialect, catalog, table, recording
+    def __init__(
+        self, dialect: Dialect, catalog: Catalog, table: Table, recorder: Recorder
+    ) -> None:
+        self.dialect, self.catalog, self.table, self.recorder = dialect, catalog, table, recorder
         self.number = catalog.numbers[table.name]
         self.followers = catalog.followers(table)
 
     def _trigger(self, event: str, *statements: str, **more: object) -> Trigger:
         name = f"entitydb_{self.number}_{event}"
-        if self.recording and self.table.role != "event":
-            entity = row_id(self.table, self.dialect.row(event))
-            rows = self.dialect.from_rows(event, "entitydb_clock AS _clock")
-            noting = f"(_clock.unnoted & {unnoted_bit(self.number)}) = 0"
-            note = f"SELECT _clock.stepping, {self.number}, {entity}{rows} WHERE {noting}"
+        if noting := self.recorder.noting(self.table, event):
             if not statements:
-                more["needed"] = f"(SELECT {noting} FROM entitydb_clock AS _clock)"
-            statements = (
-                f"INSERT INTO entitydb_pending {note} ON CONFLICT DO NOTHING",
-                *statements,
-            )
+                more["needed"] = noting.needed
+            statements = (noting.statement, *statements)
         return Trigger(name, self.table.name, event, statements=statements, **more)  # type: ignore[arg-type]
 
     def _refused(self, event: str, message: str) -> Trigger:

@@ -9,8 +9,7 @@ from entitydb.errors import NotFound
 from entitydb.schema.tables import ENTITIES, ID, Table
 from entitydb.schema.values import Row
 from entitydb.storage.catalog import all_columns
-from entitydb.storage.recorder import note_rows
-from entitydb.storage.store import BULK_ROWS, Store, next_id_sql
+from entitydb.storage.store import Store, next_id_sql
 from entitydb.storage.triggers import despawn_statements, last_event_key
 
 
@@ -49,16 +48,15 @@ def spawn(store: Store, ids: range, components: Mapping[Table, Sequence[Row]]) -
     for table, rows in components.items():
         check_references(store, table, rows, ids)
     bounds = {"first": ids[0], "last": ids[-1]}
-    quiet = [ENTITIES, *components] if len(ids) >= BULK_ROWS else []
-    if any(store.db.capture.has_foreign_trigger(table.name) for table in quiet):
-        quiet = []  # such a trigger may write to any row of any table
+    tables = [ENTITIES, *components]
+    quiet = tables if store.recorder.spawns_in_bulk(tables, len(ids)) else []
     with store.db.capture.suspended(store.triggers(quiet)) if quiet else nullcontext():
         store.db.run(f"INSERT INTO game_object {store.dialect.id_range()}", bounds)
         for table, rows in components.items():
             store.db.insert_many(table.name, (ID_COLUMN, *table.columns), rows)
     for table in quiet:
         new = f"SELECT {ID} AS n FROM {quote(table.name)} WHERE {ID} BETWEEN :first AND :last"
-        note_rows(store, table, new, bounds)
+        store.recorder.note_range(table, ids)
         for watch in store.catalog.followers(table):
             if watch.on in ("added", "changed"):
                 store.db.run(f"INSERT INTO {watch.name} {new}", bounds)
@@ -111,7 +109,7 @@ def set_resource(store: Store, table: Table, row: Row) -> None:
     if store.ensure([table]) or not store.count(table):
         with store.db.capture.suspended(store.triggers([table])):
             store.db.insert_many(table.name, table.columns, [row])
-        note_rows(store, table, "SELECT 0 AS n", {})
+        store.recorder.note_resource(table)
         return
     assignments = ", ".join(
         f"{quote(column.name)} = {store.dialect.typed(f':v{i}', column.kind)}"

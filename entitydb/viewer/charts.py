@@ -5,9 +5,9 @@ from bisect import bisect_left
 
 from entitydb import NotFound, World
 from entitydb.databases.text import quote
+from entitydb.history.log import BORN, EPOCH, GONE, LOG_ID, MOMENT, Log
+from entitydb.history.past import epoch_at
 from entitydb.schema.tables import ENTITIES, Table
-from entitydb.storage.ddl import BORN, EPOCH, GONE, LOG_ID, MOMENT
-from entitydb.storage.past import epoch_at
 from entitydb.viewer import ticks
 from entitydb.viewer.details import table_named
 from entitydb.viewer.wire import Json
@@ -83,7 +83,7 @@ def _count(shown: World, table: Table) -> dict[str, int]:
 
 def _logged_count(shown: World, table: Table) -> int:
     """Count the ids in an epoch, less those last seen leaving. Only these need a look-up."""
-    log, moment = shown._store.catalog.log(table), str(2 * shown.tick + 1)
+    log, moment = Log.of(shown._store.catalog, table).name, str(2 * shown.tick + 1)
     last = (
         f"SELECT max({MOMENT}) FROM {log} WHERE {EPOCH} = _row.{EPOCH} "
         f"AND {LOG_ID} = _row.{LOG_ID} AND {MOMENT} <= {moment}"

@@ -6,8 +6,8 @@ from itertools import chain
 from entitydb import InvalidValue, SQLError, World
 from entitydb.databases.base import Stream
 from entitydb.databases.text import parameter_names, replace_parameters
+from entitydb.history.past_queries import PastQuery
 from entitydb.storage import statements
-from entitydb.storage.past_queries import PastQuery
 from entitydb.viewer.wire import LONGEST_CELL, Json, plain
 
 SECONDS = 5.0

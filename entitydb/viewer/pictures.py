@@ -6,10 +6,10 @@ from typing import Any
 
 from entitydb import EntityDBError, NotFound, SaveError, World
 from entitydb.databases.text import quote, quoted
+from entitydb.history.log import BORN, EPOCH, GONE, LOG_ID, MOMENT, Log
+from entitydb.history.past import epoch_at
 from entitydb.schema.tables import ID, Table
 from entitydb.schema.values import INT_MAX, Row
-from entitydb.storage.ddl import BORN, EPOCH, GONE, LOG_ID, MOMENT
-from entitydb.storage.past import epoch_at
 from entitydb.viewer.canvas import MOST_SHAPES, RecordingCanvas
 from entitydb.viewer.wire import EXACT, Json, packed, plain, stored
 
@@ -105,7 +105,7 @@ def _rows(
     if shown._reader.in_past:
         # One pass over an epoch, in which later rows replace earlier ones. A plain read of the
         # past looks every entity up again, and takes twice as long.
-        log, moment = store.catalog.log(table), str(2 * shown.tick + 1)
+        log, moment = Log.of(store.catalog, table).name, str(2 * shown.tick + 1)
         sql = (
             f"SELECT {quoted((LOG_ID, GONE, *fields))} FROM {log} "
             f"WHERE {EPOCH} = {epoch_at(log, moment)} AND {MOMENT} <= {moment} "

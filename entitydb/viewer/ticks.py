@@ -2,8 +2,8 @@
 
 from entitydb import World
 from entitydb.databases.text import quote
+from entitydb.history.moments import Moment, first_key
 from entitydb.storage.catalog import EVENT_KEY
-from entitydb.storage.moments import Moment, first_key
 from entitydb.viewer.wire import Json
 
 MOST_MARKS = 400

@@ -3,16 +3,17 @@
 from collections.abc import Iterator
 from typing import Any
 
-from entitydb.databases import Target, connect
+from entitydb.databases import Target
 from entitydb.databases.base import batched
 from entitydb.errors import InvalidValue
-from entitydb.runtime.replay import Scratch
+from entitydb.history.comparing import Change, changes, mismatches
+from entitydb.history.fork import Progress, copy_world, forking
+from entitydb.history.moments import Moment
+from entitydb.history.replay.store import ReplayStore
+from entitydb.history.stores import open_target
 from entitydb.schema.interop.foreign import native
 from entitydb.schema.values import whole_number
-from entitydb.storage.comparing import Change, changes, mismatches
-from entitydb.storage.copying import Progress, copy_world, forking
-from entitydb.storage.moments import Moment
-from entitydb.storage.reader import Reader, require_recorded
+from entitydb.storage.reader import Reader
 from entitydb.storage.results import Spool
 from entitydb.storage.store import Store
 
@@ -47,7 +48,7 @@ def moment_of(reader: Reader, tick: int | None = None) -> Moment:
     store = reader.store
     if tick is None:
         tick = store.clock.tick if reader.tick is None else reader.tick
-    require_recorded(store, whole_number(tick, "A tick"))
+    store.past.require(whole_number(tick, "A tick"))
     return Moment(store, int(tick))
 
 
@@ -65,9 +66,9 @@ def fork(
     with reader.reading():
         between_ticks(source, "fork")
         moment = moment_of(reader, at)
-        recording = source.source if isinstance(source, Scratch) else source
+        recording = source.source if isinstance(source, ReplayStore) else source
         every = recording.record_every if record_every is KEEP else record_every
-        store = Store(connect(target, "create"), writable=True)
+        store = open_target(target)
         with forking(moment, store, every):
             copy_world(moment, store, every, progress=progress)
             if seed is not None:

@@ -13,9 +13,14 @@ from entitydb.databases.decimals import exact_decimals
 from entitydb.databases.dialect import Dialect
 from entitydb.databases.text import quote
 from entitydb.errors import InvalidValue, NotFound, ReadOnlyError, ReplayError
+from entitydb.history.comparing import Change, checksum
+from entitydb.history.policy import BULK_ROWS
+from entitydb.history.replay.recording import Difference
+from entitydb.history.replay.run import Replay
+from entitydb.history.rewind import forget, rewind
+from entitydb.history.stores import open_existing
 from entitydb.runtime import drawing
 from entitydb.runtime.queue import BROADCAST
-from entitydb.runtime.replay import Difference, Replay
 from entitydb.runtime.stepper import Rule, Stepper
 from entitydb.schema.canvas import Canvas
 from entitydb.schema.components import Entity, by_table, declared, table_of_value
@@ -33,14 +38,12 @@ from entitydb.schema.values import (
     to_stored,
     whole_number,
 )
-from entitydb.storage import ddl, rewinding, statements, writes
-from entitydb.storage.comparing import Change, checksum
+from entitydb.storage import ddl, statements, writes
 from entitydb.storage.core_statements import with_values
 from entitydb.storage.interrupts import interruptible
-from entitydb.storage.opening import closing_on_error, open_existing
-from entitydb.storage.reader import Reader, require_recorded
+from entitydb.storage.opening import closing_on_error
+from entitydb.storage.reader import Reader
 from entitydb.storage.results import Result
-from entitydb.storage.store import BULK_ROWS
 from entitydb.world import timeline
 from entitydb.world.batches import Batch
 from entitydb.world.facade import GameObject, field_values
@@ -124,7 +127,7 @@ class World(Reading):
         writable = self._store.writable and self._reader.tick is None
         with self._store.block(write=writable):
             if self._reader.tick is not None:
-                require_recorded(self._store, self._reader.tick)
+                self._store.past.require(self._reader.tick)
             yield
 
     def _encoded(self, entity: int, components: Iterable[object]) -> dict[Table, list[Row]]:
@@ -316,14 +319,14 @@ class World(Reading):
         """Make a recorded tick the present one. All that came after it is discarded."""
         with self._writing(savepoint=True):
             timeline.between_ticks(self._store, "rewind")
-            rewinding.rewind(self._store, whole_number(tick, "A tick"))
+            rewind(self._store, whole_number(tick, "A tick"))
             self._rules().adopt()
 
     def forget(self, before: int) -> None:
         """Discard the ticks before this one. The database reuses their space."""
         with self._writing(savepoint=True):
             timeline.between_ticks(self._store, "shorten the history of")
-            rewinding.forget(self._store, whole_number(before, "before"))
+            forget(self._store, whole_number(before, "before"))
 
     def diff(self, a: int, b: int) -> Iterator[Change]:
         """Yield what differs between two recorded ticks, by table and then by entity."""

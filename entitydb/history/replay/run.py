@@ -1,46 +1,43 @@
-"""Run a recording's systems again in a scratch world, and compare with what was recorded."""
+"""Replay a range of ticks, leaving out those that need history which has been forgotten."""
 
 import logging
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 from entitydb.errors import InvalidValue, NotFound, ReplayError, TickError
-from entitydb.runtime.player import Player
-from entitydb.runtime.recording import Difference
-from entitydb.runtime.stepper import Stepper
+from entitydb.history import ticks
+from entitydb.history.fork import copy_world, forking
+from entitydb.history.moments import Moment, forgotten_at
+from entitydb.history.replay.player import Player
+from entitydb.history.replay.rules import Rules
+from entitydb.history.replay.store import ReplayStore
 from entitydb.schema.values import shown
 from entitydb.storage import statements
-from entitydb.storage.copying import copy_world, forking
-from entitydb.storage.moments import Moment, forgotten_at
-from entitydb.storage.reader import require_recorded
-from entitydb.storage.scratch import Scratch
-
-__all__ = ["Difference", "Replay", "Scratch"]
 
 log = logging.getLogger("entitydb")
 
+R = TypeVar("R", bound=Rules)
 
-class Replay:
+
+class Replay(Generic[R]):
     """The ticks from `start` to `stop`, both included. None is the first recorded; the present."""
 
-    def __init__(self, stepper: Stepper, start: int | None, stop: int | None) -> None:
-        self.rules, self.source = stepper, stepper.store
+    def __init__(self, rules: R, start: int | None, stop: int | None) -> None:
+        self.rules, self.source = rules, rules.store
         with self.source.transaction(write=False):
             if self.source.clock.stepping:
                 raise InvalidValue("A system cannot replay its world: the tick is not finished.")
             if not self.source.recording:
                 raise NotFound("This world keeps no history (record_every=None), so has no replay.")
             present = self.source.clock.tick
-            kept = "SELECT {}(tick) FROM entitydb_moment WHERE half = 0 AND recorded = 1"
-            first = self.source.db.scalar(kept.format("min"))
-            self.start = start if start is not None else present if first is None else first
+            self.start = ticks.first(self.source) if start is None else start
             self.stop = present if stop is None else stop
-            base = self.source.db.scalar(kept.format("max") + " AND tick <= :t", {"t": self.start})
+            base = ticks.recorded_up_to(self.source, self.start)
             if base is None or self.start > present:
-                require_recorded(self.source, self.start)
+                self.source.past.require(self.start)
             if self.stop > present:
-                require_recorded(self.source, self.stop)
+                self.source.past.require(self.stop)
             if self.stop < self.start:
                 raise InvalidValue(f"stop is {shown(stop)}, which is before tick {self.start}.")
             self.base: int = present if base is None else base
@@ -50,57 +47,52 @@ class Replay:
         self._doubt: ReplayError | TickError | None = None  # a failure not yet put down to `forget`
         self._history_suffices = False  # a tick that read history has matched
 
-    def run(self, wrap: Callable[[Stepper], Any]) -> Iterator[tuple[int, Stepper]]:
+    def run(self, wrap: Callable[[R], Any]) -> Iterator[tuple[int, R]]:
         """Yield each tick when a scratch world has reached it. `wrap` makes that a `World`."""
         base: int | None = self.base
         while base is not None and base <= self.stop:
-            with closing(Scratch(self.source, self.imitating)) as scratch:
-                stepper = self._copy(scratch, base)
-                base = yield from self._play(Player(scratch, stepper, wrap(stepper)), base)
+            with closing(ReplayStore(self.source, self.imitating)) as scratch:
+                rules = self._copy(scratch, base)
+                base = yield from self._play(Player(scratch, rules, wrap(rules)), rules, base)
         if self._doubt:
             raise self._undecided(self._doubt)
 
-    def _copy(self, scratch: Scratch, base: int) -> Stepper:
-        source, stepper = self.source, self.rules.for_store(scratch)
+    def _copy(self, scratch: ReplayStore, base: int) -> R:
+        source, rules = self.source, self.rules.for_store(scratch)
         with source.transaction(write=False):
-            require_recorded(source, base)
+            source.past.require(base)
             every = source.record_every if self._looks_back(scratch) else None
             moment = Moment(source, base)
             with forking(moment, scratch, every):
                 copy_world(moment, scratch, every)
-        stepper.adopt()
-        return stepper
+        rules.adopt()
+        return rules
 
-    def _looks_back(self, scratch: Scratch) -> bool:
+    def _looks_back(self, scratch: ReplayStore) -> bool:
         """Tell whether a tick could read history. If not, the scratch world keeps none."""
-        systems = [rule.system for rule in self.rules.rules]
+        systems = self.rules.systems
         if any(system.taking("world") for system in systems):
             return True
         texts = [item.code for item in scratch.foreign if item.acts_unasked]
         texts += [_text(scratch, s.statement) for s in systems if s.statement is not None]
         return any(map(scratch.names_history, texts))
 
-    def _play(self, player: Player, base: int) -> Generator[tuple[int, Stepper], None, int | None]:
+    def _play(
+        self, player: Player, rules: R, base: int
+    ) -> Generator[tuple[int, R], None, int | None]:
         """Yield ticks from a recorded one. Gives the next to start from, if some are left out."""
         span = range(base, base + 1)
         for tick in range(base, self.stop + 1):
             with self.source.transaction(write=False):
                 if tick > span[-1]:
-                    span = range(tick, self._next_compared(tick) + 1)
+                    span = range(tick, max(tick, ticks.at_or_after(self.source, tick)) + 1)
                     if not self._begin(player, span):
                         return span[-1]
                 elif tick > base:
                     player.make(tick)
             if tick >= self.start:
-                yield tick, player.stepper
+                yield tick, rules
         return None
-
-    def _next_compared(self, tick: int) -> int:
-        sql = (
-            "SELECT tick FROM entitydb_moment WHERE half = 0 AND recorded = 1 AND tick >= :t "
-            "ORDER BY tick LIMIT 1"
-        )
-        return self.source.db.scalar(sql, {"t": tick}) or max(tick, self.source.clock.tick)
 
     def _begin(self, player: Player, span: range) -> bool:
         """Make a span's first tick, or tell that the span needs history that has been forgotten.
@@ -110,7 +102,7 @@ class Replay:
         """
         scratch, had_more = player.scratch, span[0] <= self.forgotten_at
         scratch.read_history = scratch.missed_tick = False
-        systems = [rule.system for rule in self.rules.rules]
+        systems = self.rules.systems
         may_read = any(s.statement is not None or s.taking("world") for s in systems)
         try:
             player.begin_span(span, rehearse=had_more and may_read)
@@ -140,5 +132,5 @@ class Replay:
         )
 
 
-def _text(scratch: Scratch, statement: Any) -> str:
+def _text(scratch: ReplayStore, statement: Any) -> str:
     return statements.prepare(scratch.dialect, statement, {"tick": 0, "dt": 0.0, "time": 0.0}).text

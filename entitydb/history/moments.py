@@ -3,15 +3,18 @@
 import json
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
+from entitydb.databases.dialect import Dialect
 from entitydb.databases.text import quote, quoted
+from entitydb.history import past
+from entitydb.history.displaced import input_ids
+from entitydb.history.log import BORN, EPOCH, GONE, LOG_ID, MOMENT, Log
 from entitydb.schema.tables import ID, Column, Table
 from entitydb.schema.values import Row
-from entitydb.storage import past
-from entitydb.storage.catalog import EVENT_KEY, EVENTS_PER_MOMENT, all_columns, row_id
-from entitydb.storage.ddl import BORN, EPOCH, GONE, LOG_ID, MOMENT
-from entitydb.storage.displaced import input_ids
+from entitydb.storage import relations
+from entitydb.storage.catalog import EVENT_KEY, EVENTS_PER_MOMENT, all_columns
 from entitydb.storage.store import STATE_COLUMNS, Store, next_id_sql
 
 
@@ -59,12 +62,12 @@ class Moment:
         """Select a table's `all_columns`."""
         store = self.store
         if table.name not in store.catalog.tables:
-            rows = past.no_rows(store.dialect, table)
+            rows = relations.no_rows(store.dialect, table)
         elif self.live:
-            rows = past.live_rows(table, "")
+            rows = relations.live_rows(table, "")
         else:
             rows = past.rows_at(store.dialect, store.catalog, table, self.number, "")
-        return f"SELECT * FROM ({rows}) AS _rows"  # not by name: see `past.unnameable_fields`
+        return f"SELECT * FROM ({rows}) AS _rows"  # not by name: see `relations.unnameable_fields`
 
     def rows(self, table: Table, after: int = 0) -> Generator[Row, None, None]:
         """Stream a table's rows in the order of their keys; of events, those `after` a key."""
@@ -97,13 +100,13 @@ class Moment:
         store = self.store
         if self.live:
             fields = "".join(f", _live.{quote(name)}" for name in table.names)
-            key = row_id(table, "_live")
+            key = past.row_id(table, "_live")
             live = store.dialect.probe(quote(table.name), "_live", f"{key} = _noted.id", outer=True)
             return (
                 f"SELECT _noted.id AS {LOG_ID}, CASE WHEN {key} IS NULL THEN 1 ELSE 0 END{fields} "
                 f"FROM ({input_ids(store, table)}) AS _noted{live}"
             )
-        log = store.catalog.log(table)
+        log = Log.of(store.catalog, table).name
         return (
             f"SELECT {quoted((LOG_ID, GONE, *table.names))} FROM {log} "
             f"WHERE {EPOCH} = {past.epoch_at(log, str(self.number))} "
@@ -148,7 +151,37 @@ def portable(columns: Sequence[Column], rows: Iterator[Row]) -> Generator[Row, N
         yield tuple(values)
 
 
-def recorded_ticks(store: Store) -> tuple[int, int]:
-    """Give the first tick that can be read, and how many can, the present one included."""
-    ((first, count),) = store.db.rows("SELECT min(tick), count(*) FROM tick_history")
-    return first, count
+def save_tick_moment(store: Store, recorded: bool) -> None:
+    """Keep the clock as the present tick made it. Replay needs `dt` even of ticks not kept."""
+    store.save_clock()
+    compensated = store.db.summation.compensates
+    store.db.run(_moment(store.dialect, f"0, {int(recorded)}, '', {int(compensated)}"))
+
+
+def save_inputs_moment(store: Store, written: Sequence[int]) -> None:
+    """Keep the clock as inputs have left it, with the numbers of the tables that they wrote."""
+    store.save_clock()
+    inputs = ",".join(map(str, written))
+    store.db.run(_inputs_moment(store.dialect, if_moved=not written), {"inputs": inputs})
+
+
+@cache
+def _inputs_moment(dialect: Dialect, if_moved: bool) -> str:
+    moved = (
+        "EXISTS (SELECT 1 FROM entitydb_moment AS _made WHERE _made.tick = _now.tick "
+        f"AND _made.half = 0 AND {dialect.differ(STATE_COLUMNS, '_now', '_made')})"
+    )
+    copy = _moment(dialect, "1, 0, :inputs, NULL")
+    return f"{copy} WHERE {moved}" if if_moved else copy
+
+
+@cache
+def _moment(dialect: Dialect, values: str) -> str:
+    """Copy the clock, with these values for `half`, `recorded`, `inputs` and `compensated`."""
+    state = [f"{next_id_sql(dialect)} AS {n}" if n == "next_id" else n for n in STATE_COLUMNS]
+    kept = ", ".join(STATE_COLUMNS)
+    return (
+        f"INSERT INTO entitydb_moment (tick, half, recorded, inputs, compensated, {kept}) "
+        f"SELECT tick, {values}, {kept} "
+        f"FROM (SELECT tick, {', '.join(state)} FROM entitydb_clock) AS _now"
+    )

@@ -7,9 +7,10 @@ and one entity at one tick is two index look-ups, however long the history is.
 
 from entitydb.databases.dialect import Dialect
 from entitydb.databases.text import quote, quoted
+from entitydb.history.log import BORN, EPOCH, GONE, LOG_ID, MOMENT, Log
 from entitydb.schema.tables import ID, Table
 from entitydb.storage.catalog import EVENT_KEY, EVENTS_PER_MOMENT, Catalog, all_columns
-from entitydb.storage.ddl import BORN, EPOCH, GONE, LOG_ID, MOMENT
+from entitydb.storage.relations import live_rows
 
 _EARLIER_TICKS = (
     "_moment.half = 0 AND _moment.recorded = 1 AND _moment.tick < (SELECT tick FROM entitydb_clock)"
@@ -34,28 +35,13 @@ def _logged(dialect: Dialect, log: str, table: Table, moment: str) -> tuple[str,
     return ", ".join(columns), f"{log} AS _head{version}", condition
 
 
-def live_rows(table: Table, own: str) -> str:
-    return f"SELECT {quoted(c.name for c in all_columns(table))} FROM {own}{quote(table.name)}"
-
-
-def unnameable_fields(dialect: Dialect, table: Table) -> list[str]:
-    """List the fields whose names no column of a subquery or view can have."""
-    return [n for n in table.names if not dialect.nests_ctes and n.lower() in ("true", "false")]
-
-
 def rows_at(dialect: Dialect, catalog: Catalog, table: Table, moment: int, own: str) -> str:
     """Select a table as it stood at a recorded moment. `own` qualifies the real table's name."""
     if table.role == "event":
         end = (moment + 1) * EVENTS_PER_MOMENT
         return f"{live_rows(table, own)} WHERE {EVENT_KEY} < {end}"
-    columns, tables, condition = _logged(dialect, catalog.log(table), table, str(moment))
+    columns, tables, condition = _logged(dialect, Log.of(catalog, table).name, table, str(moment))
     return f"SELECT {columns} FROM {tables} WHERE {condition}"
-
-
-def no_rows(dialect: Dialect, table: Table) -> str:
-    """Stand in for a table that the save does not have yet."""
-    nulls = [f"{dialect.literal(None, c.kind)} AS {quote(c.name)}" for c in all_columns(table)]
-    return f"SELECT {', '.join(nulls)} WHERE {dialect.false}"
 
 
 def views(dialect: Dialect, catalog: Catalog, recording: bool) -> dict[str, str]:
@@ -74,10 +60,14 @@ def views(dialect: Dialect, catalog: Catalog, recording: bool) -> dict[str, str]
         )
         if recording:
             after = "2 * _moment.tick + 1"
-            columns, tables, condition = _logged(dialect, catalog.log(table), table, after)
+            columns, tables, condition = _logged(dialect, Log.of(catalog, table).name, table, after)
             view = (
                 f"SELECT _moment.tick AS tick, {columns} FROM entitydb_moment AS _moment "
                 f"CROSS JOIN {tables} WHERE {_EARLIER_TICKS} AND {condition} UNION ALL {view}"
             )
         made[f"{table.name}_history"] = view
     return made
+
+
+def row_id(table: Table, alias: str) -> str:
+    return "0" if table.role == "resource" else f"{alias}.{ID}"

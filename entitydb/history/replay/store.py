@@ -4,13 +4,16 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from entitydb.databases.foreign import ForeignObject
-from entitydb.errors import SaveError, SQLError
+from entitydb.errors import NotFound, SaveError, SQLError
+from entitydb.history import ticks
+from entitydb.history.recorder import LogRecorder
+from entitydb.history.stores import LoggedPast
 from entitydb.storage import parsing
 from entitydb.storage.store import Store
 
 
-class Scratch(Store):
-    """It lasts as long as the replay. Use it inside a transaction of its source."""
+class ReplayStore(Store):
+    """A replay's scratch world. Use it inside a transaction of its source."""
 
     replaying = True
 
@@ -18,7 +21,7 @@ class Scratch(Store):
         db = source.db.scratch_copy()
         if imitating:
             db.summation.take_over_compiled_sums()
-        super().__init__(db, writable=True)
+        super().__init__(db, True, LogRecorder, lambda _: _ReplayPast(self))
         self.source = source
         self._copier = source.db.editor.copier(db)
         self.read_history = False  # a system's SQL has named a history view or an event table
@@ -42,7 +45,8 @@ class Scratch(Store):
 
     def names_history(self, sql: str) -> bool:
         """Tell whether SQL may read a history view, even through a user's view or trigger."""
-        return any(self.source.catalog.is_history(name) for name in self._reached(sql))
+        owns = self.source.catalog.owns
+        return any(name.endswith("_history") and owns(name) for name in self._reached(sql))
 
     def _reached(self, sql: str) -> list[str]:
         """List the names in SQL and in the objects that it names, each after those it needs."""
@@ -97,3 +101,21 @@ class Scratch(Store):
                 f"A trigger of your own writes to {written[0]}, which a replay must not change. "
                 "Move that table into the world's schema, where a replay uses a copy of it."
             )
+
+
+class _ReplayPast(LoggedPast):
+    """The past of a scratch world, which keeps only the ticks that its systems may read."""
+
+    def __init__(self, scratch: ReplayStore) -> None:
+        super().__init__(scratch)
+        self._scratch = scratch
+
+    def require(self, tick: int) -> None:
+        scratch = self._scratch
+        if ticks.is_readable(scratch, tick):
+            return
+        scratch.missed_tick |= tick >= 0 and ticks.recorded_up_to(scratch, tick) is None
+        raise NotFound(
+            f"Tick {tick} of this replay has passed. Read each tick before asking for the next, "
+            f"or use world.at({tick})."
+        )

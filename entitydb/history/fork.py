@@ -7,13 +7,12 @@ from typing import Any
 from entitydb.databases.batches import BATCH, batched
 from entitydb.databases.text import quoted
 from entitydb.errors import SaveError
+from entitydb.history.log import BORN, EPOCH, LOG_COLUMNS, LOG_ID, MOMENT, Log, has_log
+from entitydb.history.moments import Moment, forgotten_at, is_format_1, portable, set_forgotten_at
 from entitydb.schema.tables import ENTITIES, Column, Table
 from entitydb.schema.values import Row
 from entitydb.storage.catalog import all_columns
-from entitydb.storage.ddl import BORN, EPOCH, LOG_COLUMNS, LOG_ID, MOMENT
-from entitydb.storage.moments import Moment, forgotten_at, is_format_1, portable, set_forgotten_at
 from entitydb.storage.opening import closing_on_error, opening, start_world
-from entitydb.storage.recorder import begin_history
 from entitydb.storage.store import STATE_COLUMNS, Store
 
 Progress = Callable[[str, int], None]  # told each table's name, and how many more rows are done
@@ -54,7 +53,6 @@ def new_world(
         if not new:
             raise SaveError(f"{store.db.label} already holds a world. Choose another target.")
         start_world(store, 0, 1.0, record_every, starting_values)
-        store.db.run("DELETE FROM entitydb_moment")
         store.create_tables({n: table for n, table in tables.items() if table != ENTITIES})
         store.reload_catalog()
         yield
@@ -75,7 +73,7 @@ def copy_world(
     if record_every is not None and moment.store.recording:
         _copy_history(moment, target, progress)
     else:
-        begin_history(target)
+        target.recorder.begin_history()
 
 
 def _copy_history(moment: Moment, target: Store, progress: Progress | None) -> None:
@@ -85,8 +83,8 @@ def _copy_history(moment: Moment, target: Store, progress: Progress | None) -> N
     def copy(name: str, columns: Sequence[Column], select: str) -> None:
         load_rows(target, name, columns, portable(columns, source.db.scan(select)), progress)
 
-    for table in source.catalog.recorded:
-        log, columns = source.catalog.log(table), [*_columns(*LOG_COLUMNS), *table.columns]
+    for table in filter(has_log, source.catalog):
+        log, columns = Log.of(source.catalog, table).name, [*_columns(*LOG_COLUMNS), *table.columns]
         upto = " AND ".join(f"{column} <= {made}" for column in (EPOCH, MOMENT, BORN))
         copy(log, columns, f"SELECT {quoted(c.name for c in columns)} FROM {log} WHERE {upto}")
     names = ["tick", "half", "recorded", "inputs", *STATE_COLUMNS]

@@ -12,8 +12,9 @@ from typing import NamedTuple
 from entitydb.databases.editor import View
 from entitydb.databases.text import quote, quoted, replace_spans
 from entitydb.errors import SQLError
+from entitydb.history import past
 from entitydb.schema.values import Row
-from entitydb.storage import parsing, past
+from entitydb.storage import parsing, relations
 from entitydb.storage.parsing import Token
 from entitydb.storage.store import Store
 
@@ -65,7 +66,7 @@ class PastQuery:
 
     def _require_nameable(self) -> None:
         for table in self._store.catalog:
-            fields = past.unnameable_fields(self._store.dialect, table)
+            fields = relations.unnameable_fields(self._store.dialect, table)
             if table.name in self._names and (
                 named := [f for f in fields if f.lower() in self._names]
             ):

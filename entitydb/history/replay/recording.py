@@ -9,15 +9,14 @@ from entitydb.databases.base import ID_COLUMN
 from entitydb.databases.batches import batched
 from entitydb.databases.text import quote
 from entitydb.errors import ReplayError
+from entitydb.history.comparing import Change, changes, mismatches
+from entitydb.history.fork import load_rows, set_state
+from entitydb.history.log import LOG_ID
+from entitydb.history.moments import Moment, first_key, portable
+from entitydb.history.replay.store import ReplayStore
 from entitydb.schema.tables import Column, Table
 from entitydb.storage import writes
 from entitydb.storage.catalog import all_columns
-from entitydb.storage.comparing import Change, changes, mismatches
-from entitydb.storage.copying import load_rows, set_state
-from entitydb.storage.ddl import LOG_ID
-from entitydb.storage.moments import Moment, first_key, portable
-from entitydb.storage.recorder import note_rows
-from entitydb.storage.scratch import Scratch
 
 
 @dataclass(frozen=True)
@@ -40,7 +39,7 @@ class Difference:
         )
 
 
-def compare(recorded: Moment, scratch: Scratch, since: int) -> None:
+def compare(recorded: Moment, scratch: ReplayStore, since: int) -> None:
     """Raise at the lowest entity that differs. Events are compared from the tick `since`."""
     replayed, found = Moment.now(scratch), list[Change]()
     for saved in scratch.catalog:
@@ -66,14 +65,14 @@ def compare(recorded: Moment, scratch: Scratch, since: int) -> None:
         )
 
 
-def _other_causes(scratch: Scratch) -> str:
+def _other_causes(scratch: ReplayStore) -> str:
     names = {item.name for item in scratch.foreign if item.acts_unasked} | scratch.tables_copied
     if not names:
         return ""
     return f" Or it depends on something of your own that has changed: {', '.join(sorted(names))}."
 
 
-def apply_inputs(moment: Moment, scratch: Scratch, has_foreign_triggers: bool) -> None:
+def apply_inputs(moment: Moment, scratch: ReplayStore, has_foreign_triggers: bool) -> None:
     """Copy the rows as they were written. What triggers did then is among them, so skip those."""
     source, written, capture = moment.store, moment.written(), scratch.db.capture
     state = Moment.now(scratch).state()  # first: with no triggers, a despawn would free its id
@@ -102,20 +101,19 @@ def _sent(moment: Moment) -> Iterator[Table]:
                 yield table
 
 
-def _replace_rows(moment: Moment, scratch: Scratch, table: Table) -> None:
+def _replace_rows(moment: Moment, scratch: ReplayStore, table: Table) -> None:
     db, inputs = moment.store.db, moment.input_select(table)
     if table.role == "resource":
         rows = (row[2:] for row in db.rows(inputs)[:1])
         scratch.db.run(f"DELETE FROM {quote(table.name)}")
         load_rows(scratch, table.name, table.columns, portable(table.columns, rows))
-        note_rows(scratch, table, "SELECT 0 AS n", {})
+        scratch.recorder.note_resource(table)
         return
     # All go before any comes, as a user's unique index would refuse two that swap a value.
     for batch in batched(db.scan(f"SELECT {LOG_ID} FROM ({inputs}) AS _inputs")):
         ids = [entity for (entity,) in batch]
         writes.remove(scratch, table, ids)
-        listed = f"SELECT value AS n FROM ({scratch.dialect.id_list('ids')}) AS _listed"
-        note_rows(scratch, table, listed, {"ids": scratch.db.pack_ids(ids)})
+        scratch.recorder.note_ids(table, ids)
     rows = portable([ID_COLUMN, Column("gone", "int"), *table.columns], db.scan(inputs))
     kept = ((entity, *fields) for entity, gone, *fields in rows if not gone)
     load_rows(scratch, table.name, all_columns(table), kept)

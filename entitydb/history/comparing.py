@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from entitydb.databases.batches import batched
+from entitydb.history.moments import Moment
 from entitydb.schema.tables import Column, Table
 from entitydb.schema.values import Row, decoder, loader
 from entitydb.storage.catalog import all_columns
-from entitydb.storage.moments import Moment
 
 Mismatch = tuple[Row | None, Row | None]
 

@@ -2,20 +2,20 @@
 
 from entitydb.databases.text import quote, quoted
 from entitydb.errors import InvalidValue, NotFound
+from entitydb.history import ticks
+from entitydb.history.fork import Progress, pending_again, set_state
+from entitydb.history.log import BORN, EPOCH, MOMENT, Log, has_log
+from entitydb.history.moments import Moment, first_key, set_forgotten_at
+from entitydb.history.past import epoch_at
 from entitydb.schema.tables import ID, Table
 from entitydb.storage.catalog import EVENT_KEY, all_columns
-from entitydb.storage.copying import Progress, pending_again, set_state
-from entitydb.storage.ddl import BORN, EPOCH, MOMENT
-from entitydb.storage.moments import Moment, first_key, set_forgotten_at
 from entitydb.storage.opening import upgrade_format
-from entitydb.storage.past import epoch_at
-from entitydb.storage.reader import require_recorded
 from entitydb.storage.store import Store
 
 
 def rewind(store: Store, tick: int, progress: Progress | None = None) -> None:
     """Make a recorded tick the present one."""
-    require_recorded(store, tick)
+    store.past.require(tick)
     moment, db, made = Moment(store, tick), store.db, 2 * tick
     if moment.live:
         return
@@ -26,7 +26,7 @@ def rewind(store: Store, tick: int, progress: Progress | None = None) -> None:
     for select in pending_again(moment):
         db.run(f"INSERT INTO entitydb_pending {select}")
     with db.capture.silenced(store.triggers(store.catalog)):
-        for table in store.catalog.recorded:
+        for table in filter(has_log, store.catalog):
             _clear(moment, table)  # all first: a foreign key's action may write to any of them
         for table in store.catalog:
             if table.role != "event":
@@ -69,7 +69,7 @@ def _discard_later(moment: Moment, table: Table) -> int:
     db, made = moment.store.db, 2 * moment.tick
     if table.role == "event":
         return db.run(f"DELETE FROM {quote(table.name)} WHERE {EVENT_KEY} >= {first_key(made + 2)}")
-    log = moment.store.catalog.log(table)
+    log = Log.of(moment.store.catalog, table).name
     later = " OR ".join(f"{column} > {made}" for column in (EPOCH, MOMENT, BORN))
     recent = f"{EPOCH} >= coalesce({epoch_at(log, str(made))}, 0)"
     return db.run(f"DELETE FROM {log} WHERE {recent} AND ({later})")
@@ -83,7 +83,7 @@ def forget(store: Store, before: int, progress: Progress | None = None) -> None:
             f"Tick {before} has not been reached, and the present cannot be forgotten. "
             f"Pass {store.clock.tick} at most."
         )
-    first = db.scalar("SELECT min(tick) FROM entitydb_moment")
+    first = ticks.oldest_made(store)
     if first is not None and before <= first:
         return
     upgrade_format(store)
@@ -96,7 +96,7 @@ def forget(store: Store, before: int, progress: Progress | None = None) -> None:
                 end = min(first_key(2 * before) - 1, waiting.get(table.name, 2**63 - 1))
                 rows = db.run(f"DELETE FROM {quote(table.name)} WHERE {EVENT_KEY} <= {end}")
             else:  # the epoch that `before` falls in stays whole
-                log = store.catalog.log(table)
+                log = Log.of(store.catalog, table).name
                 rows = db.run(f"DELETE FROM {log} WHERE {EPOCH} < {epoch_at(log, str(2 * before))}")
             if progress:
                 progress(table.name, rows)

@@ -4,11 +4,10 @@ Triggers report such rows once `install` has seen the index. Until then only the
 """
 
 from entitydb.databases.text import quote
+from entitydb.history import past, pending
+from entitydb.history.log import WHOLE_TABLE
 from entitydb.schema.tables import ID, Table
-from entitydb.storage import past
 from entitydb.storage.store import Store
-
-WHOLE_TABLE = -1  # a pending id that stands for changes that the triggers did not note
 
 
 def vanished_rows(store: Store, table: Table) -> str | None:
@@ -45,15 +44,10 @@ def input_ids(store: Store, table: Table) -> str:
     return ids
 
 
-def catch_up(store: Store) -> None:
-    """Before writing: follow changes to unique indexes, and note what they displaced meanwhile."""
-    capture = store.db.capture
-    if capture.schema_stamp() == store.cache.get("schema stamp"):
-        return
-    store.install()
-    for (number,) in store.db.rows("SELECT DISTINCT type FROM entitydb_pending WHERE stepping = 0"):
+def note_vanished(store: Store) -> None:
+    """Do the triggers' job for the rows that inputs have displaced unseen."""
+    for number in pending.summary(store, stepping=0):
         _note_vanished(store, store.catalog.by_number[number])
-    store.cache["schema stamp"] = capture.schema_stamp()
 
 
 def _note_vanished(store: Store, table: Table) -> None:

@@ -12,10 +12,11 @@ from typing import Any
 from entitydb.databases.foreign import ForeignObject
 from entitydb.databases.sums import Compensation
 from entitydb.errors import InvalidValue, ReplayError, SaveError, SQLError, TickError
-from entitydb.runtime.recording import apply_inputs, compare
-from entitydb.runtime.stepper import Stepper
-from entitydb.storage.moments import Moment
-from entitydb.storage.scratch import Scratch
+from entitydb.history import ticks
+from entitydb.history.moments import Moment
+from entitydb.history.replay.recording import apply_inputs, compare
+from entitydb.history.replay.rules import Rules
+from entitydb.history.replay.store import ReplayStore
 
 
 @dataclass(frozen=True)
@@ -33,13 +34,9 @@ class _Undo(Exception):
 class Player:
     """Steps one scratch world. Call it inside a transaction of the source."""
 
-    def __init__(self, scratch: Scratch, stepper: Stepper, world: Any) -> None:
-        self.source, self.scratch, self.stepper, self.world = (
-            scratch.source,
-            scratch,
-            stepper,
-            world,
-        )
+    def __init__(self, scratch: ReplayStore, rules: Rules, world: Any) -> None:
+        self.source, self.scratch = scratch.source, scratch
+        self.rules, self.world = rules, world
         self.summation = scratch.db.summation
         self.sums = Compensation()  # for the ticks that do not say
         self.lacking = [item for item in scratch.foreign if item.acts_unasked]
@@ -114,18 +111,17 @@ class Player:
     def make(self, tick: int) -> None:
         """Make a tick and give it its inputs."""
         source, scratch = self.source, self.scratch
-        sql = "SELECT dt, recorded FROM entitydb_moment WHERE tick = :t AND half = 0"
-        found = source.db.rows(sql, {"t": tick})
-        if not found:
+        made = ticks.made(source, tick)
+        if made is None:
             raise SaveError(f"Tick {tick} was rewound or forgotten while it was being replayed.")
-        (dt, recorded), after = found[0], Moment(source, tick)
+        (dt, recorded), after = made, Moment(source, tick)
         self.summation.imitate(self._ways_to_add(tick)[0])
         if self.has_copies:
             with scratch.transaction(write=True):
-                self.stepper.step(self.world, dt)
+                self.rules.step(self.world, dt)
                 scratch.require_contained()
         else:
-            self.stepper.step(self.world, dt)
+            self.rules.step(self.world, dt)
         with scratch.transaction(write=True):
             if recorded:
                 compare(Moment(source, tick, inputs=False), scratch, self.span.start - 1)

@@ -1,0 +1,1 @@
+"""Record every tick, and read, compare, fork, rewind and replay what was recorded."""
