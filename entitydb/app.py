@@ -1,15 +1,17 @@
 """An app holds the rules of a game, and opens worlds that follow them."""
 
+import copy
 import inspect
 import json
 import os
 from collections.abc import Callable, Iterable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from entitydb.compiler.frontend.refusals import ShortTraceback
 from entitydb.databases import DEFAULT, Target, dialect_named
+from entitydb.databases.dialect import Dialect
 from entitydb.errors import DeclarationError, InvalidValue
 from entitydb.history.stores import open_target
 from entitydb.migration.editor import Report
@@ -169,8 +171,8 @@ class App:
         rules = self._schedule()
         if rules == stepper.rules:
             return stepper
-        rows = {table: encode(table, value) for table, value in self._starting_resources().items()}
-        return replace(stepper, rules=rules, tables=list(self._tables.values()), resources=rows)
+        tables = list(self._tables.values())
+        return replace(stepper, rules=rules, tables=tables, resources=self._starting_rows())
 
     def _schedule(self) -> list[Rule]:
         self._follow_notebook()
@@ -186,6 +188,9 @@ class App:
         }
         return defaults | self._resources
 
+    def _starting_rows(self) -> dict[Table, Row]:
+        return {table: encode(table, value) for table, value in self._starting_resources().items()}
+
     def __repr__(self) -> str:
         size, names = counted(len(self._rules), "system"), clipped(", ".join(self._rules), 500)
         return f"<App with {size}: {names}>" if names else f"<App with {size}>"
@@ -199,10 +204,7 @@ class App:
 
     def explain(self, system: System | str | None = None, *, database: str = DEFAULT) -> str:
         """Give the SQL of one system, or of all in order, with no save."""
-        rules, dialect = self._schedule(), dialect_named(database)
-        if system is not None:
-            return find_rule(rules, system).explain(dialect)
-        return "\n\n".join(f"-- {rule.system.name}\n{rule.explain(dialect)}" for rule in rules)
+        return explanation(self, system, dialect_named(database))
 
     def open(
         self,
@@ -226,7 +228,7 @@ class App:
         }
         rules = self._schedule()
         given = {table: encode(table, value) for table, value in values.items()}
-        rows = {t: encode(t, value) for t, value in self._starting_resources().items()} | given
+        rows = self._starting_rows() | given
         store = open_target(target)
         renew = self._renewed if namespace() else None
         stepper = Stepper(store, rules, list(self._tables.values()), rows, self._dt, python, renew)
@@ -247,6 +249,73 @@ class App:
                 latest(self._setup)(world)
         announce(store, report)
         return world
+
+
+# The command line and sweeps reach an app through the functions below, which add no public name.
+
+
+@dataclass(frozen=True)
+class Definition:
+    """What an app was given, by its arguments, its plugins and its `add_` methods."""
+
+    systems: list[System]  # in the order that they were added
+    tables: list[Table]
+    resources: dict[Table, Any]
+    setup: Callable[[World], object] | None
+    phases: tuple[str, ...]
+    dt: float
+    migrations: Path | None
+
+
+def definition_of(app: App) -> Definition:
+    return Definition(
+        systems=[rule.system for rule in app._rules.values()],
+        tables=list(app._tables.values()),
+        resources=dict(app._resources),
+        setup=app._setup,
+        phases=app._phases,
+        dt=app._dt,
+        migrations=app._migrations,
+    )
+
+
+def schedule_of(app: App) -> list[Rule]:
+    """List the rules in running order. In a notebook, first take up the newest definitions."""
+    return app._schedule()
+
+
+def starting_resources(app: App) -> dict[Table, Any]:
+    """Give the value that each resource has in a new world, before `setup`."""
+    return app._starting_resources()
+
+
+def with_setup(app: App, setup: Callable[[World], object] | None) -> App:
+    """Give an app that differs only in how it sets up a new world."""
+    twin = copy.copy(app)
+    twin._setup = setup
+    return twin
+
+
+def stepper_for(app: App, store: Store, python: bool) -> Stepper:
+    """Put an app's rules to work on an open save, without changing the save."""
+    rules = app._schedule()
+    return Stepper(store, rules, list(app._tables.values()), app._starting_rows(), app._dt, python)
+
+
+def explanation(
+    app: App,
+    system: System | str | None,
+    dialect: Dialect,
+    on: Store | None = None,
+    tree: bool = False,
+) -> str:
+    """Give `Rule.explain` of one system, or of all in order, each under its name."""
+    rules = app._schedule()
+    if system is not None:
+        return find_rule(rules, system).explain(dialect, on=on, tree=tree)
+    return "\n\n".join(
+        f"-- {rule.system.name}\n{rule.explain(dialect, on=on, tree=tree)}" for rule in rules
+    )
 
 
 def _summary(rule: Rule) -> Row:

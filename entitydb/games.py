@@ -6,18 +6,17 @@ import io
 import linecache
 import os
 import sys
+from collections.abc import Iterable
 from importlib.util import decode_source
 from pathlib import Path
 from types import ModuleType
 from typing import NamedTuple
 
-from entitydb.app import App
+from entitydb.app import App, stepper_for
 from entitydb.bundled import bundled
 from entitydb.errors import InvalidValue, NotFound, SchemaError
 from entitydb.history.stores import open_existing
-from entitydb.runtime.stepper import Stepper
 from entitydb.schema.tables import Table
-from entitydb.schema.values import encode
 from entitydb.storage.differences import differences
 from entitydb.storage.opening import closing_on_error
 from entitydb.storage.reader import Reader
@@ -77,14 +76,14 @@ def pin_source(file: str, text: str) -> None:
 
 def open_unchanged(app: App, save: str, python: bool = False) -> World:
     """Open a save read-only with an app's rules. `app.open` would create what the save lacks."""
-    starting = {table: encode(table, value) for table, value in app._starting_resources().items()}
-    rules, tables = app._schedule(), list(app._tables.values())
     with closing_on_error(open_existing(save)) as store, store.transaction(write=False):
-        _check_types(store, tables)
-    return World(Reader(store), Stepper(store, rules, tables, starting, app._dt, python))
+        stepper = stepper_for(app, store, python)
+        check_types(store, stepper.tables)
+    return World(Reader(store), stepper)
 
 
-def _check_types(store: Store, tables: list[Table]) -> None:
+def check_types(store: Store, tables: Iterable[Table]) -> None:
+    """Refuse a save in which one of a game's types differs from the code."""
     saved, found = store.catalog.tables, list[str]()
     for table in tables:
         if table.public and table.name in saved:

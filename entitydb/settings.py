@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from entitydb.app import App
+from entitydb.app import App, definition_of, starting_resources
 from entitydb.errors import InvalidValue, NotFound
 from entitydb.schema.components import table_of
 from entitydb.schema.tables import Column, Table
@@ -87,7 +87,7 @@ def _listed(column: Column, text: str) -> list[str]:
 
 def starting_values(app: App, settings: Settings) -> list[Any]:
     """Give `app.open` its `resources` for a new world: the app's own, with the settings on top."""
-    values, own = [], app._starting_resources()
+    values, own = [], starting_resources(app)
     for cls, fields in settings.items():
         table = table_of(cls, "resource")
         if table in own:
@@ -114,7 +114,7 @@ def apply_settings(world: World, settings: Settings) -> list[tuple[str, Any, Any
 
 
 def _resource_named(app: App, name: str) -> type[Any]:
-    tables = [table for table in app._tables.values() if table.role == "resource"]
+    tables = [table for table in definition_of(app).tables if table.role == "resource"]
     for table in tables:
         if table.cls and name in (table.label, table.name):
             return table.cls

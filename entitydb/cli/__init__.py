@@ -4,6 +4,7 @@ import click
 
 from entitydb.cli import (
     exchange,
+    explaining,
     history,
     migrating,
     playing,
@@ -21,7 +22,7 @@ from entitydb.cli.failures import ReportingGroup
     commands=[
         playing.run,
         sweeping.sweep,
-        playing.explain,
+        explaining.explain,
         reading.sql,
         reading.info,
         reading.show,

@@ -1,11 +1,11 @@
 """The commands that move data through files: `export` and `import`."""
 
-import copy
 from contextlib import closing
 
 import click
 
 from entitydb import App, InvalidValue, World
+from entitydb.app import definition_of, with_setup
 from entitydb.cli.formats import printable
 from entitydb.cli.progress import row_counter
 from entitydb.errors import NoSave
@@ -18,6 +18,7 @@ from entitydb.games import load_game
 from entitydb.history.stores import open_existing
 from entitydb.migration.upgrading import announce, migrating, upgrade
 from entitydb.schema.display import counted
+from entitydb.world.internals import reader_of, store_of
 from entitydb.world.timeline import moment_of
 
 
@@ -28,7 +29,7 @@ from entitydb.world.timeline import moment_of
 def export(save: str, file: str, at: int | None) -> None:
     """Write one tick of SAVE as a text snapshot."""
     with World.open(save) as world, world.transaction(), row_counter("Exporting") as progress:
-        moment = moment_of(world._reader, at)
+        moment = moment_of(reader_of(world), at)
         entities = exporting.export(moment, file, progress)
     click.echo(f"Exported tick {moment.tick}, with {_entities(entities)}, to {printable(file)}.")
 
@@ -92,8 +93,8 @@ def _import_rows(
             raise NoSave(f"{error} To create a save from a CSV file, pass --game.") from None
         return _create(save, app, file, options), True
     with migrating(save, keep=True) as store:
-        tables = list(app._tables.values()) if app else []
-        report = upgrade(store, tables, app._migrations) if app else None
+        tables = definition_of(app).tables if app else []
+        report = upgrade(store, tables, definition_of(app).migrations) if app else None
         spawned = spawn_rows(store, tables, file, options)
     if report:
         announce(store, report)
@@ -104,14 +105,12 @@ def _create(save: str, app: App, file: TextFile, options: Options) -> Spawned:
     done: list[Spawned] = []
 
     def setup(world: World) -> None:
-        if app._setup:
-            app._setup(world)
-        declared = [*world._store.types.values(), *app._tables.values()]
-        done.append(spawn_rows(world._store, declared, file, options))
+        if own_setup := definition_of(app).setup:
+            own_setup(world)
+        declared = [*store_of(world).types.values(), *definition_of(app).tables]
+        done.append(spawn_rows(store_of(world), declared, file, options))
 
-    extended = copy.copy(app)
-    extended._setup = setup
-    extended.open(save).close()
+    with_setup(app, setup).open(save).close()
     return done[0] if done else _import_rows(save, app, file, options)[0]  # a rival came first
 
 
@@ -119,11 +118,11 @@ def _report(spawned: Spawned, created: bool) -> None:
     if created:
         click.echo(f"Created {spawned.label}.")
     if titles := spawned.titles:
-        rows = f"row{'s' * (len(titles) > 1)} {', '.join(map(str, titles))}"
-        click.echo(f"Skipped {rows}, above the header.", err=True)
+        rows = "row" if len(titles) == 1 else "rows"
+        click.echo(f"Skipped {rows} {', '.join(map(str, titles))}, above the header.", err=True)
     ids = spawned.ids
     span = f"id {ids[0]}" if len(ids) == 1 else f"ids {ids[0]} to {ids[-1]}"
     click.echo(f"Spawned {_entities(len(ids))} at tick {spawned.tick}, with {span}.")
-    width = max(map(len, spawned.counts), default=0)
+    name_width, count_width = max(map(len, spawned.counts), default=0), len(f"{len(ids):,}")
     for name, count in spawned.counts.items():
-        click.echo(f"  {name:<{width}}  {count:>{len(f'{len(ids):,}')},}")
+        click.echo(f"  {name:<{name_width}}  {count:>{count_width},}")

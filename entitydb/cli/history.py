@@ -21,6 +21,7 @@ from entitydb.schema.tables import Table
 from entitydb.schema.values import whole_number
 from entitydb.storage.store import Store
 from entitydb.world import timeline
+from entitydb.world.internals import reader_of, store_of
 
 _YES = click.option("--yes", is_flag=True, help="Do not ask first.")
 
@@ -33,13 +34,13 @@ def verify(game: str, save: str, python: bool) -> None:
     """Replay SAVE with GAME, and report the first difference."""
     with open_unchanged(load_game(game), save, python) as world:
         with world.transaction():
-            first, last = readable.first(world._store), world.tick
+            first, last = readable.first(store_of(world)), world.tick
         try:
             with tick_bar(first - 1, last) as advance:
                 for _ in world.replay(stop=last):
                     advance()
         except ReplayError as error:
-            _print_difference(world._store, error.difference)
+            _print_difference(store_of(world), error.difference)
             raise click.exceptions.Exit(1) from None
     if first == last:
         click.echo(f"Nothing to replay: only tick {last} is recorded.")
@@ -95,10 +96,10 @@ def fork(
     every = timeline.KEEP if record_every is None else record_every or None
     with World.open(save) as world:
         with row_counter("Copying") as progress:
-            made = timeline.fork(world._reader, target, at, seed, every, progress)
+            made = timeline.fork(reader_of(world), target, at, seed, every, progress)
         with closing(made), made.transaction(write=False):
             click.echo(
-                f"Forked {_label(world._store)} at tick {made.clock.tick} into {_label(made)}, "
+                f"Forked {_label(store_of(world))} at tick {made.clock.tick} into {_label(made)}, "
                 f"with seed {made.clock.seed}."
             )
 
@@ -113,7 +114,7 @@ def diff(save: str, a: int, b: int, style: str) -> None:
     with World.open(save) as world:
         with row_counter("Comparing", counting=False):
             changes = world.diff(a, b)
-        tables = world._store.catalog.tables
+        tables = store_of(world).catalog.tables
 
         def rows() -> Iterator[list[object]]:
             for entity, component, field, *sides in changes:

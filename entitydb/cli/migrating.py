@@ -8,6 +8,7 @@ from contextlib import contextmanager
 
 import click
 
+from entitydb.app import definition_of
 from entitydb.cli.formats import printable
 from entitydb.errors import InvalidValue
 from entitydb.games import load_game
@@ -15,6 +16,8 @@ from entitydb.migration import drafting, upgrading
 
 
 class _Echo(logging.Handler):
+    """Prints what a migration logs: its steps to stdout, and its warnings to stderr."""
+
     def emit(self, record: logging.LogRecord) -> None:
         click.echo(printable(record.getMessage()), err=record.levelno > logging.INFO)
 
@@ -50,12 +53,12 @@ def revision(game: str, save: str, message: str) -> None:
     """Write a revision for the unsafe changes between SAVE and GAME."""
     if not message.strip():
         raise click.BadParameter("say what the revision is for.", param_hint="--message")
-    app = load_game(game)
-    if app._migrations is None:
+    definition = definition_of(load_game(game))
+    if definition.migrations is None:
         raise InvalidValue(
             'The game names no folder for revisions. Write App(..., migrations="migrations").'
         )
-    path, calls = drafting.write_revision(save, [*app._tables.values()], app._migrations, message)
+    path, calls = drafting.write_revision(save, definition.tables, definition.migrations, message)
     name = printable(os.path.relpath(path))
     if not calls:
         click.echo(f"Wrote {name}, with no operations: no change to a type needs one.")
@@ -76,8 +79,8 @@ def revision(game: str, save: str, message: str) -> None:
 @click.option("--stamp", is_flag=True, help="Count pending revisions as done, and do not run them.")
 def migrate(game: str, save: str, dry_run: bool, stamp: bool) -> None:
     """Give SAVE the pending revisions and safe changes of GAME."""
-    app = load_game(game)
-    report = upgrading.migrate(save, [*app._tables.values()], app._migrations, dry_run, stamp)
+    definition = definition_of(load_game(game))
+    report = upgrading.migrate(save, definition.tables, definition.migrations, dry_run, stamp)
     if not report.steps:
         click.echo("The save already matches the code.")
     elif dry_run:

@@ -1,24 +1,27 @@
-"""The commands that load a game: `run` and `explain`."""
+"""The `run` command: create or resume a save, and step it."""
 
 import math
 import re
 import shlex
 import time
+from collections.abc import Iterable
 from typing import Any
 
 import click
 
 from entitydb import App, World
+from entitydb.app import definition_of
 from entitydb.cli.formats import literal
 from entitydb.cli.migrating import announcing
 from entitydb.cli.options import COUNT
-from entitydb.cli.profiling import explained_on, profile_lines, start_profile
+from entitydb.cli.profiling import profile_lines
 from entitydb.cli.stepping import play
-from entitydb.databases import DEFAULT, NAMES
 from entitydb.errors import InvalidValue, NoSave
 from entitydb.games import load_game
 from entitydb.schema.display import counted
+from entitydb.schema.tables import Table
 from entitydb.settings import Settings, apply_settings, parse_settings, starting_values
+from entitydb.world.internals import saved_tables, start_profile, store_of
 
 _PASSWORD = re.compile(r"://[^/@]*:[^/@]*@|[?&]password=")
 
@@ -96,24 +99,28 @@ def _tell_how_to_resume(save: str, command: list[str]) -> None:
 
 def _label(world: World) -> str:
     """Give the world's path or URL, without any password."""
-    return world._reader.store.db.label
+    return store_of(world).db.label
 
 
 def _resumes(app: App, save: str) -> bool:
     """Tell whether a save exists. One of another game is refused, as a tick would spoil it."""
     try:
         with World.open(save) as world:
-            roles = ("component", "resource", "event")
-            saved = {n for r in roles for t in world._tables(r) for n in (t.name, *t.renamed_from)}
+            saved = _names(saved_tables(world, "component", "resource", "event"))
     except NoSave:
         return False
-    ours = {n for t in app._tables.values() if t.public for n in (t.name, *t.renamed_from)}
+    ours = _names(table for table in definition_of(app).tables if table.public)
     if saved and ours and not saved & ours:
         raise InvalidValue(
             f"{_label(world)} has none of this game's types, so it belongs to another. Check both "
             "names. To add the game to it anyway, first run `entitydb migrate GAME SAVE`."
         )
     return True
+
+
+def _names(tables: Iterable[Table]) -> set[str]:
+    """Give every name that these tables have had."""
+    return {name for table in tables for name in (table.name, *table.renamed_from)}
 
 
 def _open(app: App, save: str, settings: Settings, options: dict[str, Any]) -> World:
@@ -133,20 +140,3 @@ def _open(app: App, save: str, settings: Settings, options: dict[str, Any]) -> W
     for name, old, new in changes:
         click.echo(f"Changed {name} from {literal(old)} to {literal(new)}.")
     return world
-
-
-@click.command()
-@click.argument("game")
-@click.argument("system", required=False)
-@click.option(
-    "--database", type=click.Choice(NAMES), help=f"Whose SQL to print.  [default: {DEFAULT}]"
-)
-@click.option("--plan", "save", metavar="SAVE", help="Add the query plans of this save's database.")
-def explain(game: str, system: str | None, database: str | None, save: str | None) -> None:
-    """Print the SQL of GAME's systems, or of one SYSTEM."""
-    if save is None:
-        click.echo(load_game(game).explain(system, database=database or DEFAULT))
-    elif database:
-        raise click.UsageError("--plan uses the save's own database. Leave out --database.")
-    else:
-        click.echo(explained_on(load_game(game), save, system))

@@ -18,6 +18,7 @@ from entitydb.history.log import logs
 from entitydb.schema.display import counted
 from entitydb.schema.tables import Column, Table
 from entitydb.storage.opening import saved_format
+from entitydb.world.internals import components_of, saved_tables, store_of, streaming
 
 _AT = click.option("--at", type=int, metavar="TICK", help="Read a past tick.")
 
@@ -39,7 +40,7 @@ def sql(save: str, query: str, at: int | None, style: str) -> None:
     text = read_input() if query == "-" else query
     try:
         # Not world.sql, which fetches the whole answer before it gives the first row.
-        with _snapshot(save, at) as world, world._stream(text) as answer:
+        with _snapshot(save, at) as world, streaming(world, text) as answer:
             first = next(answer.batches, [])  # if the query fails at once, print no header
             rows = chain(first, chain.from_iterable(answer.batches))
             sys.stdout.writelines(FORMATS[style](answer.names, rows))
@@ -55,7 +56,7 @@ def sql(save: str, query: str, at: int | None, style: str) -> None:
 def info(save: str) -> None:
     """Describe SAVE: its tick, settings and tables."""
     with _snapshot(save) as world:
-        db = world._store.db
+        db = store_of(world).db
         facts = {
             "Save": f"{printable(db.label)} (format {saved_format(db)})",
             "Tick": world.tick,
@@ -67,7 +68,7 @@ def info(save: str) -> None:
         tables = [
             (table.name, role, _count(world, table), _fields(world, table))
             for role in ("component", "resource", "event")
-            for table in sorted(world._tables(role), key=lambda table: table.name)
+            for table in sorted(saved_tables(world, role), key=lambda table: table.name)
         ]
     for name, value in facts.items():
         click.echo(f"{name:<10}{value}")
@@ -83,10 +84,10 @@ def show(save: str, entity: int, at: int | None) -> None:
     with _snapshot(save, at) as world:
         if entity not in world:
             hint = "Try another tick with --at; game_object_history lists the entities of each."
-            if world._store.record_every is None:
+            if store_of(world).record_every is None:
                 hint = "The table game_object lists those that there are."
             raise NotFound(f"There is no entity {entity} at tick {world.tick}. {hint}")
-        held = {t.name: _values(t, value) for t, value in world._components(entity).items()}
+        held = {t.name: _values(t, value) for t, value in components_of(world, entity).items()}
         click.echo(f"Entity {entity} at tick {world.tick}{'' if held else ' has no components.'}")
     width = max(map(len, held), default=0)
     for name, values in sorted(held.items()):
@@ -98,10 +99,10 @@ def _count(world: World, table: Table) -> int:
 
 
 def _history(world: World) -> str:
-    every = world._store.record_every
+    every = store_of(world).record_every
     if every is None:
         return "off"
-    store = world._store
+    store = store_of(world)
     first, kept = ticks.first(store), ticks.count(store)
     size = store.db.size([*(log.name for log in logs(store.catalog)), "entitydb_moment"])
     space = "" if size is None else f"; {byte_size(size)}"

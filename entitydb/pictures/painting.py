@@ -10,6 +10,7 @@ from entitydb.errors import InvalidValue, NotFound
 from entitydb.pictures.shapes import Circle, Color, Point, Polygon, Shapes, Text
 from entitydb.schema.interop.foreign import native
 from entitydb.schema.values import shown, whole_number
+from entitydb.world.internals import has_render_systems
 from entitydb.world.world import World
 
 MAX_SIZE = 2000
@@ -23,7 +24,7 @@ def picture(world: World, size: int | tuple[int, int] = 640) -> Image.Image:
     `size` is the longer side in pixels, or a width and height to centre the extent in.
     """
     size = _checked_size(size)
-    if not any(rule.system.renders for rule in world._rules().rules):
+    if not has_render_systems(world):
         raise NotFound(
             "The game has no render systems, so there is nothing to draw. Add a system that takes "
             "a Canvas, such as: def draw_ship(pos: Position, canvas: Canvas)"

@@ -7,7 +7,7 @@ rest of their file may change freely, and so may comments, docstrings and render
 import json
 from dataclasses import dataclass
 
-from entitydb.app import App
+from entitydb.app import App, Definition, definition_of, schedule_of
 from entitydb.migration.upgrading import revision_ids
 from entitydb.schema.interop.notebook import latest
 from entitydb.sweeps.contents import Contents, Opaque
@@ -58,20 +58,22 @@ class Fingerprint:
 
 
 def fingerprint(app: App) -> Fingerprint:
-    systems = [rule.system for rule in app._schedule() if not rule.system.renders]
-    setup = latest(app._setup)
+    systems = [rule.system for rule in schedule_of(app) if not rule.system.renders]
+    definition = definition_of(app)
+    setup = latest(definition.setup)
     owners = (getattr(f, "__module__", None) for f in (setup, *(s.function for s in systems)))
     packages = {owner.partition(".")[0] for owner in owners if owner}
-    parts: dict[str, object] = {t.label: t.cls for t in app._tables.values() if t.public}
+    parts: dict[str, object] = {t.label: t.cls for t in definition.tables if t.public}
     parts |= {f"the system {system.name}": system for system in systems}
     parts |= {
         "setup": setup,
         "the order of systems": [system.name for system in systems],
-        "dt": app._dt,
-        "the revisions": revision_ids(app._migrations),
+        "dt": definition.dt,
+        "the revisions": revision_ids(definition.migrations),
     }
     walk = Contents(packages)
-    outlines, contents = _digests(Outline(packages), app, parts), _digests(walk, app, parts)
+    outlines = _digests(Outline(packages), definition, parts)
+    contents = _digests(walk, definition, parts)
     deep = [part for part, digest in contents.items() if digest == _TOO_DEEP]
     unread = [Opaque(f"{part}, whose objects are nested too deeply", None) for part in deep]
     return Fingerprint(outlines, contents, walk.opaque + unread)
@@ -83,10 +85,9 @@ def listed(names: list[str]) -> str:
     return ", ".join(names[:3]) + more
 
 
-def _digests(walk: Outline, app: App, parts: dict[str, object]) -> Digests:
-    starting = [
-        (table.name, walk.digest(attributes_of(value))) for table, value in app._resources.items()
-    ]
+def _digests(walk: Outline, definition: Definition, parts: dict[str, object]) -> Digests:
+    resources = definition.resources.items()
+    starting = [(table.name, walk.digest(attributes_of(value))) for table, value in resources]
     parts = parts | {"the starting resources": sorted(starting)}
     digests = {}
     for name in sorted(parts):

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from entitydb.app import App
+from entitydb.app import App, definition_of
 from entitydb.errors import InvalidValue
 from entitydb.schema.display import clipped
 from entitydb.schema.tables import Column, Table, digest
@@ -41,9 +41,10 @@ class Run:
         return f"{readable[: room - len(unique) - 1].rstrip('_')}_{unique}"
 
     def resources(self, app: App) -> list[Any]:
+        tables = {table.name: table for table in definition_of(app).tables}
         settings: Settings = {}
         for name, field, value in self.values:
-            table = app._tables[name]
+            table = tables[name]
             load = loader(table.column(field), frozen=False)
             assert table.cls
             settings.setdefault(table.cls, {})[field] = load(value) if load else value

@@ -9,6 +9,7 @@ from typing import Any
 from entitydb.errors import InvalidValue, ReadOnlyError, SQLError
 from entitydb.schema.display import clipped
 from entitydb.schema.values import Row, shown
+from entitydb.world.internals import store_of, streaming
 from entitydb.world.world import World
 
 KEY = "tick"  # the one column that measures may share
@@ -43,14 +44,14 @@ def texts_of(measures: object) -> list[str]:
 def describe(world: World, sql: str) -> Measure:
     """Have the database check a query and name its columns. No row is fetched."""
     try:
-        with world._stream(sql) as answer:
+        with streaming(world, sql) as answer:
             return Measure(sql, tuple(answer.names))
     except ReadOnlyError:
         raise ReadOnlyError(f"The measure {_quoted(sql)} would write. Use a SELECT.") from None
     except SQLError as error:
         cause = re.sub(r"Pass \w+=\.\.\.$", "Write the value into the query.", str(error))
         lacks = "no such table" in cause or ("relation" in cause and "does not exist" in cause)
-        known = ", ".join(sorted(table.name for table in world._store.catalog if table.public))
+        known = ", ".join(sorted(table.name for table in store_of(world).catalog if table.public))
         if lacks:
             cause += (
                 f" The tables are {known}. List a type that appears later in App(components=...). "

@@ -4,15 +4,16 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, suppress
 from dataclasses import dataclass
 
-from entitydb.app import App
+from entitydb.app import App, with_setup
 from entitydb.databases import Target
 from entitydb.errors import InvalidValue, SaveError, SQLError
 from entitydb.schema.values import whole_number
 from entitydb.sweeps.grid import Run, combine
 from entitydb.sweeps.measures import Measure, describe, headings, texts_of
 from entitydb.sweeps.places import Place, place_at
-from entitydb.sweeps.running import check_game, with_setup
+from entitydb.sweeps.running import check_game
 from entitydb.sweeps.shipping import Game
+from entitydb.world.internals import store_of
 from entitydb.world.timeline import KEEP, checked_interval
 from entitydb.world.world import World
 
@@ -51,7 +52,7 @@ def make_plan(
     if earlier:
         with World.open(place.target(earlier)) as world:
             check_game(world, game.fingerprint, place.label)
-            record_every = _agreed(record_every, world._store.record_every, place)
+            record_every = _agreed(record_every, store_of(world).record_every, place)
     measures = _described(texts, _samples(game.app, place, earlier, runs))
     before, after = [*varied, ("seed", "int")], [("save", "str"), ("error", "str")]
     measured = [(name, None) for name in headings(measures, dict(before + after))]

@@ -3,13 +3,12 @@
 It is safe to do again at any time, even while another worker is at the same run.
 """
 
-import copy
 import random
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
-from entitydb.app import App
+from entitydb.app import App, definition_of, with_setup
 from entitydb.errors import (
     EntityDBError,
     InvalidValue,
@@ -29,6 +28,7 @@ from entitydb.sweeps.grid import Run
 from entitydb.sweeps.measures import Measure, take
 from entitydb.sweeps.places import Place
 from entitydb.sweeps.shipping import Parcel
+from entitydb.world.internals import store_of
 from entitydb.world.world import World
 
 _MARK = "entitydb_sweep"  # the table in which a world notes the game that made it
@@ -87,16 +87,10 @@ def perform(job: Job, run: Run) -> Outcome:
     return outcome
 
 
-def with_setup(app: App, setup: Callable[[World], object] | None) -> App:
-    twin = copy.copy(app)
-    twin._setup = setup
-    return twin
-
-
 def check_game(world: World, fingerprint: Fingerprint, label: str) -> list[str]:
     """Refuse a world that another game made. Name what cannot be shown to be the same."""
     with world.transaction():
-        db = world._store.db
+        db = store_of(world).db
         noted = _MARK in db.relations() and db.scalar(f"SELECT game FROM {_MARK}")
     if not noted:
         raise InvalidValue(f"{db.label} has a run's name, but no sweep made it. Move it away.")
@@ -137,7 +131,9 @@ class _Attempts:
             except SchemaError:
                 raise
             except SaveError as error:
-                failures += not (isinstance(error, ServerFull) and time.monotonic() < deadline)
+                waiting = isinstance(error, ServerFull) and time.monotonic() < deadline
+                if not waiting:
+                    failures += 1
                 if failures == _TRIES:
                     raise
                 contested = True
@@ -188,10 +184,10 @@ class _Attempts:
 
     def _start(self, world: World) -> None:
         """Runs in the transaction that creates the world, so that none lacks its mark."""
-        db = world._store.db
+        db = store_of(world).db
         db.run(f"CREATE TABLE {_MARK} (game TEXT NOT NULL)")
         db.run(f"INSERT INTO {_MARK} VALUES (:g)", {"g": self._job.parcel.fingerprint.to_json()})
-        if setup := latest(self._app._setup):
+        if setup := latest(definition_of(self._app).setup):
             setup(world)
 
 

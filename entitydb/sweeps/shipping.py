@@ -24,7 +24,7 @@ from typing import Any
 
 import cloudpickle
 
-from entitydb.app import App
+from entitydb.app import App, definition_of
 from entitydb.errors import EntityDBError, InvalidValue, NotFound
 from entitydb.games import Code, find_game, pin_source, run_game
 from entitydb.schema.components import declared
@@ -180,14 +180,15 @@ def _importable(cls: Any) -> bool:
 
 
 def _pickle(app: App) -> bytes | str:
+    definition = definition_of(app)
     arguments = {
-        "systems": [rule.system for rule in app._rules.values()],
-        "components": [table.cls for table in app._tables.values() if table.public],
-        "resources": list(app._resources.values()),
-        "setup": latest(app._setup),
-        "phases": app._phases,
-        "dt": app._dt,
-        "migrations": app._migrations,
+        "systems": definition.systems,
+        "components": [table.cls for table in definition.tables if table.public],
+        "resources": list(definition.resources.values()),
+        "setup": latest(definition.setup),
+        "phases": definition.phases,
+        "dt": definition.dt,
+        "migrations": definition.migrations,
     }
     pickler = _Pickler(buffer := io.BytesIO())
     try:

@@ -11,6 +11,7 @@ from entitydb.schema.tables import ENTITIES, Table
 from entitydb.viewer import ticks
 from entitydb.viewer.details import table_named
 from entitydb.viewer.wire import Json
+from entitydb.world.internals import reader_of, saved_tables, store_of
 
 MOST_POINTS = 400
 MOST_COUNTS = 257
@@ -25,7 +26,7 @@ def series(world: World, name: str, field: str, entity: int | None) -> Json:
         raise NotFound(f"{name}.{field} is not a number that can be charted here.")
     life = (ticks.at_or_after(world, 0), world.tick) if entity is None else _life(world, entity)
     chosen, sampled = ticks.spread(world, *life, MOST_POINTS) if life else ([], False)
-    rows = (world.at(tick)._reader.fields(table, entity) for tick in chosen)
+    rows = (reader_of(world.at(tick)).fields(table, entity) for tick in chosen)
     values = [row[table.names.index(field)] if row else None for row in rows]
     return {"ticks": chosen, "values": values, "sampled": sampled}
 
@@ -33,7 +34,7 @@ def series(world: World, name: str, field: str, entity: int | None) -> Json:
 def _life(world: World, entity: int) -> tuple[int, int] | None:
     """Give an entity's first and last readable tick. Ids are not reused, so it lives once."""
     sql = "SELECT tick FROM entitydb_moment WHERE next_id > :id ORDER BY tick LIMIT 1"
-    born = world._store.db.scalar(sql, {"id": entity})
+    born = store_of(world).db.scalar(sql, {"id": entity})
     first = world.tick if born is None else ticks.at_or_after(world, born)
 
     def gone(tick: int) -> bool:
@@ -65,25 +66,28 @@ def counts(world: World) -> Json:
 def census(shown: World) -> dict[str, int]:
     """Count the entities of one tick: all, by component, and by each state of a machine."""
     found: dict[str, int] = {}
-    for table in [ENTITIES, *sorted(shown._tables("component"), key=lambda table: table.name)]:
+    for table in [
+        ENTITIES,
+        *sorted(saved_tables(shown, "component"), key=lambda table: table.name),
+    ]:
         found |= _count(shown, table)
     return found
 
 
 def _count(shown: World, table: Table) -> dict[str, int]:
     name = table.name
-    if shown._reader.in_past and not table.is_enum:
+    if reader_of(shown).in_past and not table.is_enum:
         return {name: _logged_count(shown, table)}
     if not table.is_enum:
-        return {name: shown._reader.rows(f"SELECT count(*) FROM {quote(name)}", [table])[0][0]}
+        return {name: reader_of(shown).rows(f"SELECT count(*) FROM {quote(name)}", [table])[0][0]}
     sql = f"SELECT state, count(*) FROM {quote(name)} GROUP BY state"
-    by_state = {row[0]: row[1] for row in shown._reader.rows(sql, [table])}
+    by_state = {row[0]: row[1] for row in reader_of(shown).rows(sql, [table])}
     return {f"{name}.{state}": by_state.get(state, 0) for state in table.columns[0].members}
 
 
 def _logged_count(shown: World, table: Table) -> int:
     """Count the ids in an epoch, less those last seen leaving. Only these need a look-up."""
-    log, moment = Log.of(shown._store.catalog, table).name, str(2 * shown.tick + 1)
+    log, moment = Log.of(store_of(shown).catalog, table).name, str(2 * shown.tick + 1)
     last = (
         f"SELECT max({MOMENT}) FROM {log} WHERE {EPOCH} = _row.{EPOCH} "
         f"AND {LOG_ID} = _row.{LOG_ID} AND {MOMENT} <= {moment}"
@@ -93,4 +97,4 @@ def _logged_count(shown: World, table: Table) -> int:
         f"CASE WHEN {GONE} = 1 THEN {MOMENT} = ({last}) END) FROM {log} AS _row "
         f"WHERE {EPOCH} = {epoch_at(log, moment)} AND {BORN} <= {moment}"
     )
-    return int(shown._store.db.scalar(sql))
+    return int(store_of(shown).db.scalar(sql))

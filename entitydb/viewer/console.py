@@ -9,6 +9,7 @@ from entitydb.databases.text import parameter_names, replace_parameters
 from entitydb.history.past_queries import PastQuery
 from entitydb.storage import statements
 from entitydb.viewer.wire import LONGEST_CELL, Json, plain
+from entitydb.world.internals import reader_of, store_of
 
 SECONDS = 5.0
 MOST_ROWS = 5000
@@ -25,8 +26,9 @@ def run(target: str, sql: str, tick: int | None, entity: int | None) -> Json:
         answer: Json = {"tick": shown.tick}
         started = time.monotonic()
         text = _query(shown, _filled(sql, shown.tick, entity))
-        past = PastQuery(world._store, shown.tick, text) if shown._reader.in_past else None
-        with world._store.db.untrusted(past.text if past else text, SECONDS, LONGEST_CELL) as rows:
+        store = store_of(world)
+        past = PastQuery(store, shown.tick, text) if reader_of(shown).in_past else None
+        with store.db.untrusted(past.text if past else text, SECONDS, LONGEST_CELL) as rows:
             answer |= _collect(rows)
         if past:
             past.check()
@@ -35,7 +37,7 @@ def run(target: str, sql: str, tick: int | None, entity: int | None) -> Json:
 
 def _query(shown: World, sql: str) -> str:
     """Check that the text is one query."""
-    dialect = shown._store.dialect
+    dialect = store_of(shown).dialect
     statement = statements.prepare(dialect, sql, {})
     if verb := statements.other_than_query(dialect, statement):
         raise SQLError(

@@ -9,6 +9,7 @@ from entitydb.storage.catalog import EVENT_KEY, all_columns
 from entitydb.viewer import ticks
 from entitydb.viewer.pictures import axes
 from entitydb.viewer.wire import Json, plain, stored
+from entitydb.world.internals import reader_of, saved_tables, store_of
 
 PAGE = 100
 MOST_LINKS = 20
@@ -17,7 +18,7 @@ MOST_EVENTS = 8
 
 def outline(world: World) -> Json:
     """Describe the save as it is now. Cheap enough to ask several times a second."""
-    store = world._store
+    store = store_of(world)
     tables = [
         {
             "name": table.name,
@@ -40,7 +41,7 @@ def outline(world: World) -> Json:
 
 def _listed(world: World) -> list[Table]:
     roles = ("component", "resource", "event")
-    named = [t for role in roles for t in sorted(world._tables(role), key=lambda t: t.name)]
+    named = [t for role in roles for t in sorted(saved_tables(world, role), key=lambda t: t.name)]
     return [*named, ENTITIES]
 
 
@@ -64,7 +65,7 @@ def table_named(world: World, name: str) -> Table:
 def _select(shown: World, table: Table, rest: str) -> list[list[object]]:
     columns = _columns(table)
     sql = f"SELECT {quoted(c.name for c in columns)} FROM {quote(table.name)}{rest}"
-    return [list(map(stored, columns, row)) for row in shown._reader.rows(sql, [table])]
+    return [list(map(stored, columns, row)) for row in reader_of(shown).rows(sql, [table])]
 
 
 def rows(shown: World, name: str, offset: int) -> Json:
@@ -85,9 +86,9 @@ def _earlier(world: World, shown: World) -> World | None:
 def _compared(shown: World, earlier: World | None, role: str, entity: int | None) -> list[Json]:
     """List the values of a role, each beside what it was a tick before if that differs."""
     found = []
-    for table in sorted(shown._tables(role), key=lambda table: table.name):
-        now = shown._reader.fields(table, entity)
-        before = earlier._reader.fields(table, entity) if earlier else now
+    for table in sorted(saved_tables(shown, role), key=lambda table: table.name):
+        now = reader_of(shown).fields(table, entity)
+        before = reader_of(earlier).fields(table, entity) if earlier else now
         if now is not None or before is not None:
             change = "added" if before is None else "removed" if now is None else None
             fields = _fields(table, now or before or (), before or now or ())
@@ -107,9 +108,9 @@ def _events(shown: World, earlier: World | None, *conditions: str) -> list[Json]
     """List the first events of each type that were sent since the tick before."""
     since = first_key(2 * (earlier.tick + 1 if earlier else shown.tick))
     recent, found = where([f"{EVENT_KEY} >= {since}", *conditions]), []
-    for table in shown._tables("event"):
+    for table in saved_tables(shown, "event"):
         sql = f"SELECT count(*) FROM {quote(table.name)}{recent}"
-        if count := shown._reader.rows(sql, [table])[0][0]:
+        if count := reader_of(shown).rows(sql, [table])[0][0]:
             first = _select(shown, table, f"{recent} ORDER BY {EVENT_KEY} LIMIT {MOST_EVENTS}")
             found.append({"name": table.name, "count": count, "rows": first})
     return found
@@ -137,13 +138,13 @@ def entity(world: World, shown: World, number: int) -> Json:
 
 def _referrers(shown: World, number: int) -> list[Json]:
     found = []
-    for table in shown._tables("component"):
+    for table in saved_tables(shown, "component"):
         for column in table.references:
             sql = (
                 f"SELECT {ID} FROM {quote(table.name)} WHERE {quote(column.name)} = :id "
                 f"ORDER BY {ID} LIMIT {MOST_LINKS + 1}"
             )
-            if ids := [plain(n) for (n,) in shown._reader.rows(sql, [table], {"id": number})]:
+            if ids := [plain(n) for (n,) in reader_of(shown).rows(sql, [table], {"id": number})]:
                 name = f"{table.name}.{column.name}"
                 found.append({"name": name, "ids": ids[:MOST_LINKS], "more": len(ids) > MOST_LINKS})
     return found

@@ -12,6 +12,7 @@ from entitydb.schema.tables import ID, Table
 from entitydb.schema.values import INT_MAX, Row
 from entitydb.viewer.canvas import MOST_SHAPES, RecordingCanvas
 from entitydb.viewer.wire import EXACT, Json, packed, plain, stored
+from entitydb.world.internals import reader_of, render, saved_tables, store_of
 
 MOST_ENTITIES = 20_000
 _MOST_READ = 2 * MOST_ENTITIES + 1  # an epoch holds up to twice its table
@@ -49,7 +50,7 @@ def drawing(shown: World) -> Json:
     canvas = RecordingCanvas(Sample.of(total).holds)
     picture: Json = {}
     try:
-        shown._draw_on(canvas, canvas.on_entity)
+        render(shown, canvas, canvas.on_entity)
     except SaveError:
         raise
     except Exception as error:
@@ -71,14 +72,14 @@ def _describe(error: Exception) -> str:
 
 def plot(shown: World, name: str, color: str) -> Json:
     """Give a component's points as columns. `color` is `table.field`, a table, or `TAGS`."""
-    table = shown._reader.resolve(name)
+    table = reader_of(shown).resolve(name)
     if not axes(table):
         raise NotFound(f"{name} cannot be plotted: it has no space and no numbers named x and y.")
     picture: Json = {"plot": name, "color": color}
     sample = Sample()
     rows = _rows(shown, table, axes(table), sample, _MOST_READ)
     if rows is None or len(rows) > MOST_ENTITIES:
-        total = shown._reader.rows(f"SELECT count(*) FROM {quote(name)}", [table])[0][0]
+        total = reader_of(shown).rows(f"SELECT count(*) FROM {quote(name)}", [table])[0][0]
         sample = Sample.of(total)
         rows = _rows(shown, table, axes(table), sample) or []
         if len(rows) < total:
@@ -101,8 +102,8 @@ def _rows(
     shown: World, table: Table, fields: tuple[str, ...], sample: Sample, most: int = INT_MAX
 ) -> list[Row] | None:
     """Give each sampled entity's id, 0 and fields, or None if that means reading too many rows."""
-    store = shown._store
-    if shown._reader.in_past:
+    store = store_of(shown)
+    if reader_of(shown).in_past:
         # One pass over an epoch, in which later rows replace earlier ones. A plain read of the
         # past looks every entity up again, and takes twice as long.
         log, moment = Log.of(store.catalog, table).name, str(2 * shown.tick + 1)
@@ -125,12 +126,12 @@ def _values(shown: World, color: str, sample: Sample) -> dict[int, Any]:
 
     if color == TAGS:
         tags: dict[int, str] = {}
-        for tag in (table for table in shown._tables("component") if not table.columns):
+        for tag in (table for table in saved_tables(shown, "component") if not table.columns):
             for entity, _ in rows(tag):
                 tags[entity] = f"{tags[entity]} + {tag.name}" if entity in tags else tag.name
         return tags
     name, _, field = color.partition(".")
-    table = shown._reader.resolve(name)
+    table = reader_of(shown).resolve(name)
     if not field:
         return {entity: name for entity, _ in rows(table)}
     if field not in table.names:

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 from entitydb import App, SaveError, World
 from entitydb.games import open_unchanged
+from entitydb.world.internals import has_render_systems, store_of
 
 _LANES = ("frames", "details", "series", "counts")
 
@@ -19,8 +20,8 @@ class Save:
         self._locks = {lane: threading.Lock() for lane in _LANES}
         self._worlds: dict[str, World] = {}
         with self.reading("frames") as world:
-            self.label = world._store.db.label
-            self.renders = bool(app) and any(rule.system.renders for rule in world._rules().rules)
+            self.label = store_of(world).db.label
+            self.renders = bool(app) and has_render_systems(world)
 
     @contextmanager
     def reading(self, lane: str) -> Iterator[World]:

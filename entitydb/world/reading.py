@@ -1,13 +1,11 @@
 """The methods that read a world, at the present or at one recorded tick."""
 
-from collections.abc import Iterator
 from enum import Enum
 from numbers import Integral
 from typing import Any, TypeVar, overload
 
 from typing_extensions import TypeForm
 
-from entitydb.databases.base import Stream
 from entitydb.databases.decimals import exact_decimals
 from entitydb.errors import InvalidValue, NotFound
 from entitydb.runtime.context import no_resource
@@ -19,10 +17,9 @@ from entitydb.schema.selection import Selection, parse_filter, parse_item
 from entitydb.schema.tables import ENTITIES, Table
 from entitydb.schema.values import INT_MAX, decoder, whole_number
 from entitydb.storage import statements
-from entitydb.storage.interrupts import interruptible
 from entitydb.storage.reader import Reader
 from entitydb.storage.result_types import column_kinds
-from entitydb.storage.results import Result, with_bools
+from entitydb.storage.results import Result
 from entitydb.storage.writes import no_entity
 from entitydb.world.results import TypedResult
 
@@ -182,16 +179,3 @@ class Reading(WorldMarker):
             return Result(
                 stream, column_kinds(tables, prepared.text, stream.names, self._store.dialect)
             )
-
-    @interruptible
-    def _stream(self, statement: str) -> Iterator[Stream]:
-        """Run a query whose rows come straight from the database while the block lasts."""
-        prepared = statements.prepare(self._store.dialect, statement, {})
-        with statements.read(self._reader, prepared) as stream:
-            kinds = column_kinds(
-                self._store.catalog.tables, prepared.text, stream.names, self._store.dialect
-            )
-            if "bool" in kinds:
-                yield Stream(stream.names, (list(with_bools(b, kinds)) for b in stream.batches))
-            else:
-                yield stream

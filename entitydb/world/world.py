@@ -339,9 +339,9 @@ class World(Reading):
 
     def draw(self, canvas: Canvas) -> None:
         """Run the render systems, in order."""
-        self._draw_on(canvas, lambda _: None)
+        self._render(canvas, lambda _: None)
 
-    def _draw_on(self, canvas: Canvas, on_entity: Callable[[int | None], None]) -> None:
+    def _render(self, canvas: Canvas, on_entity: Callable[[int | None], None]) -> None:
         systems = [rule.system for rule in self._rules().rules]
         with self._reader.reading():
             shown = self.at(self.tick)

@@ -1,4 +1,4 @@
-"""`run --profile` and `explain --plan`."""
+"""`run --profile` and the options of `explain`."""
 
 import re
 
@@ -85,3 +85,23 @@ def test_plan_needs_a_save_of_the_game(game, tmp_path):
     succeeds("run", "tanks", save, "--ticks", 0)
     assert "has no table counter" in refused("explain", game, "--plan", save)
     assert "--database" in refused("explain", "tanks", "--plan", save, "--database", "sqlite")
+
+
+@pytest.mark.parametrize("database", ["sqlite", "postgresql"])
+def test_tree_prints_the_plan_in_place_of_the_sql(game, database):
+    text = succeeds("explain", game, "--tree", "--database", database)
+    parts = dict(part.split("\n", 1) for part in text.strip().split("\n\n"))
+    assert parts["-- count"].startswith("reads: counter, stride\nwrites: counter\nupdate counter")
+    assert "scan stride" in parts["-- count"] and "UPDATE" not in parts["-- count"]
+    assert parts["-- halve"] == "-- runs as Python, once per entity"
+    one = succeeds("explain", game, "count", "--tree", "--database", database)
+    assert one.strip() == parts["-- count"]
+
+
+def test_tree_on_a_save_starts_from_its_rare_table(tmp_path, target):
+    crowd = GAME.replace("(Counter(), Stride(1)) for _ in range(19)", "[Counter()] * 1000")
+    game = write_game(tmp_path, source=crowd)
+    succeeds("run", game, target, "--ticks", 0)
+    on_save = succeeds("explain", game, "count", "--tree", "--plan", target)
+    assert re.findall(r"scan (\w+)", on_save)[0] == "stride"
+    assert re.findall(r"scan (\w+)", succeeds("explain", game, "count", "--tree"))[0] == "counter"

@@ -1,6 +1,5 @@
 """The text that the emitter writes."""
 
-
 import pytest
 
 from entitydb import App, component, system

@@ -1,0 +1,71 @@
+"""What the viewer, the commands and sweeps need of a `World`, beyond its public methods.
+
+These are functions, not methods, so that they add no public name. Nothing outside this package
+touches a world's private attributes.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Any
+
+from entitydb.databases.base import Stream
+from entitydb.runtime.profile import Profile
+from entitydb.schema.canvas import Canvas
+from entitydb.schema.tables import Table
+from entitydb.storage import statements
+from entitydb.storage.interrupts import interruptible
+from entitydb.storage.reader import Reader
+from entitydb.storage.result_types import column_kinds
+from entitydb.storage.results import with_bools
+from entitydb.storage.store import Store
+from entitydb.world.world import World
+
+
+def store_of(world: World) -> Store:
+    """Give the open save. A past tick shares that of the world it came from."""
+    return world._store
+
+
+def reader_of(world: World) -> Reader:
+    """Give the reader that sees the save at the world's tick."""
+    return world._reader
+
+
+def saved_tables(world: World, *roles: str) -> list[Table]:
+    """List the game's types that the save has, role by role."""
+    return [table for role in roles for table in world._tables(role)]
+
+
+def components_of(world: World, entity: int) -> dict[Table, Any]:
+    """Give a frozen copy of each of an entity's components."""
+    return world._components(entity)
+
+
+@interruptible
+def streaming(world: World, sql: str) -> Iterator[Stream]:
+    """Run a user's query, whose rows come straight from the database while the block lasts."""
+    store = world._store
+    prepared = statements.prepare(store.dialect, sql, {})
+    with statements.read(world._reader, prepared) as stream:
+        kinds = column_kinds(store.catalog.tables, prepared.text, stream.names, store.dialect)
+        if "bool" in kinds:
+            yield Stream(stream.names, (list(with_bools(b, kinds)) for b in stream.batches))
+        else:
+            yield stream
+
+
+def has_render_systems(world: World) -> bool:
+    """Tell whether there is anything for `world.draw` to run. The world must have rules."""
+    return any(rule.system.renders for rule in world._rules().rules)
+
+
+def render(world: World, canvas: Canvas, on_entity: Callable[[int | None], None]) -> None:
+    """Do as `world.draw`, and tell `on_entity` whose shapes come next."""
+    world._render(canvas, on_entity)
+
+
+def start_profile(world: World) -> Profile:
+    """Measure what each system costs from here on."""
+    profile = Profile()
+    world._stepper = replace(world._rules(), profile=profile)
+    return profile
