@@ -1,41 +1,160 @@
-"""Imports go one way, in the order of the README's map of the code."""
+"""The boundaries between the parts of the code, checked on their syntax trees."""
 
+import ast
 import re
+from functools import cache
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).parent.parent
-MAP = (ROOT / "README.md").read_text(encoding="utf-8").partition("| Part | Holds |")[2]
-ROWS = re.findall(r"^\| (`.*?`) \|", MAP.partition("\n\n")[0], re.MULTILINE)
-LEVELS = {part: level for level, row in enumerate(ROWS) for part in re.findall(r"\w+", row)}
-FILES = [path for path in ROOT.glob("entitydb/**/*.py") if path.name != "__main__.py"]
+PACKAGE = ROOT / "entitydb"
+FILES = sorted(path.relative_to(PACKAGE).as_posix() for path in PACKAGE.rglob("*.py"))
+MAP = ROOT / "README.md"
+
+ONE_DATABASE = ("databases/sqlite/", "databases/postgresql/")
+PYTHON_EXECUTOR = ("interpreted", "kdtree", "matching", "queue", "snapshot")
 
 
-def part_of(path):
-    return path.relative_to(ROOT).parts[1].removesuffix(".py")
+@cache
+def nodes_of(file):
+    return list(ast.walk(ast.parse((PACKAGE / file).read_text(encoding="utf-8"))))
 
 
-def modules_imported_by(path):
-    """Give each module of entitydb that a file imports, even inside a function."""
-    source = path.read_text(encoding="utf-8")
-    for line in re.findall(r"^ *((?:from|import) entitydb\b[\w.]*)", source, re.MULTILINE):
-        yield line.split()[1].split(".")[1:] or ["__init__"]
+def imports_of(file):
+    """Give the dotted name of all that a file imports, even inside a function."""
+    for node in nodes_of(file):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            assert node.level == 0, f"{file} has a relative import"
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+def is_within(name, package):
+    return name == package or name.startswith(f"{package}.")
+
+
+def module_of(file):
+    return "entitydb." + file.removesuffix(".py").replace("/", ".")
+
+
+def levels():
+    """Give the row that each part has in the map. A part may import from earlier rows."""
+    table = MAP.read_text(encoding="utf-8").partition("| Part | Holds |")[2].partition("\n\n")[0]
+    first_cells = re.findall(r"^\| (`.*?`) \|", table, re.MULTILINE)
+    return {
+        part.strip("/"): level
+        for level, cell in enumerate(first_cells)
+        for part in re.findall(r"`(.*?)`", cell)
+    }
+
+
+def part_of(name):
+    """Give the part that holds a module, or a name in one."""
+    _, first, *_ = name.split(".")
+    return first if (PACKAGE / first).is_dir() or f"{first}.py" in FILES else "__init__"
+
+
+MAPPED = [file for file in FILES if file != "__main__.py"]
 
 
 def test_the_map_has_every_part():
-    assert set(LEVELS) == set(map(part_of, FILES))
+    assert set(levels()) == {part_of(module_of(file)) for file in MAPPED}
 
 
-def test_each_part_imports_only_from_those_below_it():
+def test_each_part_imports_only_from_those_before_it():
+    level = levels()
     pairs = {
-        (part_of(path), module[0])
-        for path in FILES
-        for module in modules_imported_by(path)
-        if module[:2] != ["compiler", "ir"]  # which imports only the schema
+        (part_of(module_of(file)), part_of(name))
+        for file in MAPPED
+        for name in imports_of(file)
+        if name.startswith("entitydb.") and not is_within(name, "entitydb.compiler.ir")
     }
-    assert [(a, b) for a, b in sorted(pairs) if a != b and LEVELS[b] >= LEVELS[a]] == []
+    assert [(a, b) for a, b in sorted(pairs) if a != b and level[b] >= level[a]] == []
+
+
+def imports_from(package):
+    """List what the modules of a package import, each beside the file that does so."""
+    files = [file for file in FILES if is_within(module_of(file), f"entitydb.{package}")]
+    assert files, f"There is no {package}"
+    return [(file, name) for file in files for name in imports_of(file)]
+
+
+def test_the_plan_knows_only_the_schema():
+    allowed = ("entitydb.compiler.ir", "entitydb.schema", "entitydb.errors")
+    assert [
+        (file, name)
+        for file, name in imports_from("compiler.ir")
+        if name.startswith(("entitydb", "sqlalchemy"))
+        and not any(is_within(name, package) for package in allowed)
+    ] == []
+
+
+@pytest.mark.parametrize(
+    ("package", "banned"),
+    [
+        ("compiler.frontend", ["entitydb.databases", "sqlalchemy"]),
+        ("compiler.planner", ["entitydb.databases", "sqlalchemy"]),
+        ("compiler.sql", ["entitydb.compiler.frontend"]),
+        # The Python executor is the oracle for compiled systems, so it must not share their plan.
+        *(
+            (f"runtime.{module}", ["entitydb.compiler.planner", "entitydb.compiler.sql"])
+            for module in PYTHON_EXECUTOR
+        ),
+    ],
+)
+def test_a_package_knows_nothing_of(package, banned):
+    found = imports_from(package)
+    assert [(file, name) for file, name in found if any(is_within(name, b) for b in banned)] == []
 
 
 def test_only_databases_imports_the_code_of_one_database():
-    own = (["databases", "sqlite"], ["databases", "postgresql"])
-    users = {part_of(p) for p in FILES for module in modules_imported_by(p) if module[:2] in own}
+    own = [module_of(folder.rstrip("/")) for folder in ONE_DATABASE]
+    users = {
+        part_of(module_of(file))
+        for file in FILES
+        for name in imports_of(file)
+        if any(is_within(name, package) for package in own)
+    }
     assert users == {"databases"}
+
+
+def private_attributes(nodes, of_self):
+    """Name the private attributes that some code uses: those of `self`, or those of others."""
+    return {
+        node.attr
+        for node in nodes
+        if isinstance(node, ast.Attribute)
+        and re.fullmatch(r"_[a-z_]*[a-z]", node.attr)
+        and not node.attr.startswith("__")
+        and of_self == (isinstance(node.value, ast.Name) and node.value.id == "self")
+    }
+
+
+def private_members(classes, home):
+    """Name the private methods and attributes of some classes."""
+    found = set()
+    for file in FILES:
+        for node in nodes_of(file) if file.startswith(home) else ():
+            if isinstance(node, ast.ClassDef) and node.name in classes:
+                found |= {item.name for item in node.body if isinstance(item, ast.FunctionDef)}
+                found |= private_attributes(ast.walk(node), of_self=True)
+    return {name for name in found if name.startswith("_")}
+
+
+@pytest.mark.parametrize(
+    ("classes", "home", "sample"),
+    [({"World", "Reading"}, "world/", "_store"), ({"App"}, "app.py", "_schedule")],
+    ids=["World", "App"],
+)
+def test_private_members_are_used_only_at_home(classes, home, sample):
+    """Others call the functions of world/internals.py, and those that follow App in app.py."""
+    members = private_members(classes, home)
+    assert sample in members
+    assert [
+        (file, name)
+        for file in FILES
+        if not file.startswith(home)
+        for name in sorted(members & private_attributes(nodes_of(file), of_self=False))
+    ] == []

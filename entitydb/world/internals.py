@@ -33,7 +33,7 @@ def reader_of(world: World) -> Reader:
 
 def saved_tables(world: World, *roles: str) -> list[Table]:
     """List the game's types that the save has, role by role."""
-    return [table for role in roles for table in world._tables(role)]
+    return world._saved_tables(*roles)
 
 
 def components_of(world: World, entity: int) -> dict[Table, Any]:
@@ -56,7 +56,7 @@ def streaming(world: World, sql: str) -> Iterator[Stream]:
 
 def has_render_systems(world: World) -> bool:
     """Tell whether there is anything for `world.draw` to run. The world must have rules."""
-    return any(rule.system.renders for rule in world._rules().rules)
+    return any(rule.system.renders for rule in world._current_stepper().rules)
 
 
 def render(world: World, canvas: Canvas, on_entity: Callable[[int | None], None]) -> None:
@@ -67,5 +67,5 @@ def render(world: World, canvas: Canvas, on_entity: Callable[[int | None], None]
 def start_profile(world: World) -> Profile:
     """Measure what each system costs from here on."""
     profile = Profile()
-    world._stepper = replace(world._rules(), profile=profile)
+    world._stepper = replace(world._current_stepper(), profile=profile)
     return profile

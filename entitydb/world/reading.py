@@ -122,18 +122,17 @@ class Reading(WorldMarker):
             raise no_resource(table)
         return decoder(table)(row)
 
-    def _tables(self, role: str) -> list[Table]:
-        """List the saved types of a role, with their classes where this process has them."""
+    def _saved_tables(self, *roles: str) -> list[Table]:
+        """List the saved types role by role, with their classes where this process has them."""
         with self._reader.reading():
-            saved = [table for table in self._store.catalog.of_role(role) if table.public]
-            return [self._store.types.get(table.name, table) for table in saved]
+            saved = [table for role in roles for table in self._store.catalog.of_role(role)]
+            return [self._store.types.get(table.name, table) for table in saved if table.public]
 
     def _components(self, entity: int) -> dict[Table, Any]:
         with self._reader.reading():
             entity = self._require(entity)
-            rows = {
-                table: self._reader.fields(table, entity) for table in self._tables("component")
-            }
+            tables = self._saved_tables("component")
+            rows = {table: self._reader.fields(table, entity) for table in tables}
         return {table: decoder(table)(row) for table, row in rows.items() if row is not None}
 
     # fmt: off

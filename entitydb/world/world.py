@@ -95,7 +95,7 @@ class World(Reading):
         if self._store.closed:
             return None
         with self._reader.reading():
-            tables = [*self._tables("component"), *self._tables("resource"), *self._tables("event")]
+            tables = self._saved_tables("component", "resource", "event")
             columns, rows = ("table", "kind", "rows", "fields"), map(self._summary, tables)
             return html_table(repr(self)[1:-1], columns, rows, len(tables), most=60)
 
@@ -246,7 +246,7 @@ class World(Reading):
             stream, count = statements.write(self._store, prepared)
             return TypedResult(stream, prepared.types, count)
 
-    def _rules(self) -> Stepper:
+    def _current_stepper(self) -> Stepper:
         if self._stepper is None:
             raise ReadOnlyError(
                 "This world has no rules. Use app.open, not World.open, to run them."
@@ -264,7 +264,7 @@ class World(Reading):
         """Make `n` ticks, each a transaction. `dt` overrides the app's for these ticks."""
         dt = None if dt is None else real_number(dt, "dt")
         self._writing()
-        stepper = self._rules()
+        stepper = self._current_stepper()
         for _ in range(whole_number(n, "The number of ticks", 0)):
             stepper.step(self, dt)
 
@@ -284,7 +284,7 @@ class World(Reading):
         start, stop = (
             None if end is None else whole_number(end, "A tick") for end in (start, stop)
         )
-        ticks = Replay(self._rules(), start, stop).run(_world_of)
+        ticks = Replay(self._current_stepper(), start, stop).run(_world_of)
         return (World(Reader(stepper.store, tick), stepper) for tick, stepper in ticks)
 
     def verify(self) -> Difference | None:
@@ -320,7 +320,7 @@ class World(Reading):
         with self._writing(savepoint=True):
             timeline.between_ticks(self._store, "rewind")
             rewind(self._store, whole_number(tick, "A tick"))
-            self._rules().adopt()
+            self._current_stepper().adopt()
 
     def forget(self, before: int) -> None:
         """Discard the ticks before this one. The database reuses their space."""
@@ -342,14 +342,14 @@ class World(Reading):
         self._render(canvas, lambda _: None)
 
     def _render(self, canvas: Canvas, on_entity: Callable[[int | None], None]) -> None:
-        systems = [rule.system for rule in self._rules().rules]
+        systems = [rule.system for rule in self._current_stepper().rules]
         with self._reader.reading():
             shown = self.at(self.tick)
             drawing.draw(systems, shown._reader, shown, canvas, on_entity)
 
     def explain(self, system: System | str) -> str:
         """Give the SQL that a system runs on this database."""
-        stepper = self._rules()
+        stepper = self._current_stepper()
         rule = find_rule(stepper.rules, system)
         return rule.explain(self._store.dialect, stepper.python)
 

@@ -98,10 +98,10 @@ def test_tree_prints_the_plan_in_place_of_the_sql(game, database):
     assert one.strip() == parts["-- count"]
 
 
-def test_tree_on_a_save_starts_from_its_rare_table(tmp_path, target):
+def test_tree_on_a_save_suits_the_sizes_of_its_tables(tmp_path, target):
     crowd = GAME.replace("(Counter(), Stride(1)) for _ in range(19)", "[Counter()] * 1000")
     game = write_game(tmp_path, source=crowd)
     succeeds("run", game, target, "--ticks", 0)
     on_save = succeeds("explain", game, "count", "--tree", "--plan", target)
-    assert re.findall(r"scan (\w+)", on_save)[0] == "stride"
-    assert re.findall(r"scan (\w+)", succeeds("explain", game, "count", "--tree"))[0] == "counter"
+    assert "unindexed(id)" in on_save  # the one Stride leads, and the Counters are probed
+    assert "unindexed" not in succeeds("explain", game, "count", "--tree")
