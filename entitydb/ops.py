@@ -10,12 +10,16 @@ from dataclasses import replace
 from types import EllipsisType
 from typing import Any, Literal
 
-from entitydb.databases.text import parameter_names, quote
+import sqlalchemy as sa
+
+from entitydb.databases.clauses import Element
+from entitydb.databases.text import parameter_names
 from entitydb.errors import SchemaError
 from entitydb.migration import moving
-from entitydb.migration.comparison import apply_safe, compare_all
-from entitydb.migration.editor import count_rows
+from entitydb.migration.alteration import altering
+from entitydb.migration.comparison import compare_all
 from entitydb.migration.revisions import current_editor
+from entitydb.migration.safe_changes import apply_safe
 from entitydb.schema.annotations import split_optional
 from entitydb.schema.components import typed_column
 from entitydb.schema.tables import Column, Table
@@ -39,15 +43,14 @@ def drop_field(table: str, field: str) -> None:
     """Discard a field and all its values."""
     editor = current_editor()
     owners = [t for t in editor.declared if table in (t.name, *t.renamed_from)]
-    for heir in (c for t in owners for c in t.columns if field in c.renamed_from):
+    if heirs := [c.name for t in owners for c in t.columns if field in c.renamed_from]:
         raise SchemaError(
-            f"It drops {table}.{field}, but the code says that this is now {heir.name}. Delete "
+            f"It drops {table}.{field}, but the code says that this is now {heirs[0]}. Delete "
             "that drop_field to keep the values, or the renamed_from to lose them."
         )
-    with editor.altering(table) as (draft,):
-        held = f"{quote(draft.column(field).name)} IS NOT NULL"
-        editor.note_loss(f"{table}.{field}", "value", count_rows(editor.store, draft.table, held))
-        draft.drop(field)
+    with altering(editor, table) as (alteration,):
+        editor.report.note_loss(f"{table}.{field}", "value", alteration.count_values(field))
+        alteration.drop(field)
     editor.report.steps.append(f"drop {table}.{field}")
 
 
@@ -61,22 +64,22 @@ def convert_field(table: str, field: str, to: Any, *, using: str | EllipsisType)
     """Replace a field's values, and its type."""
     editor, new = current_editor(), _column(table, field, to)
     expression = _expression(table, field, using)
-    with editor.altering(table) as (draft,):
-        old = draft.column(field)
-        counts = count_rows(editor.store, draft.table, f"{quote(field)} IS NOT NULL")
-        editor.note_loss(f"{table}.{field} before converting", "value", counts)
-        draft.convert(replace(new, renamed_from=old.renamed_from), expression)
-    editor.report.steps.append(f"convert {table}.{field} to {new.type_name}: {expression}")
+    with altering(editor, table) as (alteration,):
+        old = alteration.column(field)
+        counts = alteration.count_values(field)
+        editor.report.note_loss(f"{table}.{field} before converting", "value", counts)
+        alteration.convert(replace(new, renamed_from=old.renamed_from), expression)
+    editor.report.steps.append(f"convert {table}.{field} to {new.type_name}: {using}")
 
 
 def fill_field(table: str, field: str, type: Any, *, using: str | EllipsisType) -> None:
     """Add a field, and give it a value in every row."""
     editor, new = current_editor(), _column(table, field, type)
     expression = _expression(table, field, using)
-    with editor.altering(table) as (draft,):
-        draft.add(new)
-        draft.fill(new, expression)
-    editor.report.steps.append(f"add {table}.{field} ({new.type_name}): {expression}")
+    with altering(editor, table) as (alteration,):
+        alteration.add(new)
+        alteration.fill(new, expression)
+    editor.report.steps.append(f"add {table}.{field} ({new.type_name}): {using}")
 
 
 def move_fields(
@@ -91,21 +94,27 @@ def move_fields(
     `defaults` are for entities that have the target but not the source.
     """
     editor = current_editor()
-    listed = [fields] if isinstance(fields, str) else list(fields)
-    moved = dict(fields) if isinstance(fields, Mapping) else dict(zip(listed, listed, strict=True))
-    saved = editor.table(source)
-    if strays := sorted(set(defaults or ()) - set(moved)) or sorted(set(moved) - set(saved.names)):
+    saved, moved, defaults = editor.table(source), _new_names(fields), defaults or {}
+    strays = (defaults.keys() - moved.keys()) or (moved.keys() - set(saved.names))
+    if strays:
         raise SchemaError(
-            f"{strays[0]!r} is not a field that moves from {source}, which has: "
+            f"{min(strays)!r} is not a field that moves from {source}, which has: "
             f"{', '.join(saved.names)}. Name fields and defaults as they are there."
         )
     if not moved:
         raise SchemaError(f"No field is named to move from {source}. List one or more.")
-    stored = {c.name: c.default for c in saved.columns} | {
-        name: to_stored(saved.column(name), value, source)
-        for name, value in (defaults or {}).items()
-    }
+    stored: dict[str, object] = {column.name: column.default for column in saved.columns}
+    for name, value in defaults.items():
+        stored[name] = to_stored(saved.column(name), value, source)
     moving.move_fields(editor, source, target, moved, stored)
+
+
+def _new_names(fields: Iterable[str] | Mapping[str, str]) -> dict[str, str]:
+    if isinstance(fields, Mapping):
+        return dict(fields)
+    if isinstance(fields, str):
+        return {fields: fields}
+    return {name: name for name in fields}
 
 
 def _column(table: str, name: str, annotation: Any) -> Column:
@@ -115,11 +124,12 @@ def _column(table: str, name: str, annotation: Any) -> Column:
     return replace(typed_column(table, name, annotation), declared_enum=None)
 
 
-def _expression(table: str, field: str, using: str | EllipsisType) -> str:
+def _expression(table: str, field: str, using: str | EllipsisType) -> Element:
+    """Wrap a revision's SQL, which reaches the database as it is written."""
     if not isinstance(using, str) or parameter_names(using):
         raise SchemaError(
             f"{table}.{field} needs its values. Replace `using=...` with a SQL expression over "
             "the row's fields, such as a constant or, to rename a member of an enum, "
             f"CASE {field} WHEN 'OLD' THEN 'NEW' ELSE {field} END."
         )
-    return using
+    return sa.literal_column(using)

@@ -7,15 +7,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
-from entitydb.compiler.ir.operations import Op
-from entitydb.databases.text import quote, string
-from entitydb.migration.editor import Draft, Editor, count_rows
+from entitydb.databases.clauses import Constant
+from entitydb.migration.places import count_rows, stored
 from entitydb.schema.tables import Column, Table
 from entitydb.schema.values import to_stored
 from entitydb.storage.differences import role_name
 from entitydb.storage.store import Store
 
 _WIDER = {("int", "float"), ("entity", "int"), ("enum", "str")}
+_LARGEST_EXACT = 2**53  # a float holds every integer up to this
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,8 @@ class Problem:
 
 @dataclass
 class Comparison:
+    """How a declared type differs from the saved one, if the save has it."""
+
     declared: Table
     saved: Table | None
     renames: dict[str, str] = field(default_factory=dict)
@@ -53,21 +55,22 @@ class Comparison:
         """The saved type after the safe changes."""
         if self.saved is None:
             return self.declared
-        changed = {old.name: new for old, new in self.updates}
-        columns = [
-            replace(
-                changed.get(self.renames.get(c.name, c.name), c),
-                name=self.renames.get(c.name, c.name),
-                renamed_from=c.renamed_from + (c.name,) * (c.name in self.renames),
-            )
-            for c in self.saved.columns
-        ]
-        former = {*self.saved.renamed_from, self.saved.name} - {self.declared.name}
+        columns = [self._outcome_of(column) for column in self.saved.columns]
         columns += [column for column, _ in self.additions]
-        name, space = self.declared.name, () if self.problems else self.declared.space
         return replace(
-            self.saved, name=name, columns=tuple(columns), space=space, renamed_from=tuple(former)
+            self.saved,
+            name=self.declared.name,
+            columns=tuple(columns),
+            space=() if self.problems else self.declared.space,
+            renamed_from=tuple({*self.saved.renamed_from, self.saved.name} - {self.declared.name}),
         )
+
+    def _outcome_of(self, saved: Column) -> Column:
+        name, former_names = saved.name, saved.renamed_from
+        if name in self.renames:
+            name, former_names = self.renames[name], (*former_names, name)
+        updated = {was.name: now for was, now in self.updates}
+        return replace(updated.get(name, saved), name=name, renamed_from=former_names)
 
 
 def compare_all(store: Store, tables: Sequence[Table]) -> list[Comparison]:
@@ -85,12 +88,13 @@ def compare_all(store: Store, tables: Sequence[Table]) -> list[Comparison]:
     matches |= {t.name: saved.pop(t.name, None) for t in declared if t.name not in matches}
     found = []
     for table in declared:
-        found.append(comparison := compare(store, matches[table.name], table))
+        comparison = compare(store, matches[table.name], table)
         comparison.displaces = displaced.get(table.name)
         newer = [other.name for other in saved.values() if table.name in other.renamed_from]
         if newer and comparison.saved is None:
             text = f"{table.name} has been renamed {newer[0]} in the save, by newer code"
             comparison.problems.append(Problem("outdated", text))
+        found.append(comparison)
     return found
 
 
@@ -99,16 +103,19 @@ def _renamed_too_late(
 ) -> bool:
     """Tell whether `renamed_from` came after a run that made the new name an empty table."""
     made = saved[table.name]
-    left = set(table.renamed_from) & set(saved) - {t.name for t in declared} - {*made.renamed_from}
-    used = bool(left) and any(count_rows(store, made, "1 = 1"))
-    if used:
+    unclaimed = saved.keys() - {t.name for t in declared} - set(made.renamed_from)
+    former = unclaimed.intersection(table.renamed_from)
+    if not former:
+        return False
+    if any(count_rows(store, made)):
         logging.getLogger("entitydb").warning(
             "%s is not renamed from %s: the save has used both. Copy the rows over with SQL, and "
             "remove renamed_from.",
             table.name,
-            min(left),
+            min(former),
         )
-    return bool(left) and not used
+        return False
+    return True
 
 
 def compare(store: Store, saved: Table | None, declared: Table) -> Comparison:
@@ -153,7 +160,8 @@ def _dropped(table: str, column: Column, new: list[Column]) -> Problem:
     alike = [c.name for c in new if c.kind == column.kind or (column.kind, c.kind) in _WIDER]
     if older := [c.name for c in new if c.name in column.renamed_from]:
         return Problem("outdated", f"{text}, which still calls it {older[0]}", saved=column)
-    for guess in difflib.get_close_matches(column.name, alike, n=1, cutoff=0):
+    if alike:
+        (guess,) = difflib.get_close_matches(column.name, alike, n=1, cutoff=0)
         text += f"; if it is now {guess}, write field(renamed_from={json.dumps(column.name)}) there"
         return Problem("dropped", text, saved=column, maybe_now=guess)
     return Problem("dropped", text, saved=column)
@@ -161,54 +169,27 @@ def _dropped(table: str, column: Column, new: list[Column]) -> Problem:
 
 def _compare_field(store: Store, result: Comparison, was: Column, now: Column) -> None:
     assert result.saved
-    what, name, reason = f"{result.declared.name}.{now.name}", quote(was.name), None
-    lost = [member for member in was.members if member not in now.members and now.kind == "enum"]
-    if (was.kind != now.kind and (was.kind, now.kind) not in _WIDER) or was.optional > now.optional:
-        reason = f"is saved as {was.type_name} but declared as {now.type_name}"
-    elif (was.kind, now.kind) == ("int", "float"):
-        if any(count_rows(store, result.saved, f"{name} NOT BETWEEN -{2**53} AND {2**53}")):
-            reason = "holds integers that a float cannot hold exactly"
-    elif used := [m for m in lost if any(count_rows(store, result.saved, f"{name} = {string(m)}"))]:
-        reason = f"has lost {', '.join(used)}, which the save or its history uses"
     renamed = replace(was, name=now.name)
-    if reason:
-        result.problems.append(Problem("narrowed", f"{what} {reason}", renamed, now))
+    if reason := _narrowing(store, result.saved, was, now):
+        text = f"{result.declared.name}.{now.name} {reason}"
+        result.problems.append(Problem("narrowed", text, renamed, now))
     elif renamed != now:
         result.updates.append((renamed, now))
 
 
-def apply_safe(editor: Editor, comparison: Comparison) -> None:
-    """Make the safe changes to a type that is saved."""
-    saved, name = comparison.saved, comparison.declared.name
-    assert saved
-    if comparison.displaces:
-        editor.drop_type(comparison.displaces)
-    if saved.name != name:
-        editor.rename_type(saved, name)
-    elif not comparison.alters:  # a renamed type goes on, as its constraints bear its name
-        return
-    steps = editor.report.steps
-    with editor.altering(name, renames=comparison.renames) as (draft,):
-        steps += [f"rename {name}.{old} to {new}" for old, new in comparison.renames.items()]
-        for was, now in comparison.updates:
-            steps.append(f"{name}.{now.name}: {_update(draft, was, now)}")
-        for column, value in comparison.additions:
-            draft.add(column, value)
-            steps.append(f"add {name}.{column.name} ({column.type_name})")
-        if comparison.respaced and not comparison.renames:
-            steps.append(f"{name}: change its space")
-        if not comparison.problems:
-            order = tuple(draft.table.column(column) for column in comparison.declared.names)
-            draft.table = replace(draft.table, columns=order, space=comparison.declared.space)
-
-
-def _update(draft: Draft, was: Column, now: Column) -> str:
-    now = replace(now, renamed_from=draft.column(now.name).renamed_from)
+def _narrowing(store: Store, saved: Table, was: Column, now: Column) -> str | None:
+    """Say why a field's new type may not hold its saved values, if it may not."""
+    wide_enough = was.kind == now.kind or (was.kind, now.kind) in _WIDER
+    if not wide_enough or (was.optional and not now.optional):
+        return f"is saved as {was.type_name} but declared as {now.type_name}"
+    value = stored(was.name)
     if (was.kind, now.kind) == ("int", "float"):
-        draft.convert(now, draft.store.dialect.forms[Op.FLOAT].template.format(quote(now.name)))
-    else:
-        draft.redeclare(now.name, now)
-    notes = [f"{was.type_name} becomes {now.type_name}"] * (was.type_name != now.type_name)
-    notes += ["add an index" if now.index else "drop its index"] * (was.index != now.index)
-    notes += [f"on_despawn becomes {now.on_despawn!r}"] * (was.on_despawn != now.on_despawn)
-    return "; ".join(notes) or f"its default is now {now.default!r}"
+        inexact = ~value.between(-_LARGEST_EXACT, _LARGEST_EXACT)
+        if any(count_rows(store, saved, inexact)):
+            return "holds integers that a float cannot hold exactly"
+    if now.kind == "enum":
+        lost = [member for member in was.members if member not in now.members]
+        used = [m for m in lost if any(count_rows(store, saved, value == Constant(m, "enum")))]
+        if used:
+            return f"has lost {', '.join(used)}, which the save or its history uses"
+    return None

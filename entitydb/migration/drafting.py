@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from importlib.util import cache_from_source
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from entitydb.databases import Target
 from entitydb.databases.text import quote, string
@@ -19,7 +19,15 @@ from entitydb.migration.editor import Editor
 from entitydb.migration.upgrading import migrating, run_revisions
 from entitydb.schema.tables import Column, Table
 
-Moves = dict[tuple[str, str], list[Column]]  # by source and target, as the target declares them
+
+class _Route(NamedTuple):
+    """The two components between which fields move."""
+
+    source: str
+    target: str
+
+
+Moves = dict[_Route, list[Column]]  # the fields, as the target declares them
 
 
 def write_revision(
@@ -53,36 +61,45 @@ def write_revision(
 
 
 def _moves(comparisons: Sequence[Comparison]) -> Moves:
-    """Find the fields that one component has lost and another has gained."""
-    gained: list[tuple[str, Column]] = []
-    for c in comparisons:
-        if c.declared.role == "component" and not c.declared.is_enum:
-            new = [p.declared for p in c.problems if p.kind == "unfilled" and p.declared]
-            new += [column for column, _ in c.additions] if c.saved else c.declared.columns
-            gained += [(c.declared.name, column) for column in new]
+    """Find the fields that one component has lost and exactly one other has gained."""
+    components = [c for c in comparisons if c.declared.role == "component"]
+    gained = [(c.declared.name, column) for c in components for column in _gained(c)]
     moves: Moves = {}
-    for c in comparisons:
+    for c in components:
         for lost in [p.saved for p in c.problems if p.kind == "dropped" and p.saved]:
-            takers = [
+            matches = [
                 (t, new) for t, new in gained if (new.name, new.kind) == (lost.name, lost.kind)
             ]
-            if len(takers) == 1 and c.declared.role == "component":
-                gained.remove(takers[0])
-                moves.setdefault((c.declared.name, takers[0][0]), []).append(takers[0][1])
+            if len(matches) == 1:
+                target, column = matches[0]
+                gained.remove((target, column))
+                moves.setdefault(_Route(c.declared.name, target), []).append(column)
     return moves
 
 
-def _moved(moves: Moves, table: str, side: int) -> set[str]:
-    return {
-        column.name for key, columns in moves.items() if key[side] == table for column in columns
-    }
+def _gained(comparison: Comparison) -> list[Column]:
+    """List the new fields of a component that could have come from another."""
+    if comparison.declared.is_enum:
+        return []
+    if comparison.saved is None:
+        return list(comparison.declared.columns)
+    unfilled = [p.declared for p in comparison.problems if p.kind == "unfilled" and p.declared]
+    return unfilled + [column for column, _ in comparison.additions]
+
+
+def _leaving(moves: Moves, table: str) -> set[str]:
+    return {column.name for route in moves if route.source == table for column in moves[route]}
+
+
+def _arriving(moves: Moves, table: str) -> set[str]:
+    return {column.name for route in moves if route.target == table for column in moves[route]}
 
 
 def _shapes(comparisons: Sequence[Comparison], moves: Moves) -> list[Table]:
     """Give the types that the operations touch, as they must be beforehand."""
     shapes = []
     for c in comparisons:
-        arriving = _moved(moves, c.declared.name, 1)
+        arriving = _arriving(moves, c.declared.name)
         if c.problems or arriving:
             later = arriving | _undescribed(c) | {p.maybe_now for p in c.problems}
             columns = tuple(column for column in c.outcome.columns if column.name not in later)
@@ -110,7 +127,7 @@ def _calls(comparisons: Sequence[Comparison], moves: Moves) -> list[str]:
     early, late = [], []
     for c in comparisons:
         name = c.declared.name
-        moved = _moved(moves, name, 0) | _moved(moves, name, 1)
+        moved = _leaving(moves, name) | _arriving(moves, name)
         for problem in c.problems:
             column = problem.declared or problem.saved
             if column is None:
@@ -139,11 +156,14 @@ def _text(text: str) -> str:
 def _annotation(column: Column) -> str:
     members = f"Literal[{', '.join(map(_text, column.members))}]"
     name = {"enum": members, "entity": "Entity"}.get(column.kind, column.kind)
-    return name + " | None" * column.optional
+    return f"{name} | None" if column.optional else name
 
 
 def _guess(problem: Problem) -> str:
-    """Suggest the SQL for a conversion, where one reading is natural on both databases."""
+    """Suggest the SQL for a conversion, where one reading is natural on both databases.
+
+    It is text for the user to edit, and so is not built with Core.
+    """
     was, now = problem.saved, problem.declared
     if was is None or now is None:
         return "..."
@@ -158,11 +178,12 @@ def _guess(problem: Problem) -> str:
         ("str", "enum"): name,
     }.get((was.kind, now.kind), name if was.kind == now.kind else None)
     lost = [member for member in was.members if member not in now.members]
-    if value is None or ((lost or was.optional > now.optional) and now.default is None):
+    loses_none = was.optional and not now.optional
+    if value is None or ((lost or loses_none) and now.default is None):
         return "..."
     default = string(now.default) if isinstance(now.default, str) else repr(now.default)
     if lost:
         value = (
             f"CASE WHEN {name} IN ({', '.join(map(string, lost))}) THEN {default} ELSE {name} END"
         )
-    return _text(f"coalesce({value}, {default})" if was.optional > now.optional else value)
+    return _text(f"coalesce({value}, {default})" if loses_none else value)

@@ -6,17 +6,22 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-from entitydb.databases import Target
+import sqlalchemy as sa
+
+from entitydb.databases import Target, clauses
+from entitydb.databases.clauses import Parameter
 from entitydb.errors import SchemaError
 from entitydb.history.stores import open_existing
 from entitydb.migration import revisions
-from entitydb.migration.comparison import Comparison, apply_safe, compare_all
+from entitydb.migration.comparison import Comparison, compare_all
 from entitydb.migration.editor import Editor, Report
+from entitydb.migration.safe_changes import apply_safe
 from entitydb.schema.tables import Table
 from entitydb.storage.opening import opening
 from entitydb.storage.store import Store
 
 log = logging.getLogger("entitydb")
+_WORLD = clauses.table("entitydb_world", "starting_values")
 
 
 def revision_ids(folder: Path | None) -> list[str]:
@@ -26,7 +31,7 @@ def revision_ids(folder: Path | None) -> list[str]:
 def run_revisions(editor: Editor, folder: Path | None, stamp: bool = False) -> None:
     """Run the revisions that a save lacks, or with `stamp` only note that it has had them."""
     db = editor.db
-    origin = json.loads(db.scalar("SELECT starting_values FROM entitydb_world"))
+    origin = json.loads(db.scalar(sa.select(_WORLD.c.starting_values)))
     applied, known = origin.get("revisions", []), revisions.scripts(folder)
     if unknown := set(applied) - {script.revision for script in known}:
         raise SchemaError(
@@ -41,7 +46,8 @@ def run_revisions(editor: Editor, folder: Path | None, stamp: bool = False) -> N
             revisions.run(editor, script)
     if pending:
         origin["revisions"] = applied + [script.revision for script in pending]
-        db.run("UPDATE entitydb_world SET starting_values = :text", {"text": json.dumps(origin)})
+        update = sa.update(_WORLD).values(starting_values=Parameter("text", "str"))
+        db.run(update, {"text": json.dumps(origin)})
 
 
 def upgrade(
@@ -101,7 +107,7 @@ def _refuse_problems(store: Store, comparisons: Sequence[Comparison]) -> None:
 
 
 class _Undo(Exception):
-    pass
+    """Rolls back the transaction of a migration that was only tried."""
 
 
 @contextmanager
