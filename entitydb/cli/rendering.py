@@ -13,6 +13,8 @@ from entitydb import InvalidValue, World
 from entitydb.cli.formats import printable
 from entitydb.cli.progress import tick_bar
 from entitydb.games import load_game, open_unchanged
+from entitydb.history import ticks as readable
+from entitydb.world.internals import store_of
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -82,8 +84,7 @@ def _ticks(world: World, start: int | None, stop: int | None) -> list[int]:
         # `at` refuses a tick that was not kept, and names the nearest that were.
         first = 0 if start is None else world.at(start).tick
         last = world.tick if stop is None else world.at(stop).tick
-        recorded = "SELECT tick FROM tick_history WHERE tick BETWEEN :first AND :last ORDER BY tick"
-        return [tick for (tick,) in world.sql(recorded, first=first, last=last)]
+        return readable.between(store_of(world), first, last)
 
 
 def _frames(world: World, ticks: list[int], side: int) -> Iterator["Image"]:

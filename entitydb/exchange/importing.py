@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from functools import lru_cache
 from itertools import chain
 from typing import Any, NamedTuple
 
-from entitydb.databases import Target
-from entitydb.databases.text import quote
+import sqlalchemy as sa
+
+from entitydb.databases import Target, clauses
 from entitydb.errors import DeclarationError, InvalidValue
 from entitydb.exchange.jsontext import parse_json
 from entitydb.exchange.preamble import END, START, TYPE, Header, read_header, read_type
@@ -176,9 +178,23 @@ class _Loader:
         self.highest[table.name] = max(highest, *keys)
         if min(keys) > highest:
             return set()
-        listed = store.dialect.member(name, store.dialect.id_list("ids"))
-        sql = f"SELECT {name} FROM {quote(table.name)} WHERE {listed}"
-        return {key for (key,) in store.db.rows(sql, {"ids": store.db.pack_ids(keys)})}
+        rows = store.db.rows(_listed_keys(table.name, name), {"ids": store.db.pack_ids(keys)})
+        return {key for (key,) in rows}
+
+
+@lru_cache(maxsize=256)
+def _listed_keys(table: str, column: str) -> sa.Select[Any]:
+    """Select those of the keys in the parameter `ids` that a table has."""
+    key = clauses.table(table, column).c[column]
+    return sa.select(key).where(clauses.Member(key, clauses.ListedIds("ids")))
+
+
+def _least_dangling(table: str, column: str) -> sa.Select[Any]:
+    """Select the least id in a column that no entity has."""
+    value = clauses.whole(clauses.table(table, column), "_row").c[column]
+    entities = clauses.table(ENTITIES.name, ID).alias("_entity")
+    entity = sa.select(1).where(entities.c[ID] == value).scalar_subquery()
+    return sa.select(sa.func.min(value)).where(entity.is_(None))
 
 
 def _from_hex(value: Any) -> Any:
@@ -192,11 +208,7 @@ def _check_references(file: TextFile, store: Store, table: Table) -> None:
     """Do the triggers' job. Only a failure reads the file again, to name the line."""
     own = [] if table.role == "resource" else [ID]
     for name in [*own, *(column.name for column in table.references)]:
-        value = f"_row.{quote(name)}"
-        dead = store.db.scalar(
-            f"SELECT min({value}) FROM {store.dialect.whole(quote(table.name), '_row')} WHERE "
-            f"(SELECT 1 FROM game_object AS _entity WHERE _entity.{ID} = {value}) IS NULL"
-        )
+        dead = store.db.scalar(_least_dangling(table.name, name))
         if dead is not None:
             rows = (line for line in _lines(file) if line.name == table.name)
             number = next(line.number for line in rows if line.fields[name] == dead)

@@ -23,6 +23,7 @@ class Labels:
         self.first = writes.next_id(store)
         self._labelled = labelled
         self._alive = lru_cache(10_000)(lambda entity: bool(writes.living(store, [entity])))
+        # A temporary file that serves as a dictionary. It is no save, so it needs no dialect.
         self._map = sqlite3.connect("")
         self._map.execute("CREATE TABLE label (name TEXT PRIMARY KEY, id INTEGER) WITHOUT ROWID")
 

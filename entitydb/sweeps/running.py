@@ -8,7 +8,10 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
+import sqlalchemy as sa
+
 from entitydb.app import App, definition_of, with_setup
+from entitydb.databases import clauses
 from entitydb.errors import (
     EntityDBError,
     InvalidValue,
@@ -22,6 +25,7 @@ from entitydb.errors import (
 from entitydb.runtime.tracebacks import game_traceback
 from entitydb.schema.interop.notebook import latest
 from entitydb.schema.values import Row
+from entitydb.storage import ddl
 from entitydb.sweeps.cluster import cancellation
 from entitydb.sweeps.fingerprint import Fingerprint, listed
 from entitydb.sweeps.grid import Run
@@ -31,7 +35,10 @@ from entitydb.sweeps.shipping import Parcel
 from entitydb.world.internals import store_of
 from entitydb.world.world import World
 
-_MARK = "entitydb_sweep"  # the table in which a world notes the game that made it
+# The table in which a world notes the game that made it.
+_MARK = sa.Table("entitydb_sweep", sa.MetaData(), sa.Column("game", sa.Text, nullable=False))
+_READ_MARK = sa.select(_MARK.c.game)
+_WRITE_MARK = sa.insert(_MARK).values(game=clauses.Parameter("game", "str"))
 _TRIES = 3
 _PAUSE_SECONDS = 0.3
 _CONNECTION_WAIT_SECONDS = 600
@@ -91,7 +98,7 @@ def check_game(world: World, fingerprint: Fingerprint, label: str) -> list[str]:
     """Refuse a world that another game made. Name what cannot be shown to be the same."""
     with world.transaction():
         db = store_of(world).db
-        noted = _MARK in db.relations() and db.scalar(f"SELECT game FROM {_MARK}")
+        noted = _MARK.name in db.relations() and db.scalar(_READ_MARK)
     if not noted:
         raise InvalidValue(f"{db.label} has a run's name, but no sweep made it. Move it away.")
     old = Fingerprint.from_json(noted)
@@ -185,8 +192,8 @@ class _Attempts:
     def _start(self, world: World) -> None:
         """Runs in the transaction that creates the world, so that none lacks its mark."""
         db = store_of(world).db
-        db.run(f"CREATE TABLE {_MARK} (game TEXT NOT NULL)")
-        db.run(f"INSERT INTO {_MARK} VALUES (:g)", {"g": self._job.parcel.fingerprint.to_json()})
+        ddl.create(db, _MARK)
+        db.run(_WRITE_MARK, {"game": self._job.parcel.fingerprint.to_json()})
         if setup := latest(definition_of(self._app).setup):
             setup(world)
 

@@ -8,6 +8,7 @@ from typing_extensions import TypeForm
 
 from entitydb.databases.decimals import exact_decimals
 from entitydb.errors import InvalidValue, NotFound
+from entitydb.history.moments import Moment
 from entitydb.runtime.context import no_resource
 from entitydb.runtime.queries import DatabaseSource
 from entitydb.schema.interop.foreign import native
@@ -45,13 +46,10 @@ class Reading(WorldMarker):
 
     def _clock(self, name: str) -> Any:
         with self._reader.reading():
-            if self._reader.in_past:
-                return self._store.db.scalar(
-                    f"SELECT {name} FROM entitydb_moment WHERE tick = :t "
-                    "ORDER BY half DESC LIMIT 1",
-                    {"t": self._reader.tick},
-                )
-            return getattr(self._store.clock, name)
+            tick = self._reader.tick
+            if tick is None or not self._reader.in_past:
+                return getattr(self._store.clock, name)
+            return tick if name == "tick" else Moment(self._store, tick).state()[name]
 
     @property
     def tick(self) -> int:

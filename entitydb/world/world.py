@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
-from functools import cache
+from functools import cache, lru_cache
 from itertools import islice
 from typing import Any, NoReturn, Self
 
 import sqlalchemy as sa
 
-from entitydb.databases import Target
+from entitydb.databases import Target, clauses
 from entitydb.databases.decimals import exact_decimals
 from entitydb.databases.dialect import Dialect
 from entitydb.databases.text import quote
@@ -183,7 +183,7 @@ class World(Reading):
                 writes.remove(self._store, table, [entity])
 
     def _set_fields(self, entity: int, table: Table, values: dict[str, Any]) -> None:
-        store, assignments, params = self._store, [], {"id": entity}
+        store, kinds, params = self._store, [], {"id": entity}
         with self._writing():
             for place, (name, value) in enumerate(values.items()):
                 column = table.column(name)
@@ -191,9 +191,8 @@ class World(Reading):
                 if column.kind == "entity" and stored is not None and stored not in self:
                     missing = writes.no_entity(stored)
                     raise NotFound(f"{table.label}.{name} cannot be stored. {missing}")
-                parameter = store.dialect.typed(f":v{place}", column.kind)
-                assignments.append(f"{quote(name)} = {parameter}")
-            update = f"UPDATE {quote(table.name)} SET {', '.join(assignments)} WHERE {ID} = :id"
+                kinds.append((name, column.kind))
+            update = _update_fields(table.name, tuple(kinds))
             if not store.has(table) or not store.db.run(update, params):
                 self.get(entity, table.cls or table.name)  # says what is missing
 
@@ -357,6 +356,17 @@ class World(Reading):
 @cache  # SQLAlchemy tells tables apart by identity, so a statement must get the same one each time
 def _core_table(dialect: Dialect, table: Table) -> sa.Table:
     return ddl.live_table(dialect, table)
+
+
+@lru_cache(maxsize=1024)
+def _update_fields(table: str, kinds: tuple[tuple[str, str], ...]) -> sa.Update:
+    """Set fields, each given as its name and kind, to `v0`, `v1` and so on, for the entity `id`."""
+    rows = clauses.table(table, ID, *(name for name, _ in kinds))
+    values = {
+        rows.c[name]: clauses.Parameter(f"v{place}", kind)
+        for place, (name, kind) in enumerate(kinds)
+    }
+    return sa.update(rows).values(values).where(rows.c[ID] == clauses.Parameter("id", "int"))
 
 
 def _world_of(stepper: Stepper) -> World:
