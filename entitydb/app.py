@@ -319,11 +319,14 @@ def explanation(
 
 
 def _summary(rule: Rule) -> Row:
-    system = rule.system
-    how = (
-        "SQL" if rule.compiled or not system.function else "drawing" if system.renders else "Python"
-    )
-    return system.name, how, ", ".join(dict.fromkeys(t.label for t in rule.tables if t.cls))
+    uses = dict.fromkeys(table.label for table in rule.tables if table.cls)
+    return rule.system.name, _runs_as(rule), ", ".join(uses)
+
+
+def _runs_as(rule: Rule) -> str:
+    if rule.compiled or not rule.system.function:
+        return "SQL"
+    return "drawing" if rule.system.renders else "Python"
 
 
 def _redefines(new: Any, old: Any) -> bool:

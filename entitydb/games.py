@@ -84,7 +84,8 @@ def open_unchanged(app: App, save: str, python: bool = False) -> World:
 
 def check_types(store: Store, tables: Iterable[Table]) -> None:
     """Refuse a save in which one of a game's types differs from the code."""
-    saved, found = store.catalog.tables, list[str]()
+    saved = store.catalog.tables
+    found: list[str] = []
     for table in tables:
         if table.public and table.name in saved:
             found += differences(saved[table.name], table)

@@ -78,8 +78,11 @@ def _listed(column: Column, text: str) -> list[str]:
             ) from None
     values, depth, start = [], 0, 0
     for mark in _JSON_MARKS.finditer(text):
-        depth += (mark[0] in "[{") - (mark[0] in "]}")
-        if mark[0] == "," and depth == 0:
+        if mark[0] in ("[", "{"):
+            depth += 1
+        elif mark[0] in ("]", "}"):
+            depth -= 1
+        elif mark[0] == "," and depth == 0:
             values.append(text[start : mark.start()].strip())
             start = mark.end()
     return [*values, text[start:].strip()]

@@ -1,4 +1,4 @@
-"""Progress on standard error, drawn only if that is a terminal and erased when the work ends."""
+"""Progress on standard error, shown only if that is a terminal and erased when the work ends."""
 
 import sys
 import time
@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from entitydb.history.fork import Progress
 
-_REDRAW_SECONDS = 0.1
+_REFRESH_SECONDS = 0.1
 
 
 @contextmanager
@@ -26,18 +26,18 @@ def tick_bar(start: int, stop: int) -> Iterator[Callable[[], None]]:
         progress.TimeRemainingColumn(),
         console=Console(stderr=True),
         transient=True,
-        auto_refresh=False,  # a drawing thread would write over a debugger's prompt
+        auto_refresh=False,  # a thread of its own would write over a debugger's prompt
         redirect_stdout=sys.stdout.isatty(),  # else a game's print() would leave its pipe
     )
     task = bar.add_task("", completed=start, total=stop)
-    drawn = 0.0
+    refreshed = 0.0
 
     def advance() -> None:
-        nonlocal drawn
+        nonlocal refreshed
         bar.advance(task)
-        if time.monotonic() - drawn > _REDRAW_SECONDS:
+        if time.monotonic() - refreshed > _REFRESH_SECONDS:
             bar.refresh()
-            drawn = time.monotonic()
+            refreshed = time.monotonic()
 
     with bar:
         yield advance

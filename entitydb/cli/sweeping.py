@@ -95,16 +95,16 @@ def sweep(
         settings = parse_choices(loaded.app, texts)
         plan = make_plan(loaded, target, ticks, seeds, settings, queries, every)
         with executing(None, workers) if scheduler is None else dask_executor(scheduler) as running:
-            table, tally = carry_out(plan, running)
+            table, status = carry_out(plan, running)
     sys.stdout.writelines(FORMATS[style](table.columns, table))
     sys.stdout.flush()
-    if tally.doubt:
-        click.echo(f"Warning: {printable(tally.doubt)}", err=True)
-    counts = {"ran": tally.done - tally.reused - tally.failed}
-    counts |= {"reused": tally.reused, "failed": tally.failed}
+    if status.doubt:
+        click.echo(f"Warning: {printable(status.doubt)}", err=True)
+    counts = {"ran": status.done - status.reused - status.failed}
+    counts |= {"reused": status.reused, "failed": status.failed}
     told = ", ".join(f"{count:,} {what}" for what, count in counts.items() if count)
-    click.echo(f"Swept {counted(tally.total, 'run')} in {tally.seconds:.1f} s: {told}.", err=True)
-    if tally.failed:
+    click.echo(f"Swept {counted(status.total, 'run')} in {status.seconds:.1f} s: {told}.", err=True)
+    if status.failed:
         raise click.exceptions.Exit(1)
 
 

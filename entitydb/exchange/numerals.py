@@ -40,7 +40,9 @@ def read_number(text: str, mark: str | None, whole: bool) -> int | float:
             "Pass --decimal point or --decimal comma."
         )
     sign, digits, gap, part, power = found.groups("")
-    digits = ("" if sign in "+" else "-") + (digits.replace(gap, "") or "0")
+    digits = digits.replace(gap, "") or "0"
+    if sign not in ("", "+"):
+        digits = f"-{digits}"
     if not whole:
         return float(f"{digits}.{part}{power}")
     if power:  # a spreadsheet shows long integers so, and saves only the digits that it shows

@@ -39,13 +39,13 @@ def sweep(
 
     with executing(executor, workers) as running:
         plan = make_plan(Game(game), target, ticks, seeds, settings or {}, measures, record_every)
-        table, tally = carry_out(plan, running)
-    if tally.doubt:
-        warnings.warn(tally.doubt, RuntimeWarning, stacklevel=2)
-    if tally.failed:
+        table, status = carry_out(plan, running)
+    if status.doubt:
+        warnings.warn(status.doubt, RuntimeWarning, stacklevel=2)
+    if status.failed:
         warnings.warn(
-            f"{tally.failed:,} of {counted(tally.total, 'run')} failed; the column 'error' says "
-            f"why. The first: {tally.first_error}",
+            f"{status.failed:,} of {counted(status.total, 'run')} failed; the column 'error' says "
+            f"why. The first: {status.first_error}",
             RuntimeWarning,
             stacklevel=2,
         )

@@ -13,8 +13,8 @@ from entitydb.schema.values import Row, shown, whole_number
 from entitydb.storage.results import Result
 from entitydb.sweeps.grid import Run
 from entitydb.sweeps.local import LocalProcesses
-from entitydb.sweeps.planning import Plan
-from entitydb.sweeps.progress import Tally
+from entitydb.sweeps.planning import SweepPlan
+from entitydb.sweeps.progress import Status
 from entitydb.sweeps.running import Job, Outcome, perform
 
 MAX_WORKERS = 500
@@ -26,8 +26,7 @@ def executing(executor: object, workers: int | None) -> AbstractContextManager[E
     """Give the user's executor, which stays open, or local processes, which start on demand."""
     if executor is None:
         if workers is None:
-            usable = getattr(os, "sched_getaffinity", lambda _: range(os.cpu_count() or 1))
-            workers = min(len(usable(0)), MAX_WORKERS)
+            workers = min(_usable_cores(), MAX_WORKERS)
         if whole_number(workers, "workers", 1) > MAX_WORKERS:
             raise InvalidValue(f"workers must be at most {MAX_WORKERS}. For more, use Dask.")
         return LocalProcesses(int(workers))
@@ -39,8 +38,15 @@ def executing(executor: object, workers: int | None) -> AbstractContextManager[E
     return nullcontext(executor)
 
 
-def carry_out(plan: Plan, executor: Executor) -> tuple[Result, Tally]:
-    tally, outcomes = Tally(len(plan.runs)), dict[Run, Outcome]()
+def _usable_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):  # not on macOS or Windows
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def carry_out(plan: SweepPlan, executor: Executor) -> tuple[Result, Status]:
+    status = Status(len(plan.runs))
+    outcomes: dict[Run, Outcome] = {}
     local = isinstance(executor, LocalProcesses)
     with plan.game.parcel() as parcel:
         if local:
@@ -48,29 +54,30 @@ def carry_out(plan: Plan, executor: Executor) -> tuple[Result, Tally]:
         plan.place.prepare()
         job = Job(parcel, plan.place, plan.ticks, plan.record_every, plan.measures, local)
         try:
-            with closing(_as_done(executor, job, plan.runs, tally)) as done:
+            with closing(_as_done(executor, job, plan.runs, status)) as done:
                 for run, outcome in done:
                     if outcome.fatal:
                         raise outcome.fatal(outcome.error)
                     outcomes[run] = outcome
-                    tally.count(run, outcome)
+                    status.count(run, outcome)
         except KeyboardInterrupt as stop:
             stop.add_note(
-                f"Stopped with {tally.done - tally.failed:,} of {tally.total:,} runs done. Every "
+                f"Stopped with {status.done - status.failed:,} of {status.total:,} runs done. Every "
                 "finished tick is saved: run the same sweep again to resume."
             )
             raise
         finally:
-            tally.erase()
+            status.erase()
     names, kinds = zip(*plan.columns, strict=True)
     batches = (_rows(plan, run, outcomes.pop(run)) for run in plan.runs)
-    return Result(Stream(list(names), batches), kinds), tally
+    return Result(Stream(list(names), batches), kinds), status
 
 
 def _as_done(
-    executor: Executor, job: Job, runs: list[Run], tally: Tally
+    executor: Executor, job: Job, runs: list[Run], status: Status
 ) -> Generator[tuple[Run, Outcome], None, None]:
-    waiting, pending = iter(runs), dict[Future[Outcome], Run]()
+    waiting = iter(runs)
+    pending: dict[Future[Outcome], Run] = {}
     finished: queue.SimpleQueue[Future[Outcome]] = queue.SimpleQueue()
     try:
         while True:
@@ -80,7 +87,7 @@ def _as_done(
                 future.add_done_callback(finished.put)
             if not pending:
                 return
-            tally.refresh()
+            status.refresh()
             try:
                 future = finished.get(timeout=_POLL_SECONDS)
             except queue.Empty:
@@ -117,7 +124,7 @@ def _outcome(future: Future[Outcome]) -> Outcome:
     return Outcome(error=f"The executor lost the run. {cause}. Sweep again to resume it.")
 
 
-def _rows(plan: Plan, run: Run, outcome: Outcome) -> list[Row]:
+def _rows(plan: SweepPlan, run: Run, outcome: Outcome) -> list[Row]:
     before = (*(value for _, _, value in run.values), run.seed)
     after = plan.place.save(run), outcome.error
     blank = (None,) * (len(plan.columns) - len(before) - len(after))

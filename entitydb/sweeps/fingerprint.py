@@ -81,7 +81,7 @@ def fingerprint(app: App) -> Fingerprint:
 
 def listed(names: list[str]) -> str:
     """Name the first few."""
-    more = f" and {len(names) - 3} more" if names[3:] else ""
+    more = f" and {len(names) - 3} more" if len(names) > 3 else ""
     return ", ".join(names[:3]) + more
 
 

@@ -68,7 +68,8 @@ class LocalProcesses(ThreadPoolExecutor):
                 child.stdin.flush()
                 return pickle.load(child.stdout)
             except (OSError, EOFError, pickle.UnpicklingError):
-                self._own.child, status = None, _bury(child)
+                status = _bury(child)
+                self._own.child = None
         how = f"from signal {-status}" if status < 0 else f"with status {status}"
         raise EntityDBError(
             f"The run's process died twice, last {how}. If it ran out of memory, use fewer workers."

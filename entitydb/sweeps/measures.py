@@ -62,7 +62,8 @@ def describe(world: World, sql: str) -> Measure:
 
 def headings(measures: Sequence[Measure], taken: Iterable[str] = ()) -> list[str]:
     """Name the measures' columns, `tick` first. Refuse any that would appear twice."""
-    names, reserved = list[str](), set(taken)
+    reserved = set(taken)
+    names: list[str] = []
     for measure in measures:
         for name in measure.names:
             if name in reserved or name in names or measure.names.count(name) > 1:

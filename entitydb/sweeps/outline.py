@@ -141,7 +141,8 @@ class Outline:
     def _named(self, function: FunctionType, values: list[Any]) -> list[Any]:
         """Give the values, and what the function names in those that are modules of the game."""
         attributes = sorted({name for code in _nested(function.__code__) for name in code.co_names})
-        used, modules = list(values), set[int]()
+        used = list(values)
+        modules: set[int] = set()
         for value in used:  # it grows, to follow `package.module.name`
             own = isinstance(value, ModuleType) and self._own(value.__name__)
             if own and id(value) not in modules:

@@ -21,7 +21,7 @@ _MOST_TRIED = 20
 
 
 @dataclass(frozen=True)
-class Plan:
+class SweepPlan:
     """A sweep that has passed its checks."""
 
     game: Game
@@ -41,7 +41,7 @@ def make_plan(
     settings: Mapping[str, object],
     queries: str | Iterable[str],
     record_every: int | None,
-) -> Plan:
+) -> SweepPlan:
     """Check the arguments against the game and the target. Nothing is created."""
     ticks, texts = whole_number(ticks, "ticks", 0), texts_of(queries)
     record_every = checked_interval(record_every)
@@ -57,7 +57,7 @@ def make_plan(
     before, after = [*varied, ("seed", "int")], [("save", "str"), ("error", "str")]
     measured = [(name, None) for name in headings(measures, dict(before + after))]
     every = 1 if record_every is KEEP else record_every
-    return Plan(game, place, ticks, every, runs, measures, [*before, *measured, *after])
+    return SweepPlan(game, place, ticks, every, runs, measures, [*before, *measured, *after])
 
 
 def _earlier_save(place: Place) -> str | None:

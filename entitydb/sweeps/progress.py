@@ -16,8 +16,11 @@ _REFRESH_SECONDS, _LOG_SECONDS = 0.2, 30
 _ESTIMATE_SECONDS = 24 * 3600  # how far back the pace is judged from; one run may take hours
 
 
-class Tally:
-    """On a terminal or in a notebook one line is redrawn. A log gets a line now and then."""
+class Status:
+    """Counts a sweep's finished runs, and shows the count.
+
+    On a terminal or in a notebook one line is refreshed. A log gets a line now and then.
+    """
 
     def __init__(self, total: int) -> None:
         self.total = total
@@ -52,7 +55,8 @@ class Tally:
         if self.failed <= _MOST_FAILURES_SHOWN:
             lines = [f"The run {run} failed. {outcome.error}"]
             if outcome.trace and not self._traced:
-                lines, self._traced = [*outcome.trace.splitlines(), *lines], True
+                lines = [*outcome.trace.splitlines(), *lines]
+                self._traced = True
             self._bar.console.out(*(clipped(line, 2000) for line in lines), sep="\n")
 
     def refresh(self) -> None:

@@ -177,7 +177,8 @@ class _Attempts:
             return take(past, job.measures)
 
     def _advance(self) -> None:
-        job, run, self._worked = self._job, self._run, True
+        self._worked = True
+        job, run = self._job, self._run
         resources = run.resources(self._app)
         with with_setup(self._app, self._start).open(
             self._target, seed=run.seed, record_every=job.record_every, resources=resources

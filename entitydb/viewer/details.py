@@ -90,10 +90,15 @@ def _compared(shown: World, earlier: World | None, role: str, entity: int | None
         now = reader_of(shown).fields(table, entity)
         before = reader_of(earlier).fields(table, entity) if earlier else now
         if now is not None or before is not None:
-            change = "added" if before is None else "removed" if now is None else None
             fields = _fields(table, now or before or (), before or now or ())
-            found.append({"name": table.name, "change": change, "fields": fields})
+            found.append({"name": table.name, "change": _change(now, before), "fields": fields})
     return found
+
+
+def _change(now: Row | None, before: Row | None) -> str | None:
+    if before is None:
+        return "added"
+    return "removed" if now is None else None
 
 
 def _fields(table: Table, now: Row, before: Row) -> list[Json]:

@@ -145,7 +145,8 @@ class World(Reading):
         rows = native(rows)
         if not isinstance(rows, Iterable):
             raise InvalidValue(f"spawn_many takes rows of components, not {shown(rows)}.")
-        store, source, spawned = self._store, iter(rows), list[Any]()
+        store, source = self._store, iter(rows)
+        spawned: list[Any] = []
         with self._writing(savepoint=True):
             touched: dict[Table, None] = {}
             settled = isinstance(rows, list | tuple)
