@@ -62,8 +62,8 @@ def carry_out(plan: SweepPlan, executor: Executor) -> tuple[Result, Status]:
                     status.count(run, outcome)
         except KeyboardInterrupt as stop:
             stop.add_note(
-                f"Stopped with {status.done - status.failed:,} of {status.total:,} runs done. Every "
-                "finished tick is saved: run the same sweep again to resume."
+                f"Stopped with {status.done - status.failed:,} of {status.total:,} runs done. "
+                "Every finished tick is saved: run the same sweep again to resume."
             )
             raise
         finally:
