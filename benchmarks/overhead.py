@@ -162,9 +162,9 @@ def replayed(database: SQLite, history: bool) -> Iterator[Simulation]:
         db.create_function("entitydb_fail", 2, lambda *_: 1 / 0)
         send = source._execute
 
-        def noting(sql: str, params: Any) -> Any:
-            sent.append((sql, dict(params)))
-            return send(sql, params)
+        def noting(statement: Any, params: Any) -> Any:
+            sent.append((statement.text, dict(params)))
+            return send(statement, params)
 
         def lead() -> None:
             sent.clear()

@@ -1,22 +1,24 @@
 """What a connection to each database must do."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from types import MappingProxyType
 from typing import Any, ClassVar, Literal, Self
 
 import sqlalchemy as sa
 from sqlalchemy.pool import StaticPool
 
+from entitydb.databases import clauses
 from entitydb.databases.batches import BATCH as BATCH
 from entitydb.databases.batches import batched as batched
 from entitydb.databases.capture import Capture
 from entitydb.databases.dialect import Dialect
 from entitydb.databases.editor import SchemaEditor
-from entitydb.databases.statement import Statement
+from entitydb.databases.statement import Statement, Verb
 from entitydb.databases.sums import Summation
 from entitydb.databases.tally import Tally
 from entitydb.errors import SaveError, SQLError
@@ -69,8 +71,8 @@ class Database(ABC):
         """Connect to the `scratch_target` beside this one."""
 
     @abstractmethod
-    def _execute(self, sql: str, params: Params) -> Any:
-        """Run entitydb's own SQL and give the cursor."""
+    def _execute(self, statement: Statement, params: Params) -> Any:
+        """Run a statement and give the cursor."""
 
     @abstractmethod
     def translate(self, error: BaseException) -> BaseException:
@@ -85,17 +87,31 @@ class Database(ABC):
         except self.driver_errors as error:
             raise self.translate(error) from None
 
+    def _statement(self, sql: SQL) -> Statement:
+        if isinstance(sql, Statement):
+            return sql
+        return (
+            _from_text(self.dialect, sql) if isinstance(sql, str) else self.dialect.statement(sql)
+        )
+
     def text(self, sql: SQL) -> str:
-        return sql if isinstance(sql, str) else self.dialect.statement(sql).text
+        """Give a statement as people should see it."""
+        if isinstance(sql, sa.ClauseElement):
+            return self.dialect.readable(sql)
+        return sql.text if isinstance(sql, Statement) else sql
+
+    def user_statement(self, sql: str, verb: Verb, table: str = "") -> Statement:
+        """Make a user's text, which the caller has analysed, fit for `stream` or `run_user`."""
+        return _as_written(self.dialect, self.summation.adapted(sql), verb, table)
 
     def run(self, sql: SQL, params: Params = NO_PARAMS) -> int:
         """Run a statement and give the number of rows that it changed."""
-        sql = self.text(sql)
+        statement = self._statement(sql)
         try:
-            count: int = self._execute(sql, params).rowcount
+            count: int = self._execute(statement, params).rowcount
         except self.driver_errors as error:
             raise self.translate(error) from None
-        self.tally.note(sql, count)
+        self.tally.note(statement.verb, statement.table, count if statement.table else 0)
         return count
 
     def run_scanning(self, sql: SQL, params: Params) -> int:
@@ -104,13 +120,13 @@ class Database(ABC):
 
     def rows(self, sql: SQL, params: Params = NO_PARAMS) -> list[Row]:
         try:
-            rows: list[Row] = self._execute(self.text(sql), params).fetchall()
+            rows: list[Row] = self._execute(self._statement(sql), params).fetchall()
         except self.driver_errors as error:
             raise self.translate(error) from None
         self.tally.statements += 1
         return rows
 
-    def batches(self, sql: str, size: int) -> Iterator[list[Row]]:
+    def batches(self, sql: SQL, size: int) -> Iterator[list[Row]]:
         """Run a query of our own, for a caller that writes nothing till it has read all."""
         return batched(self.rows(sql), size)
 
@@ -119,11 +135,11 @@ class Database(ABC):
         return rows[0][0] if rows else None
 
     @abstractmethod
-    def stream(self, sql: str, params: Params = NO_PARAMS) -> AbstractContextManager[Stream]:
+    def stream(self, sql: SQL, params: Params = NO_PARAMS) -> AbstractContextManager[Stream]:
         """Run a query of any size, inside a transaction."""
 
     def scan(self, sql: SQL, params: Params = NO_PARAMS) -> Generator[Row, None, None]:
-        with self.stream(self.text(sql), params) as stream:
+        with self.stream(sql, params) as stream:
             for batch in stream.batches:
                 yield from batch
 
@@ -135,11 +151,11 @@ class Database(ABC):
         """
 
     @abstractmethod
-    def run_user(self, sql: str, params: Params) -> tuple[Stream, int]:
+    def run_user(self, statement: Statement, params: Params) -> tuple[Stream, int]:
         """Run a user's statement; gives what it returned and how many rows it changed."""
 
     @abstractmethod
-    def query_plan(self, sql: str, params: Params | None) -> list[str]:
+    def query_plan(self, statement: Statement, params: Params | None) -> list[str]:
         """Describe how a statement would run: a user's with its `params`, or else one of ours."""
 
     @abstractmethod
@@ -201,10 +217,14 @@ class Database(ABC):
     def write_count(self) -> object:
         """Give a value that differs whenever another client has written."""
 
+    def create_temporary(self, ddl: str) -> None:
+        """Run what `Dialect.temp_table` has written."""
+        self.run(ddl)
+
     def clear(self, scratch: str, rows: int) -> None:
         """Empty a temporary table that holds so many rows."""
         if rows:
-            self.run(f"DELETE FROM {scratch}")
+            self.run(clauses.emptying(scratch))
 
     def loaded(self, tables: Sequence[str]) -> None:  # noqa: B027
         """Note that these tables have just grown a lot."""
@@ -258,6 +278,20 @@ class Server(Database):
     @abstractmethod
     def schemas(self) -> list[str]:
         """Name every schema, whether or not it holds a world."""
+
+
+@lru_cache(maxsize=4096)
+def _from_text(dialect: Dialect, sql: str) -> Statement:
+    write = r'\s*(INSERT|UPDATE|DELETE)(?:\s+OR\s+\w+)?(?:\s+INTO|\s+FROM)?\s+"?([^"\s(]+)'
+    if found := re.match(write, sql):
+        return dialect.as_written(sql, Verb(found[1]), found[2])
+    verb = Verb.SELECT if sql.startswith(("SELECT", "WITH")) else Verb.OTHER
+    return dialect.as_written(sql, verb, "")
+
+
+@lru_cache(maxsize=512)
+def _as_written(dialect: Dialect, sql: str, verb: Verb, table: str) -> Statement:
+    return dialect.as_written(sql, verb, table)
 
 
 def failure(message: str, entity: int | None) -> str:

@@ -5,6 +5,7 @@ Core does not look inside them for tables, so name those with `select_from`.
 """
 
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 import sqlalchemy as sa
@@ -19,6 +20,12 @@ def table(name: str, *columns: str) -> sa.TableClause:
 
 def _quoted(name: str) -> sa.quoted_name:
     return sa.quoted_name(name, True)
+
+
+@lru_cache(maxsize=1024)
+def emptying(name: str) -> sa.Delete:
+    """Delete every row of a table."""
+    return sa.delete(table(name))
 
 
 def whole(rows: sa.TableClause, alias: str) -> sa.FromClause:

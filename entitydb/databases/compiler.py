@@ -31,10 +31,12 @@ class Compiler(SQLCompiler):
     """What the databases share. Each mixes this into SQLAlchemy's own compiler for it."""
 
     fence: str
+    numbers_parameters = False  # the driver takes `$1`, and not `:name`
 
-    def __init__(self, own: "Dialect", clause: sa.ClauseElement) -> None:
+    def __init__(self, own: "Dialect", clause: sa.ClauseElement, for_driver: bool) -> None:
         self.own, self._clause = own, clause
-        self._parameters: dict[str, None] = {}
+        self._numbered = for_driver and self.numbers_parameters
+        self._places: dict[str, int] = {}  # of the parameters, from 1
         super().__init__(own.core, clause, compile_kwargs={"literal_binds": True})
 
     def finished(self) -> Statement:
@@ -43,11 +45,11 @@ class Compiler(SQLCompiler):
             (verb for kind, verb in _VERBS.items() if isinstance(clause, kind)), Verb.SELECT
         )
         table = "" if verb is Verb.SELECT else str(_name_of(clause.table))
-        return Statement(self.string, verb, table, tuple(self._parameters))
+        return Statement(self.string, verb, table, tuple(self._places))
 
     def placeholder(self, name: str) -> str:
-        self._parameters[name] = None
-        return f":{name}"
+        place = self._places.setdefault(name, len(self._places) + 1)
+        return f"${place}" if self._numbered else f":{name}"
 
     def render_literal_value(self, value: Any, type_: Any) -> str:
         """Our columns have no types, so a literal that is assigned to one takes its own."""
@@ -65,7 +67,11 @@ class Compiler(SQLCompiler):
         return self.own.typed(self.process(element.value, **options), element.kind)
 
     def visit_operation(self, element: clauses.Operation, **options: Any) -> str:
-        operands = [self.process(operand, **options) for operand in element.operands]
+        # An operand that the template leaves out must not take up a parameter's number.
+        operands = [
+            self.process(operand, **options) if f"{{{place}}}" in element.template else ""
+            for place, operand in enumerate(element.operands)
+        ]
         fail = self.process(element.failure, **options) if element.failure is not None else "NULL"
         return element.template.format(*operands, fail=fail, own=self.own.function_prefix)
 

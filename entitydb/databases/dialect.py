@@ -6,13 +6,14 @@ from typing import Any, ClassVar
 from weakref import WeakKeyDictionary
 
 import sqlalchemy as sa
+from sqlalchemy.schema import ExecutableDDLElement
 from sqlalchemy.types import TypeEngine
 
 from entitydb.compiler.ir.capabilities import Capabilities
 from entitydb.compiler.ir.operations import Op
 from entitydb.databases.compiler import Compiler
 from entitydb.databases.operators import Form
-from entitydb.databases.statement import Statement
+from entitydb.databases.statement import Statement, Verb
 from entitydb.databases.sums import FloatSums
 from entitydb.databases.text import folded, quote, quoted, string
 from entitydb.schema.tables import ID, Column
@@ -36,7 +37,6 @@ class Dialect(ABC):
     compiler: ClassVar[type[Compiler]]
     forms: ClassVar[Mapping[Op, Form]]
     capabilities: ClassVar[Capabilities]
-    function_prefix = ""  # comes before the name of a function that the world holds
     # For writes whose failure undoes the whole tick, so that they need not undo themselves.
     no_undo: ClassVar[str] = ""
     insert: ClassVar[str] = "INSERT INTO"
@@ -46,7 +46,8 @@ class Dialect(ABC):
     true: ClassVar[str]
     false: ClassVar[str]
 
-    def __init__(self) -> None:
+    def __init__(self, function_prefix: str = "") -> None:
+        self.function_prefix = function_prefix  # before the name of a function that the world holds
         self._statements = WeakKeyDictionary[sa.ClauseElement, Statement]()
 
     def statement(self, sql: Statement | sa.ClauseElement) -> Statement:
@@ -59,7 +60,19 @@ class Dialect(ABC):
 
     def compile(self, clause: sa.ClauseElement) -> Statement:
         """Write a statement of our own. Its parameters are `clauses.Parameter`s."""
-        return self.compiler(self, clause).finished()
+        if isinstance(clause, ExecutableDDLElement):
+            return Statement(self.readable(clause), Verb.OTHER)
+        return self.compiler(self, clause, for_driver=True).finished()
+
+    def readable(self, clause: sa.ClauseElement) -> str:
+        """Write a statement of our own for people, with `:name` for each parameter."""
+        if isinstance(clause, ExecutableDDLElement):
+            return str(clause.compile(dialect=self.core)).strip()
+        return self.compiler(self, clause, for_driver=False).string
+
+    def as_written(self, sql: str, verb: Verb, table: str) -> Statement:
+        """Give a user's statement to the driver. It has `:name` for each parameter."""
+        return Statement(sql, verb, table)
 
     def identifier(self, text: str, in_quotes: bool) -> str:
         """Give the one spelling of the name that an identifier stands for."""

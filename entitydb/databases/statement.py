@@ -1,4 +1,4 @@
-"""A statement of our own, ready to run."""
+"""A statement that is ready to run."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -11,13 +11,14 @@ class Verb(StrEnum):
     INSERT = "INSERT"
     UPDATE = "UPDATE"
     DELETE = "DELETE"
+    OTHER = "OTHER"  # such as DDL and transaction control
 
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Statement:
-    """Text for one database, with all that is known about it, so that no one need read it."""
+    """Text for one driver, with all that is known about it, so that no one need read it."""
 
     text: str
     verb: Verb
-    table: str  # the one that it writes, or blank
-    parameters: tuple[str, ...]  # their names, in the order that they first appear
+    table: str = ""  # the one that it writes, if that is known
+    parameters: tuple[str, ...] = ()  # their names, in the order that a driver numbers them

@@ -40,3 +40,7 @@ class Summation:
 
     def imitate(self, way: Compensation) -> None:
         """Add as another version of the database did, to replay what that one recorded."""
+
+    def adapted(self, sql: str) -> str:
+        """Give the text to run for a statement of the game's own."""
+        return sql

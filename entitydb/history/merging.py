@@ -56,7 +56,7 @@ def merge_logs(store: Store, move: Move) -> list[str]:
         db.run(merge_epoch, {**move.params, "start": start, "end": end})
     run(sa.delete(target.rows))
     run(InsertRows(target.rows, sa.select(merged)))
-    run(str(DropTable(staging).compile(dialect=store.dialect.core)).strip())
+    run(DropTable(staging))
     _share_changes(store, move)
     return shown
 

@@ -14,9 +14,10 @@ from entitydb.databases.text import quote, quoted, replace_spans
 from entitydb.errors import SQLError
 from entitydb.history import past
 from entitydb.schema.values import Row
-from entitydb.storage import parsing, relations
-from entitydb.storage.parsing import Token
+from entitydb.storage import relations
 from entitydb.storage.store import Store
+from entitydb.storage.user_sql import parsing
+from entitydb.storage.user_sql.parsing import Token
 
 
 class _Mention(NamedTuple):

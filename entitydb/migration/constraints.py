@@ -18,9 +18,7 @@ def lift(editor: Editor, saved: Table, table: Table) -> None:
     """Let a type's fields hold anything. `saved` is the type as the catalog still has it."""
     store = editor.store
     for index in ddl.indexes(store.dialect, saved, store.catalog.numbers[saved.name]):
-        editor.run(
-            str(DropIndex(index, if_exists=True).compile(dialect=store.dialect.core)).strip()
-        )
+        editor.run(DropIndex(index, if_exists=True))
     for constrained in _constrained(store, table):
         _redefine(editor, ddl.live_table(store.dialect, constrained, loose=True))
 

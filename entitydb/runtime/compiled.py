@@ -81,7 +81,7 @@ class Compiled:
         if (execution := executions.get(script)) is None:
             store.ensure(self.program.tables)
             for statement in script.ddl:
-                store.db.run(statement)
+                store.db.create_temporary(statement)
             execution = executions[script] = Execution(store, script)
         execution.once(context)
 
@@ -92,7 +92,7 @@ class Compiled:
             return printed(script.plan)
         if on:
             for statement in script.ddl:
-                on.db.run(statement)
+                on.db.create_temporary(statement)
         return "\n".join(_explained(script, script.plan.steps, on)) or "-- changes nothing"
 
 
@@ -114,7 +114,7 @@ def _explained(script: Script, steps: Sequence[Step], on: Store | None) -> Itera
             yield f"-- {step.why}:"
             yield from (textwrap.indent(sql, "    ") for sql in _explained(script, step.steps, on))
         elif isinstance(step, Action):
-            sql = script.statements[step].text
+            sql = script.dialect.readable(script.clause(step))
             note = " -- these are then despawned" if isinstance(step, Despawn) else ""
-            plan = commented(on.db.query_plan(sql, None)) if on else ""
+            plan = commented(on.db.query_plan(script.statements[step], None)) if on else ""
             yield f"{laid_out(sql)};{note}{plan}"

@@ -7,6 +7,7 @@ from itertools import repeat
 from typing import Any
 
 from entitydb.databases.base import batched
+from entitydb.databases.statement import Statement
 from entitydb.databases.text import quote, quoted
 from entitydb.runtime.batches import Part
 from entitydb.runtime.context import Context
@@ -77,13 +78,13 @@ class _Run:
             rows.sort(key=lambda row: self.visit.turn("callers", row[0]))
         yield from batched(rows, _BATCH)
 
-    def _select(self) -> str:
+    def _select(self) -> Statement:
         selection, start = self.system.selection, 1
         for item in selection.items:
             if item.table:
                 self.parts[item.table] = part = Part(item.table, start, item.optional)
                 start = part.stop
-        return matching(selection, self.store.dialect).text
+        return matching(selection, self.store.dialect)
 
     def _events(self) -> list[tuple[int | None, Any]]:
         (parameter,) = self.system.taking("event")

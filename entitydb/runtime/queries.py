@@ -14,7 +14,6 @@ from entitydb.compiler.ir.nodes import Refusal
 from entitydb.compiler.ir.program import Listing
 from entitydb.compiler.planner.passes import plan_listing
 from entitydb.compiler.sql.statements import Script
-from entitydb.databases.statement import Statement
 from entitydb.databases.text import quote, quoted
 from entitydb.errors import InvalidValue
 from entitydb.runtime.kdtree import KDTree
@@ -37,7 +36,7 @@ class _Prepared(NamedTuple):
     """A query's statement, which serves each request for which the listing's assumptions hold."""
 
     listing: Listing
-    statement: Statement
+    statement: str
 
 
 @dataclass
@@ -72,7 +71,8 @@ class DatabaseSource:
             plan = plan_listing(listing, dialect.capabilities, counts)
         except Refusal as refusal:
             raise NoSource from refusal  # too large for SQL, but Python can still answer it
-        (statement,) = Script(plan, dialect).statements.values()
+        (step,) = plan.actions()
+        statement = dialect.readable(Script(plan, dialect).clause(step))
         variants[:] = [_Prepared(listing, statement), *variants[:_VARIANTS]]
         return variants[0]
 
@@ -80,7 +80,7 @@ class DatabaseSource:
         self, request: Request, among: list[int] | None, counts: bool = False
     ) -> tuple[str, dict[str, Any]]:
         listing, statement = self._prepared(request, among is not None, counts)
-        sql = self._reader.scoped(statement.text, [ENTITIES, *request.selection.tables])
+        sql = self._reader.scoped(statement, [ENTITIES, *request.selection.tables])
         params = {name: get(request) for name, get in listing.graph.params.items()}
         return sql, params | {"among": self._store.db.pack_ids(among or ())}
 

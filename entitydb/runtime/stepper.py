@@ -23,10 +23,11 @@ from entitydb.runtime.sql_format import commented
 from entitydb.schema.systems import System
 from entitydb.schema.tables import ID, Table
 from entitydb.schema.values import Row
-from entitydb.storage import statements, writes
+from entitydb.storage import writes
 from entitydb.storage.catalog import EVENT_KEY
 from entitydb.storage.reader import Reader
 from entitydb.storage.store import Store
+from entitydb.storage.user_sql import statements
 
 
 class Rule:
@@ -69,7 +70,7 @@ class Rule:
         system = self.system
         if system.statement is not None:
             sql = statements.prepare(dialect, system.statement, _SAMPLE_CLOCK)
-            plan = commented(on.db.query_plan(sql.text, sql.params)) if on else ""
+            plan = commented(on.db.query_plan(sql.as_write(on.db), sql.params)) if on else ""
             return f"{sql.text};{plan}"
         if self.compiled and not python:
             with suppress(NoSource):

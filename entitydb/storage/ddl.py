@@ -84,7 +84,7 @@ def indexes(dialect: Dialect, table: Table, number: int) -> list[sa.Index]:
 
 def create_sql(dialect: Dialect, item: sa.Table | sa.Index) -> str:
     statement = CreateTable(item) if isinstance(item, sa.Table) else CreateIndex(item)
-    return str(statement.compile(dialect=dialect.core)).strip()
+    return dialect.readable(statement)
 
 
 def create(db: Database, item: sa.Table | sa.Index) -> None:

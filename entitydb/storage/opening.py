@@ -9,7 +9,6 @@ from typing import Any
 
 from entitydb.bundled import bundled
 from entitydb.databases.base import Database
-from entitydb.databases.dialect import Dialect
 from entitydb.errors import SaveError
 from entitydb.schema.tables import ENTITIES
 from entitydb.storage import ddl
@@ -53,7 +52,7 @@ def opening(store: Store) -> Iterator[bool]:
             store.db.prepare_place()
             found = saved_format(store.db)  # a rival may have come first
         if found is None:
-            for statement in _creation(store.dialect):
+            for statement in _creation(store.dialect.name):
                 store.db.run(statement)
         else:
             store.refresh(lock=True)
@@ -92,10 +91,10 @@ def _run_revisions(options: dict[str, Any]) -> None:
 
 
 @cache
-def _creation(dialect: Dialect) -> list[str]:
+def _creation(dialect: str) -> list[str]:
     """Give the SQL of all revisions from nothing. Every new world, fork and replay needs it."""
     script = io.StringIO()
-    options = {"dialect_name": dialect.name, "literal_binds": True, "transactional_ddl": False}
+    options = {"dialect_name": dialect, "literal_binds": True, "transactional_ddl": False}
     _run_revisions(options | {"output_buffer": script})
     lines = (line for line in script.getvalue().splitlines() if not line.startswith("--"))
     return [sql.strip() for sql in "\n".join(lines).split(";\n") if sql.strip()]

@@ -7,7 +7,7 @@ from entitydb import InvalidValue, SQLError, World
 from entitydb.databases.base import Stream
 from entitydb.databases.text import parameter_names, replace_parameters
 from entitydb.history.past_queries import PastQuery
-from entitydb.storage import statements
+from entitydb.storage.user_sql import statements
 from entitydb.viewer.wire import LONGEST_CELL, Json, plain
 from entitydb.world.internals import reader_of, store_of
 

@@ -12,12 +12,12 @@ from entitydb.databases.base import Stream
 from entitydb.runtime.profile import Profile
 from entitydb.schema.canvas import Canvas
 from entitydb.schema.tables import Table
-from entitydb.storage import statements
 from entitydb.storage.interrupts import interruptible
 from entitydb.storage.reader import Reader
-from entitydb.storage.result_types import column_kinds
 from entitydb.storage.results import with_bools
 from entitydb.storage.store import Store
+from entitydb.storage.user_sql import statements
+from entitydb.storage.user_sql.result_types import column_kinds
 from entitydb.world.world import World
 
 

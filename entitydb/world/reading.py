@@ -17,10 +17,10 @@ from entitydb.schema.query import Query, Request
 from entitydb.schema.selection import Selection, parse_filter, parse_item
 from entitydb.schema.tables import ENTITIES, Table
 from entitydb.schema.values import INT_MAX, decoder, whole_number
-from entitydb.storage import statements
 from entitydb.storage.reader import Reader
-from entitydb.storage.result_types import column_kinds
 from entitydb.storage.results import Result
+from entitydb.storage.user_sql import statements
+from entitydb.storage.user_sql.result_types import column_kinds
 from entitydb.storage.writes import no_entity
 from entitydb.world.results import TypedResult
 

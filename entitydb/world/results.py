@@ -5,8 +5,8 @@ from typing import Any
 
 from entitydb.databases.base import Stream
 from entitydb.schema.values import Row
-from entitydb.storage.core_statements import ResultTypes
 from entitydb.storage.results import Result
+from entitydb.storage.user_sql.core_statements import ResultTypes
 
 
 class TypedResult(Result):

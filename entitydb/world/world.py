@@ -38,12 +38,13 @@ from entitydb.schema.values import (
     to_stored,
     whole_number,
 )
-from entitydb.storage import ddl, statements, writes
-from entitydb.storage.core_statements import with_values
+from entitydb.storage import ddl, writes
 from entitydb.storage.interrupts import interruptible
 from entitydb.storage.opening import closing_on_error
 from entitydb.storage.reader import Reader
 from entitydb.storage.results import Result
+from entitydb.storage.user_sql import statements
+from entitydb.storage.user_sql.core_statements import with_values
 from entitydb.world import timeline
 from entitydb.world.batches import Batch
 from entitydb.world.facade import GameObject, field_values

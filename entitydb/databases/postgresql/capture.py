@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from entitydb.databases.capture import Capture, Trigger
-from entitydb.databases.postgresql.functions import FUNCTIONS, Function
+from entitydb.databases.postgresql.functions import Function, world_functions
 from entitydb.databases.postgresql.triggers import SUSPENDED, trigger_ddl
 from entitydb.databases.text import quote, string
 from entitydb.schema.values import Row
@@ -24,14 +24,14 @@ SELECT name, (
         SELECT CAST(to_regclass(quote_ident(name)) AS oid) AS id
         UNION ALL SELECT indexrelid FROM pg_index WHERE indrelid = to_regclass(quote_ident(name))
     ) AS _parts
-) FROM unnest(CAST(:tables AS text[])) AS name
+) FROM unnest(CAST($1 AS text[])) AS name
 """
 _FUNCTIONS = """
 SELECT proname FROM pg_proc
-WHERE proname = ANY (CAST(:names AS name[])) AND provolatile <> 'i'
+WHERE proname = ANY (CAST($1 AS name[])) AND provolatile <> 'i'
 AND pronamespace <> CAST('pg_catalog' AS regnamespace) AND NOT starts_with(proname, 'entitydb_')
 AND prolang NOT IN (SELECT oid FROM pg_language WHERE lanname IN ('c', 'internal'))
-AND (CAST(:unwatched AS boolean) OR NOT CAST(current_setting('track_counts') AS boolean))
+AND (CAST($2 AS boolean) OR NOT CAST(current_setting('track_counts') AS boolean))
 """
 _ENABLE = {"O": "ENABLE", "A": "ENABLE ALWAYS", "R": "ENABLE REPLICA"}
 
@@ -42,10 +42,11 @@ class PostgreSQLCapture(Capture):
     db: "PostgreSQL"
 
     def install(self, triggers: Sequence[Trigger], views: Mapping[str, str]) -> None:
-        functions, made = dict(FUNCTIONS), dict[tuple[str, str], str]()
+        functions = world_functions(self.db.dialect.function_prefix)
+        made: dict[tuple[str, str], str] = {}
         for trigger in triggers:
             made |= trigger_ddl(self.db.dialect, trigger, functions)
-        present = self.db.rows(
+        present = self.db.look_up(
             "SELECT tgname, (SELECT relname FROM pg_class WHERE oid = tgrelid) "
             f"FROM {self.db.members('pg_trigger', 'tgrelid')} AND starts_with(tgname, 'entitydb_')"
         )
@@ -61,12 +62,13 @@ class PostgreSQLCapture(Capture):
             self.db.script([*made.values(), *creates])
 
     def install_functions(self, functions: Mapping[str, Function]) -> None:
-        rows = self.db.rows(f"SELECT proname, prosrc FROM {self.db.members('pg_proc')}")
+        rows = self.db.look_up(f"SELECT proname, prosrc FROM {self.db.members('pg_proc')}")
         bodies: dict[str, str] = dict(rows)
+        own = self.db.dialect.function_prefix
         creates = [
-            f"CREATE OR REPLACE FUNCTION {name}{f.signature} AS {string(f.body)}"
+            f"CREATE OR REPLACE FUNCTION {own}{name}{f.signature} AS {string(f.body)}"
             for name, f in functions.items()
-            if bodies.get(name) != self.db.qualified(f.body)
+            if bodies.get(name) != f.body
         ]
         if creates:
             self.db.script(creates)
@@ -95,27 +97,27 @@ class PostgreSQLCapture(Capture):
 
     def _switch(self, kind: str, oid: int, how: str) -> None:
         named = f"SELECT CAST(CAST(relation AS regclass) AS text), name FROM {_FOREIGN}"
-        for table, name in self.db.rows(f"{named} WHERE kind = '{kind}' AND oid = {oid}"):
+        for table, name in self.db.look_up(f"{named} WHERE kind = '{kind}' AND oid = {oid}"):
             self.db.run_verbatim(f"ALTER TABLE {table} {how} {kind} {quote(name)}")
 
     def _foreign(self, tables: Collection[str]) -> list[Row]:
-        among = "SELECT to_regclass(quote_ident(name)) FROM unnest(CAST(:tables AS text[])) AS name"
-        return self.db.rows(
+        among = "SELECT to_regclass(quote_ident(name)) FROM unnest(CAST($1 AS text[])) AS name"
+        return self.db.look_up(
             f"SELECT kind, oid, mode FROM {_FOREIGN} "
-            f"WHERE mode <> 'D' AND {self.db.dialect.member('relation', among)}",
-            {"tables": list(tables)},
+            f"WHERE mode <> 'D' AND relation = ANY (ARRAY({among}))",
+            list(tables),
         )
 
     def has_foreign_trigger(self, table: str) -> bool:
         return bool(self._foreign([table]))
 
     def scans(self, tables: Sequence[str]) -> dict[str, int]:
-        return dict(self.db.rows(_SCANS, {"tables": list(tables)}))
+        return dict(self.db.look_up(_SCANS, list(tables)))
 
     def unwatched_functions(self, names: Collection[str], unwatched: Collection[str]) -> list[str]:
-        rows = self.db.rows(_FUNCTIONS, {"names": list(names), "unwatched": bool(unwatched)})
+        rows = self.db.look_up(_FUNCTIONS, list(names), bool(unwatched))
         return [name for (name,) in rows]
 
     def has_foreign_referrer(self, table: str) -> bool:
-        sql = "SELECT 1 FROM pg_constraint WHERE confrelid = to_regclass(CAST(:table AS text))"
-        return bool(self.db.rows(sql, {"table": quote(table)}))
+        sql = "SELECT 1 FROM pg_constraint WHERE confrelid = to_regclass(CAST($1 AS text))"
+        return bool(self.db.look_up(sql, quote(table)))

@@ -15,6 +15,7 @@ class PostgreSQLCompiler(Compiler, PGCompiler):
     """SQLAlchemy's compiler for PostgreSQL, with our constructs."""
 
     fence = "OFFSET 0"
+    numbers_parameters = True
 
     def visit_member(self, element: clauses.Member, **options: Any) -> str:
         value, rows = (self.process(part, **options) for part in (element.value, element.rows))

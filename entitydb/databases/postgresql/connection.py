@@ -2,10 +2,10 @@
 
 import itertools
 import os
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any, Self
 
@@ -21,8 +21,9 @@ from entitydb.databases.postgresql.failures import translated
 from entitydb.databases.postgresql.session import connect, session_for
 from entitydb.databases.postgresql.untrusted import untrusted
 from entitydb.databases.postgresql.url import SCHEMA_BYTES, URL
-from entitydb.databases.tally import Tally, written_by
-from entitydb.databases.text import parameter_names, quote, quoted, replace_parameters, string
+from entitydb.databases.statement import Statement, Verb
+from entitydb.databases.tally import Tally
+from entitydb.databases.text import quote, quoted, string
 from entitydb.errors import SaveError, SQLError, import_extra
 from entitydb.schema.tables import ID, Column
 from entitydb.schema.values import Row
@@ -38,13 +39,8 @@ _PLANNING = {
 _MAX_DEAD_ROWS = 20_000
 _LONGEST_FETCH = 500  # rows that may be large; each fetch costs a round trip
 _FIXED_SIZE_TYPES = {16, 20, 21, 23, 700, 701}  # boolean, the integers and the floats
-
-
-@lru_cache(maxsize=4096)
-def _numbered(sql: str) -> tuple[str, tuple[str, ...]]:
-    names = parameter_names(sql)
-    places = {name: f"${place}" for place, name in enumerate(names, 1)}
-    return replace_parameters(sql, places.__getitem__), tuple(names)
+# Functions in the temporary schema are found only by their full name.
+_SCRATCH_DIALECT = PostgreSQLDialect(function_prefix="pg_temp.")
 
 
 class PostgreSQL(Server):
@@ -62,6 +58,8 @@ class PostgreSQL(Server):
         self._url, self._access = URL.parse(target), access
         self.label = self._url.label
         self.schema = self._url.schema or "public"
+        if self.schema == "pg_temp":
+            self.dialect = _SCRATCH_DIALECT
         self.qualifier = quote(self.schema) + "."
         self.tally = Tally()
         self.capture, self.editor = PostgreSQLCapture(self), PostgreSQLEditor(self)
@@ -109,47 +107,47 @@ class PostgreSQL(Server):
         return type(self)(self.scratch_target(self._url.text), "create")
 
     def schemas(self) -> list[str]:
-        return [name for (name,) in self.rows("SELECT nspname FROM pg_namespace")]
+        return [name for (name,) in self.look_up("SELECT nspname FROM pg_namespace")]
 
-    def _execute(self, sql: str, params: Params) -> Any:
-        if self._session.pooled:
-            if not self._session.in_transaction:
-                return self._execute_alone(sql, params)
-            sql = self._fit_for_pool(sql)
-        text, names = _numbered(self.qualified(sql))
-        repeats = text.startswith(("SELECT", "INSERT", "UPDATE", "DELETE", "WITH"))
+    def look_up(self, query: str, *values: Any) -> list[Row]:
+        """Run a query that is written for this database alone, with `$1` for the first value."""
+        params = {str(place): value for place, value in enumerate(values)}
+        return self.rows(Statement(query, Verb.SELECT, parameters=tuple(params)), params)
+
+    def _execute(self, statement: Statement, params: Params) -> Any:
+        if self._session.pooled and not self._session.in_transaction:
+            return self._execute_alone(statement, params)
+        text, verb = statement.text, statement.verb
+        repeats = verb is not Verb.OTHER
         if repeats:
             self._plan_for(self._purpose)
             if self._type_changes:
                 text = f"/* {self._type_changes} */ {text}"
-        cursor = self._cursor.execute(text, [params[name] for name in names], prepare=repeats)
-        verb, table = written_by(sql)
-        if verb in ("DELETE", "UPDATE"):
-            # An update that finds room in its page leaves little behind.
-            self._dead[table] += cursor.rowcount if verb == "DELETE" else cursor.rowcount / 20
+        values = [params[name] for name in statement.parameters]
+        cursor = self._cursor.execute(text, values, prepare=repeats)
+        if verb is Verb.DELETE:
+            self._dead[statement.table] += cursor.rowcount
+        elif verb is Verb.UPDATE:  # one that finds room in its page leaves little behind
+            self._dead[statement.table] += cursor.rowcount / 20
         return cursor
 
-    def _execute_alone(self, sql: str, params: Params) -> Any:
+    def _execute_alone(self, statement: Statement, params: Params) -> Any:
         """Give a statement a transaction of its own, as only that has our settings."""
         try:
             self.begin(write=True)
-            cursor = self._execute(sql, params)
+            cursor = self._execute(statement, params)
             self.commit()
         except BaseException:
             self.rollback()
             raise
         return cursor
 
-    def _fit_for_pool(self, sql: str) -> str:
-        """Leave no temporary table behind. A scratch world keeps its server process, and these."""
-        if sql.startswith("CREATE TEMP TABLE IF NOT EXISTS") and self.schema != "pg_temp":
+    def create_temporary(self, ddl: str) -> None:
+        """Leave none behind in a pool. A scratch world keeps its server process, and these."""
+        if self._session.pooled and self.schema != "pg_temp":
             self.commit_drops_temporary_tables = True
-            return f"{sql} ON COMMIT DROP"
-        return sql
-
-    def qualified(self, sql: str) -> str:
-        """Functions in the temporary schema are found only by their full name."""
-        return _CALL.sub(r"pg_temp.\1", sql) if self.schema == "pg_temp" else sql
+            ddl += " ON COMMIT DROP"
+        self.run(ddl)
 
     def translate(self, error: BaseException) -> BaseException:
         if self.inherited:
@@ -157,16 +155,16 @@ class PostgreSQL(Server):
         return translated(error, self.label, self.raw.closed)
 
     @contextmanager
-    def stream(self, sql: str, params: Params = NO_PARAMS) -> Iterator[Stream]:
-        text, names = _numbered(self.qualified(sql))
-        if re.match(r"\s*(explain|show)\b", text, re.IGNORECASE):  # no cursor can hold these
-            yield self.run_user(sql, params)[0]
+    def stream(self, sql: SQL, params: Params = NO_PARAMS) -> Iterator[Stream]:
+        statement = self._statement(sql)
+        if statement.verb is not Verb.SELECT:  # no cursor can hold an EXPLAIN or a SHOW
+            yield self.run_user(statement, params)[0]
             return
         with self.translating():
             self._plan_for("user")
             cursor = self._psycopg.RawServerCursor(self.raw, f"entitydb_{next(self._cursors)}")
             try:
-                cursor.execute(text, self._like_literals(params, names))
+                cursor.execute(statement.text, self._like_literals(params, statement.parameters))
                 columns = cursor.description or ()
                 small = all(column.type_code in _FIXED_SIZE_TYPES for column in columns)
                 first = BATCH if small else FIRST_STEP
@@ -183,22 +181,24 @@ class PostgreSQL(Server):
         with self.translating(), untrusted(self._psycopg, self.raw, sql, seconds, cell) as stream:
             yield stream
 
-    def run_user(self, sql: str, params: Params) -> tuple[Stream, int]:
-        text, names = _numbered(sql)
+    def run_user(self, statement: Statement, params: Params) -> tuple[Stream, int]:
+        values = self._like_literals(params, statement.parameters)
         with self.translating():
             self._plan_for("user")
-            cursor = self._cursor.execute(text, self._like_literals(params, names), prepare=False)
+            cursor = self._cursor.execute(statement.text, values, prepare=False)
             columns = [column.name for column in cursor.description or ()]
             rows = cursor.fetchall() if columns else []
-        self.tally.note(sql, 0 if "SELECT" in str(cursor.statusmessage) else cursor.rowcount)
+        written = 0 if "SELECT" in str(cursor.statusmessage) else cursor.rowcount
+        self.tally.note(statement.verb, statement.table, written)
         return Stream(columns, iter([rows])), max(cursor.rowcount, 0)
 
-    def query_plan(self, sql: str, params: Params | None) -> list[str]:
+    def query_plan(self, statement: Statement, params: Params | None) -> list[str]:
         if params is not None:
-            return [line for (line,) in next(self.run_user(f"EXPLAIN {sql}", params)[0].batches)]
-        text, names = _numbered(sql)  # ours have one plan for all values
-        self._plan_for("own")
-        self.run_verbatim(f"PREPARE entitydb_explained AS {text}")
+            explain = replace(statement, text=f"EXPLAIN {statement.text}")
+            return [line for (line,) in next(self.run_user(explain, params)[0].batches)]
+        names = statement.parameters
+        self._plan_for("own")  # ours have one plan for all values
+        self.run_verbatim(f"PREPARE entitydb_explained AS {statement.text}")
         nulls = f"({', '.join(['NULL'] * len(names))})" if names else ""
         lines = self.rows(f"EXPLAIN (COSTS OFF) EXECUTE entitydb_explained{nulls}")
         self.run_verbatim("DEALLOCATE entitydb_explained")
@@ -213,7 +213,7 @@ class PostgreSQL(Server):
         """Select rows that are sent as one array for each column."""
         one = len(values[0]) == 1
         types = [SQL_TYPES[column.kind] + "[]" * (not one) for column in columns]
-        casts = ", ".join(f"CAST(:v{i} AS {name})" for i, name in enumerate(types))
+        casts = ", ".join(f"CAST(${place} AS {name})" for place, name in enumerate(types, 1))
         source = f"(SELECT {casts})" if one else f"unnest({casts})"
         params = {f"v{i}": array[0] if one else array for i, array in enumerate(values)}
         return f"{source} AS _given ({quoted(column.name for column in columns)})", params
@@ -227,21 +227,22 @@ class PostgreSQL(Server):
             with self.translating(), self._cursor.copy(statement) as copy:
                 for row in rows:
                     copy.write_row(row)
-            self.tally.note(f"INSERT INTO {quote(table)}", len(rows))
+            self.tally.note(Verb.INSERT, table, len(rows))
         elif rows:
             source, params = self._arrays(columns, list(map(list, zip(*rows, strict=True))))
             tail = self.dialect.on_conflict(names[1:]) if replace else ""
             head = f"INSERT INTO {quote(table)} AS _row ({quoted(names)})"
-            self.run(f"{head} SELECT * FROM {source}{tail}", params)
+            text = f"{head} SELECT * FROM {source}{tail}"
+            self.run(Statement(text, Verb.INSERT, table, tuple(params)), params)
 
     def update_many(self, table: str, columns: Sequence[Column], values: list[list[Any]]) -> int:
         source, params = self._arrays([ID_COLUMN, *columns], values)
         assignments = ", ".join(f"{quote(c.name)} = _given.{quote(c.name)}" for c in columns)
-        return self.run(
+        text = (
             f"UPDATE {quote(table)} AS _row SET {assignments} FROM {source} "
-            f"WHERE _row.{ID} = _given.{ID}",
-            params,
+            f"WHERE _row.{ID} = _given.{ID}"
         )
+        return self.run(Statement(text, Verb.UPDATE, table, tuple(params)), params)
 
     def pack_ids(self, ids: Sequence[int]) -> Any:
         return "{" + ",".join(map(str, ids)) + "}"
@@ -303,21 +304,19 @@ class PostgreSQL(Server):
             "SELECT objid FROM pg_depend WHERE refclassid = CAST('pg_namespace' AS regclass) "
             f"AND refobjid = {self._namespace()}"
         )
-        return f"{catalog} WHERE {self.dialect.member(key, owned)}"
+        return f"{catalog} WHERE {key} = ANY (ARRAY({owned}))"
 
     def relations(self) -> set[str]:
-        return {name for (name,) in self.rows(f"SELECT relname FROM {self.members('pg_class')}")}
+        return {name for (name,) in self.look_up(f"SELECT relname FROM {self.members('pg_class')}")}
 
     def prepare_place(self) -> None:
         if self.schema != "pg_temp":
-            self.rows("SELECT pg_advisory_xact_lock(hashtext(:name))", {"name": self.schema})
-            exists = "SELECT 1 FROM pg_namespace WHERE nspname = :name"
-            if not self.rows(exists, {"name": self.schema}):
+            self.look_up("SELECT pg_advisory_xact_lock(hashtext($1))", self.schema)
+            if not self.look_up("SELECT 1 FROM pg_namespace WHERE nspname = $1", self.schema):
                 self.run(f"CREATE SCHEMA {quote(self.schema)}")
 
     def script(self, statements: Sequence[str]) -> None:
-        with self.translating():
-            self.raw.execute(self.qualified("; ".join(statements)), prepare=False)
+        self.run_verbatim("; ".join(statements))
 
     def run_verbatim(self, sql: str) -> None:
         with self.translating():
@@ -334,11 +333,11 @@ class PostgreSQL(Server):
         """The column's default reads the clock, so there is nothing to keep in step."""
 
     def size(self, tables: Sequence[str]) -> int | None:
-        sql = "SELECT pg_total_relation_size(CAST(:name AS regclass))"
-        return sum(self.scalar(sql, {"name": quote(name)}) for name in tables)
+        sql = "SELECT pg_total_relation_size(CAST($1 AS regclass))"
+        return sum(self.look_up(sql, quote(name))[0][0] for name in tables)
 
     def write_count(self) -> object:
-        return self.scalar("SELECT CAST(xmin AS text) FROM entitydb_clock")
+        return self.look_up("SELECT CAST(xmin AS text) FROM entitydb_clock")
 
     def clear(self, scratch: str, rows: int) -> None:
         if self._dead[scratch] + rows > _MAX_DEAD_ROWS:  # nothing else vacuums a temporary table
@@ -373,9 +372,6 @@ class PostgreSQL(Server):
         from sqlalchemy.dialects.postgresql.psycopg import PGDialect_psycopg
 
         return PGDialect_psycopg(dbapi=self._psycopg, use_native_hstore=False)  # type: ignore[no-untyped-call]
-
-
-_CALL = re.compile(r"(?<![\w.\"])(entitydb_\w+\()")
 
 
 @lru_cache(maxsize=1)

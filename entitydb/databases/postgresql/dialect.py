@@ -10,7 +10,8 @@ from entitydb.databases.dialect import Dialect, finite_check, member_check
 from entitydb.databases.postgresql.compiler import PostgreSQLCompiler
 from entitydb.databases.postgresql.core import CoreDialect
 from entitydb.databases.postgresql.operators import FORMS
-from entitydb.databases.text import quote, string
+from entitydb.databases.statement import Statement, Verb
+from entitydb.databases.text import parameter_names, quote, replace_parameters, string
 from entitydb.schema.tables import ID, Column
 
 SQL_TYPES = {
@@ -49,6 +50,10 @@ class PostgreSQLDialect(Dialect):
     sums_sorted_input = False
     fence = "OFFSET 0"
     differs, true, false = "IS DISTINCT FROM", "true", "false"
+
+    def as_written(self, sql: str, verb: Verb, table: str) -> Statement:
+        places = {name: f"${place}" for place, name in enumerate(parameter_names(sql), 1)}
+        return Statement(replace_parameters(sql, places.__getitem__), verb, table, tuple(places))
 
     def typed(self, sql: str, kind: str) -> str:
         cast = f"CAST({sql} AS {SQL_TYPES[kind]})"

@@ -12,7 +12,7 @@ from entitydb.databases.editor import Dependent, SchemaEditor, View
 from entitydb.databases.postgresql.dependents import dependents, rights
 from entitydb.databases.postgresql.dialect import PostgreSQLDialect
 from entitydb.databases.postgresql.foreign import PostgreSQLCopier
-from entitydb.databases.postgresql.functions import FUNCTIONS
+from entitydb.databases.postgresql.functions import world_functions
 from entitydb.databases.postgresql.redefinition import redefinition
 from entitydb.databases.text import quote, quoted
 from entitydb.schema.tables import ID
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 _VIEWS = """
 SELECT (SELECT nspname FROM pg_namespace WHERE oid = relnamespace), relname,
     pg_table_is_visible(oid), rtrim(pg_get_viewdef(oid), ';')
-FROM pg_class WHERE relname = ANY (CAST(:names AS name[])) AND relkind = 'v'
+FROM pg_class WHERE relname = ANY (CAST($1 AS name[])) AND relkind = 'v'
 """
 _COLUMNS = """(
     SELECT array_agg((attname, atttypid, attnotnull, atthasdef) ORDER BY attnum)
@@ -31,7 +31,7 @@ _COLUMNS = """(
 )"""
 _OUR_KEY = """
 SELECT indexrelid FROM pg_index JOIN pg_class ON oid = indrelid
-WHERE indexrelid = to_regclass(CAST(:name AS text)) AND indisprimary
+WHERE indexrelid = to_regclass(CAST($1 AS text)) AND indisprimary
 AND relname IN (SELECT CAST(description AS json) ->> 'name' FROM entitydb_type)
 """
 
@@ -49,11 +49,11 @@ class PostgreSQLEditor(SchemaEditor):
         return PostgreSQLCopier(self.db, scratch)
 
     def views(self, names: Collection[str]) -> list[View]:
-        return [View(*row) for row in self.db.rows(_VIEWS, {"names": list(names)})]
+        return [View(*row) for row in self.db.look_up(_VIEWS, list(names))]
 
     def definitions(self) -> set[tuple[str, str]]:
         members = self.db.members
-        rows = self.db.rows(
+        rows = self.db.look_up(
             f"SELECT relname, concat(oid, relchecks, {_COLUMNS}) FROM {members('pg_class')} "
             f"UNION ALL SELECT proname, concat(oid) FROM {members('pg_proc')} "
             f"UNION ALL SELECT tgname, concat(oid, tgenabled) "
@@ -68,11 +68,13 @@ class PostgreSQLEditor(SchemaEditor):
             self.number_entities()
 
     def number_entities(self) -> None:
-        self.db.capture.install_functions(FUNCTIONS)
+        own = self.db.dialect.function_prefix
+        self.db.capture.install_functions(world_functions(own))
+        new_id = f"{own}entitydb_new_id('game_object')"
         self.db.script(
             [
-                f"ALTER TABLE game_object ALTER {ID} SET DEFAULT entitydb_new_id('game_object')",
-                "DROP FUNCTION IF EXISTS entitydb_next_id()",  # format 1's
+                f"ALTER TABLE game_object ALTER {ID} SET DEFAULT {new_id}",
+                f"DROP FUNCTION IF EXISTS {own}entitydb_next_id()",  # format 1's
             ]
         )
 
@@ -80,14 +82,14 @@ class PostgreSQLEditor(SchemaEditor):
         # The key of the table `pos` is the index `pos_pkey`, a name that a type may want.
         for name in names:
             if name.rstrip(digits).endswith("_pkey"):
-                for (oid,) in self.db.rows(_OUR_KEY, {"name": quote(name)}):
+                for (oid,) in self.db.look_up(_OUR_KEY, quote(name)):
                     self.db.run(f"ALTER INDEX {quote(name)} RENAME TO entitydb_key_{oid}")
 
     @contextmanager
     def altering(self, views: Sequence[str]) -> Iterator[None]:
         ours = f"{self.db.members('pg_trigger', 'tgrelid')} AND tgname = 'entitydb_lock'"
         named = f"SELECT (SELECT relname FROM pg_class WHERE oid = tgrelid) FROM {ours}"
-        tables = [name for (name,) in self.db.rows(named)]
+        tables = [name for (name,) in self.db.look_up(named)]
         self.db.capture.uninstall()
         with ExitStack() as stack:
             stack.enter_context(self.db.capture.disabling_foreign(tables))

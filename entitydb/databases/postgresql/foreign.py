@@ -20,17 +20,17 @@ SELECT pg_trigger.oid, tgrelid, tgname, pg_get_triggerdef(pg_trigger.oid, true),
     CAST(CAST(tgfoid AS regproc) AS text), prosrc, lanname,
     (SELECT substr(s, 13) FROM unnest(proconfig) AS s WHERE starts_with(s, 'search_path='))
 FROM pg_trigger JOIN pg_proc ON pg_proc.oid = tgfoid JOIN pg_language ON pg_language.oid = prolang
-WHERE tgrelid = ANY (CAST(:tables AS oid[])) AND NOT tgisinternal AND NOT tginitdeferred
+WHERE tgrelid = ANY (CAST($1 AS oid[])) AND NOT tgisinternal AND NOT tginitdeferred
 AND tgenabled IN ('O', 'A') AND NOT starts_with(tgname, 'entitydb_') ORDER BY 1
 """
 _INDEXES = """
 SELECT CAST(CAST(indexrelid AS regclass) AS text), pg_get_indexdef(indexrelid, 0, true)
-FROM pg_index WHERE indrelid = ANY (CAST(:tables AS oid[])) AND indisunique AND NOT indisprimary
+FROM pg_index WHERE indrelid = ANY (CAST($1 AS oid[])) AND indisunique AND NOT indisprimary
 ORDER BY indexrelid
 """
 _STORED = """
 SELECT string_agg(quote_ident(attname), ', ') FROM pg_attribute
-WHERE attrelid = CAST(CAST(:table AS text) AS regclass)
+WHERE attrelid = CAST(CAST($1 AS text) AS regclass)
 AND attnum > 0 AND NOT attisdropped AND attgenerated = ''
 """
 _WRITTEN = """
@@ -44,9 +44,10 @@ class PostgreSQLCopier(ForeignCopier):
     """The server writes definitions with no schema in them, so they suit the scratch world."""
 
     source: "PostgreSQL"
+    scratch: "PostgreSQL"
 
     def objects(self) -> list[ForeignObject]:
-        relations = self.source.rows(_RELATIONS.format(self.source.members("pg_class")))
+        relations = self.source.look_up(_RELATIONS.format(self.source.members("pg_class")))
         triggers = self._triggers([oid for oid, *_ in relations])
         found, ours = [], []
         for oid, name, query, is_ours in relations:
@@ -60,13 +61,13 @@ class PostgreSQLCopier(ForeignCopier):
             statements = (f"CREATE TEMP {create}", *(sql for t in on_it for sql in t.statements))
             code = "\n;".join([query or "", *(trigger.code for trigger in on_it)])
             found.append(ForeignObject("view" if query else "table", name, statements, code))
-        indexes = self.source.rows(_INDEXES, {"tables": ours})
+        indexes = self.source.look_up(_INDEXES, ours)
         return found + [ForeignObject("index", name, (sql,)) for name, sql in indexes]
 
     def _triggers(self, tables: list[int]) -> list[tuple[int, ForeignObject]]:
         """Each gets a copy of its function, which looks in the scratch world first."""
         found = []
-        for row in self.source.rows(_TRIGGERS, {"tables": tables}):
+        for row in self.source.look_up(_TRIGGERS, tables):
             oid, table, name, definition, function, body, language, path = row
             statements: tuple[str, ...] = (definition,)
             if language == "plpgsql":
@@ -80,7 +81,7 @@ class PostgreSQLCopier(ForeignCopier):
         return found
 
     def _copy_rows(self, table: str) -> None:
-        columns = self.scratch.scalar(_STORED, {"table": quote(table)})
+        ((columns,),) = self.scratch.look_up(_STORED, quote(table))
         self.scratch.run_verbatim(
             f"INSERT INTO pg_temp.{quote(table)} ({columns}) OVERRIDING SYSTEM VALUE "
             f"SELECT {columns} FROM {self.source.qualifier}{quote(table)}"
@@ -106,4 +107,4 @@ class PostgreSQLCopier(ForeignCopier):
         return self.source.dialect.identifier(text, in_quotes)
 
     def written_outside(self) -> list[str]:
-        return [name for (name,) in self.scratch.rows(_WRITTEN)]
+        return [name for (name,) in self.scratch.look_up(_WRITTEN)]

@@ -54,15 +54,13 @@ def _inlined(operator: str, exact: str) -> Function:
     return Function(_FLOATS + "sql", body)
 
 
-FUNCTIONS = {
+_FUNCTIONS = {
     "entitydb_multiply": _exact(
         "*", "IF a = 0 OR b = 0 THEN RETURN a * b; END IF;", "abs(a) > 1 AND abs(b) > 1"
     ),
     "entitydb_divide": _exact(
         "/", "IF b = 0 THEN RETURN NULL; ELSIF a = 0 THEN RETURN a / b; END IF;", "abs(a) > abs(b)"
     ),
-    "entitydb_times": _inlined("*", "entitydb_multiply"),
-    "entitydb_over": _inlined("/", "entitydb_divide"),
     "entitydb_power": Function(
         _FLOATS + "plpgsql STRICT",
         """BEGIN
@@ -119,3 +117,11 @@ FUNCTIONS = {
         (SELECT max(game_object_id) + 1 FROM game_object));""",
     ),
 }
+
+
+def world_functions(own: str) -> dict[str, Function]:
+    """Give them by name, each after those that it calls. `own` is `Dialect.function_prefix`."""
+    return _FUNCTIONS | {
+        "entitydb_times": _inlined("*", f"{own}entitydb_multiply"),
+        "entitydb_over": _inlined("/", f"{own}entitydb_divide"),
+    }

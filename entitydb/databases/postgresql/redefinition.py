@@ -1,21 +1,23 @@
 """Give a table other constraints and defaults, in place."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import sqlalchemy as sa
 
-from entitydb.databases.base import Database
 from entitydb.databases.text import quote
 
+if TYPE_CHECKING:
+    from entitydb.databases.postgresql.connection import PostgreSQL
 
-def redefinition(db: Database, table: sa.Table) -> list[str]:
+
+def redefinition(db: "PostgreSQL", table: sa.Table) -> list[str]:
     def text(clause: Any) -> str:
         return str(clause.compile(dialect=db.dialect.core))
 
-    checks = db.rows(
+    checks = db.look_up(
         "SELECT CAST(conname AS text) FROM pg_constraint WHERE contype = 'c' "
-        "AND conrelid = CAST(:name AS regclass) AND conname LIKE '% must %'",
-        {"name": quote(table.name)},
+        "AND conrelid = CAST($1 AS regclass) AND conname LIKE '% must %'",
+        quote(table.name),
     )
     changes = [f"DROP CONSTRAINT {quote(name)}" for (name,) in checks]
     for column in table.columns:

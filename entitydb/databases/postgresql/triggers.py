@@ -20,7 +20,7 @@ def trigger_ddl(
     def add(name: str, timing: str, scope: str, when: str, call: str) -> None:
         made[name, trigger.table] = (
             f"CREATE TRIGGER {name} {timing} ON {table} {scope} WHEN ({when}) "
-            f"EXECUTE FUNCTION {call}"
+            f"EXECUTE FUNCTION {dialect.function_prefix}{call}"
         )
 
     def define(name: str, body: str) -> str:

@@ -16,6 +16,7 @@ from sqlalchemy.dialects.sqlite.pysqlite import SQLiteDialect_pysqlite
 from entitydb.databases.base import (
     LOCK_WAIT_SECONDS,
     NO_PARAMS,
+    SQL,
     Access,
     Database,
     Params,
@@ -32,8 +33,9 @@ from entitydb.databases.sqlite.location import MEMORY, SCRATCH, Location, length
 from entitydb.databases.sqlite.sums import SQLiteSummation
 from entitydb.databases.sqlite.unlocked import Unlocked, lacks_lock_file
 from entitydb.databases.sqlite.untrusted import untrusted
-from entitydb.databases.tally import Tally, written_by
-from entitydb.databases.text import parameter_names, quote, quoted
+from entitydb.databases.statement import Statement, Verb
+from entitydb.databases.tally import Tally
+from entitydb.databases.text import quote, quoted
 from entitydb.errors import InvalidValue, ReadOnlyError, SaveError, SQLError
 from entitydb.schema.tables import ID, Column
 from entitydb.schema.values import Row
@@ -168,8 +170,8 @@ class SQLite(Database):
     def scratch_copy(self) -> Self:
         return type(self)(SCRATCH, "create")
 
-    def _execute(self, sql: str, params: Params) -> Any:
-        return self.raw.execute(sql, params if type(params) is dict else dict(params))
+    def _execute(self, statement: Statement, params: Params) -> Any:
+        return self.raw.execute(statement.text, params if type(params) is dict else dict(params))
 
     def translate(self, error: BaseException) -> BaseException:
         if self.inherited:
@@ -181,9 +183,9 @@ class SQLite(Database):
         return translated(error, self.label)
 
     @contextmanager
-    def stream(self, sql: str, params: Params = NO_PARAMS) -> Iterator[Stream]:
+    def stream(self, sql: SQL, params: Params = NO_PARAMS) -> Iterator[Stream]:
         with self.translating():
-            cursor = self._execute(self.summation.adapted(sql), params)
+            cursor = self._execute(self._statement(sql), params)
             try:
                 names = [column[0] for column in cursor.description or ()]
                 yield Stream(names, fetched(cursor.fetchmany))
@@ -191,9 +193,9 @@ class SQLite(Database):
                 with suppress(sqlite3.Error):
                     cursor.close()
 
-    def batches(self, sql: str, size: int) -> Iterator[list[Row]]:
+    def batches(self, sql: SQL, size: int) -> Iterator[list[Row]]:
         self.tally.statements += 1
-        with self.translating(), closing(self._execute(sql, NO_PARAMS)) as cursor:
+        with self.translating(), closing(self._execute(self._statement(sql), NO_PARAMS)) as cursor:
             yield from iter(lambda: cursor.fetchmany(size), [])
 
     @contextmanager
@@ -201,21 +203,21 @@ class SQLite(Database):
         with self.translating(), untrusted(self.raw, sql, seconds) as stream:
             yield stream
 
-    def run_user(self, sql: str, params: Params) -> tuple[Stream, int]:
-        if not written_by(sql)[0]:  # it may make a trigger
+    def run_user(self, statement: Statement, params: Params) -> tuple[Stream, int]:
+        if statement.verb is Verb.OTHER:  # it may make a trigger
             self.capture.forget_triggers()
         before = self.raw.total_changes
-        with self.stream(sql, params) as stream:
+        with self.stream(statement, params) as stream:
             returned = Stream(stream.names, iter(list(stream.batches)))
         wrote = self.raw.total_changes > before
-        count = self._execute("SELECT changes()", {}).fetchone()[0] if wrote else 0
-        self.tally.note(sql, count)
+        count = self.raw.execute("SELECT changes()").fetchone()[0] if wrote else 0
+        self.tally.note(statement.verb, statement.table, count)
         return returned, count
 
-    def query_plan(self, sql: str, params: Params | None) -> list[str]:
-        params = params or dict.fromkeys(parameter_names(sql))
+    def query_plan(self, statement: Statement, params: Params | None) -> list[str]:
+        params = params or dict.fromkeys(statement.parameters)
         depths, lines = dict[int, int](), []
-        for node, parent, _, text in self.rows(f"EXPLAIN QUERY PLAN {sql}", params):
+        for node, parent, _, text in self.rows(f"EXPLAIN QUERY PLAN {statement.text}", params):
             depths[node] = depths.get(parent, -1) + 1
             lines.append("  " * depths[node] + text)
         return lines
@@ -227,6 +229,7 @@ class SQLite(Database):
         head = f"INSERT INTO {quote(table)} AS _row ({quoted(names)}) VALUES "
         tail = self.dialect.on_conflict(names[1:]) if replace else ""
         self._in_groups(head, len(names), tail, len(rows), iter(rows))
+        self.tally.note(Verb.INSERT, table, len(rows))
 
     def update_many(self, table: str, columns: Sequence[Column], values: list[list[Any]]) -> int:
         name, places, count = quote(table), enumerate(columns, 2), len(values[0])
@@ -234,6 +237,7 @@ class SQLite(Database):
         head = f"UPDATE {name} SET {sets} FROM (VALUES "
         tail = f") AS _given WHERE {name}.{ID} = _given.column1"
         self._in_groups(head, len(values), tail, count, zip(*values, strict=True))
+        self.tally.note(Verb.UPDATE, table, count)
         return count
 
     def _in_groups(self, head: str, width: int, tail: str, count: int, rows: Iterator[Row]) -> None:
@@ -245,7 +249,6 @@ class SQLite(Database):
                 groups = chunks(values, size * width)
                 self.raw.executemany(head + ", ".join([marks] * size) + tail, groups)
             self.raw.executemany(head + marks + tail, rows)
-        self.tally.note(head, count)
 
     def pack_ids(self, ids: Sequence[int]) -> Any:
         return json.dumps(list(ids))

@@ -19,7 +19,7 @@ def redefinition(db: Database, table: sa.Table) -> list[str]:
     return [
         f"CREATE TEMP TABLE entitydb_kept AS SELECT {columns} FROM {name}",
         f"DROP TABLE {name}",
-        str(sa.schema.CreateTable(table).compile(dialect=db.dialect.core)).strip(),
+        db.text(sa.schema.CreateTable(table)),
         f"INSERT INTO {name} ({columns}) SELECT * FROM entitydb_kept",
         "DROP TABLE entitydb_kept",
         *(sql for (sql,) in db.rows(indexes, {"name": table.name}) if sql),

@@ -64,7 +64,6 @@ class SQLiteSummation(Summation):
         self._way, self.used = way, False
 
     def adapted(self, sql: str) -> str:
-        """Give the text to run for a statement of the game's own."""
         if self._way is None or not _BUILTIN.search(sql):
             return sql
         self.used = True

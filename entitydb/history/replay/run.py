@@ -13,7 +13,7 @@ from entitydb.history.replay.player import Player
 from entitydb.history.replay.rules import Rules
 from entitydb.history.replay.store import ReplayStore
 from entitydb.schema.values import shown
-from entitydb.storage import statements
+from entitydb.storage.user_sql import statements
 
 log = logging.getLogger("entitydb")
 

@@ -8,8 +8,8 @@ from entitydb.errors import NotFound, SaveError, SQLError
 from entitydb.history import ticks
 from entitydb.history.recorder import LogRecorder
 from entitydb.history.stores import LoggedPast
-from entitydb.storage import parsing
 from entitydb.storage.store import Store
+from entitydb.storage.user_sql import parsing
 
 
 class ReplayStore(Store):

@@ -3,20 +3,22 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import islice
 from typing import Any
 
 import sqlalchemy as sa
 
-from entitydb.databases.base import Params, Stream
+from entitydb.databases.base import Database, Params, Stream
 from entitydb.databases.dialect import Dialect
+from entitydb.databases.statement import Statement, Verb
 from entitydb.databases.text import parameter_names, tokens
 from entitydb.errors import InvalidValue, ReadOnlyError, SQLError
 from entitydb.schema.values import shown, storable_text
-from entitydb.storage import parsing
-from entitydb.storage.core_statements import ResultTypes, bindable, compile_core
 from entitydb.storage.interrupts import interruptible
 from entitydb.storage.reader import Reader
 from entitydb.storage.store import Store
+from entitydb.storage.user_sql import parsing
+from entitydb.storage.user_sql.core_statements import ResultTypes, bindable, compile_core
 
 _READS = {*parsing.QUERIES, "SHOW"}
 _DEFINITIONS = {"CREATE", "DROP", "ALTER"}
@@ -28,13 +30,32 @@ _SESSION = {"PRAGMA", "VACUUM", "ATTACH", "DETACH", "SET", "RESET", "DISCARD"}
 
 
 @dataclass(frozen=True)
-class Statement:
+class UserStatement:
     """One statement of a user's, ready to run."""
 
     text: str
     verb: str  # its first word
     params: Params
     types: ResultTypes = ResultTypes()
+
+    def as_query(self, db: Database) -> Statement:
+        is_select = self.verb not in ("EXPLAIN", "SHOW")
+        return db.user_statement(self.text, Verb.SELECT if is_select else Verb.OTHER)
+
+    def as_write(self, db: Database) -> Statement:
+        if self.verb not in (Verb.INSERT, Verb.UPDATE, Verb.DELETE):
+            return db.user_statement(self.text, Verb.OTHER)
+        return db.user_statement(self.text, Verb(self.verb), _written_table(self.text))
+
+
+@lru_cache(maxsize=512)
+def _written_table(text: str) -> str:
+    """Name the table of an INSERT, UPDATE or DELETE. It serves estimates, so it may be wrong."""
+    words = [token[0] for token in islice(tokens(text), 1, 5)]
+    if words and words[0].upper() == "OR":  # as in OR REPLACE
+        words = words[2:]
+    name = next((word for word in words if word.upper() not in ("INTO", "FROM")), "")
+    return name[1:-1] if name.startswith('"') else name.lower()
 
 
 @lru_cache(maxsize=512)
@@ -56,7 +77,7 @@ def _trimmed(text: str) -> tuple[str, str, tuple[str, ...]]:
     return text[: found[-1].end()], verb, tuple(parameter_names(text))
 
 
-def prepare(dialect: Dialect, statement: Any, params: Params) -> Statement:
+def prepare(dialect: Dialect, statement: Any, params: Params) -> UserStatement:
     is_core, types = isinstance(statement, sa.sql.ClauseElement), ResultTypes()
     if is_core:
         statement, params, types = compile_core(dialect, statement, params)
@@ -67,10 +88,10 @@ def prepare(dialect: Dialect, statement: Any, params: Params) -> Statement:
         raise SQLError(f"The statement needs a value for :{missing[0]}. Pass {missing[0]}=...")
     if not is_core:
         params = {name: bindable(dialect, params[name], name) for name in names}
-    return Statement(text, verb, params, types)
+    return UserStatement(text, verb, params, types)
 
 
-def other_than_query(dialect: Dialect, statement: Statement) -> str | None:
+def other_than_query(dialect: Dialect, statement: UserStatement) -> str | None:
     """Give the verb that keeps a statement from being a query, if there is one."""
     if statement.verb in ("WITH", "EXPLAIN"):
         return parsing.write_in(dialect, statement.text)
@@ -78,7 +99,7 @@ def other_than_query(dialect: Dialect, statement: Statement) -> str | None:
 
 
 @interruptible
-def read(reader: Reader, statement: Statement) -> Iterator[Stream]:
+def read(reader: Reader, statement: UserStatement) -> Iterator[Stream]:
     """Run a query; its rows can be fetched until the block ends."""
     store = reader.store
     if verb := other_than_query(store.dialect, statement):
@@ -90,15 +111,16 @@ def read(reader: Reader, statement: Statement) -> Iterator[Stream]:
     with reader.reading(savepoint=True):
         statement = _for_store(store, statement)
         if reader.tick is None or not reader.in_past or statement.verb == "SHOW":
-            with store.db.stream(statement.text, statement.params) as rows:
+            with store.db.stream(statement.as_query(store.db), statement.params) as rows:
                 yield rows
             return
         past = store.past.query(reader.tick, statement.text)
-        with store.db.stream(past.text, statement.params) as rows:
+        query = replace(statement, text=past.text).as_query(store.db)
+        with store.db.stream(query, statement.params) as rows:
             yield replace(rows, batches=past.checked(rows.batches))
 
 
-def write(store: Store, statement: Statement) -> tuple[Stream, int]:
+def write(store: Store, statement: UserStatement) -> tuple[Stream, int]:
     """Run a statement, inside a transaction or savepoint that an error will undo."""
     if statement.verb in _CONTROL | _SESSION:
         raise SQLError(
@@ -112,18 +134,18 @@ def write(store: Store, statement: Statement) -> tuple[Stream, int]:
     if statement.verb in ("DROP", "ALTER"):
         result = _redefine(store, statement)
     else:
-        result = store.db.run_user(statement.text, statement.params)
+        result = store.db.run_user(statement.as_write(store.db), statement.params)
     if statement.verb in _DEFINITIONS:
         store.recorder.catch_up()
     return result
 
 
-def _for_store(store: Store, statement: Statement) -> Statement:
+def _for_store(store: Store, statement: UserStatement) -> UserStatement:
     text = store.prepared(statement.text)
     return statement if text == statement.text else replace(statement, text=text)
 
 
-def _redefine(store: Store, statement: Statement) -> tuple[Stream, int]:
+def _redefine(store: Store, statement: UserStatement) -> tuple[Stream, int]:
     """Run a DROP or an ALTER, unless it touches what the world is made of.
 
     The parser tells what a statement is aimed at. Only the database knows what else it reaches.
@@ -134,12 +156,12 @@ def _redefine(store: Store, statement: Statement) -> tuple[Stream, int]:
         store, statement, [name for schema, name in aimed_at if schema in (None, editor.schema)]
     )
     before = editor.definitions()
-    result = store.db.run_user(statement.text, statement.params)
+    result = store.db.run_user(statement.as_write(store.db), statement.params)
     _protect(store, statement, [name for name, _ in sorted(before - editor.definitions())])
     return result
 
 
-def _protect(store: Store, statement: Statement, touched: list[str]) -> None:
+def _protect(store: Store, statement: UserStatement, touched: list[str]) -> None:
     if ours := [name for name in touched if store.catalog.owns(name)]:
         raise SQLError(
             f"{statement.verb} on {ours[0]} would break the save. Change the class, and if need "

@@ -9,7 +9,7 @@ from itertools import pairwise
 
 from entitydb.databases.dialect import Dialect
 from entitydb.schema.tables import ID, Table
-from entitydb.storage import parsing
+from entitydb.storage.user_sql import parsing
 
 
 def column_kinds(
