@@ -1,6 +1,7 @@
 """Compile a system, and choose the plan that suits a save."""
 
 import textwrap
+import threading
 from collections.abc import Iterator, Sequence
 
 from entitydb.compiler.frontend.captured import holds
@@ -22,6 +23,7 @@ from entitydb.schema.systems import System
 from entitydb.storage.store import Store
 
 _REVIEW_TICKS = 32
+_PLANNING = threading.RLock()  # it adds nodes to a graph that the worlds of other threads share
 
 
 class _InUse:
@@ -50,7 +52,8 @@ class Compiled:
         self._follow_module()
         if (key := (dialect.name, lead)) not in self._plans:
             try:
-                self._plans[key] = plan_system(self.program, dialect.capabilities, lead)
+                with _PLANNING:
+                    self._plans[key] = plan_system(self.program, dialect.capabilities, lead)
             except Refusal as refusal:
                 raise CompileError(
                     f"{self.program.place}: system {self.system.name!r} cannot compile. "
@@ -62,7 +65,8 @@ class Compiled:
         self._follow_module()
         key = dialect.name, dialect.float_sums, dialect.function_prefix, lead
         if (script := self._scripts.get(key)) is None:
-            script = self._scripts[key] = Script(self.plan(dialect, lead), dialect)
+            with _PLANNING:
+                script = self._scripts[key] = Script(self.plan(dialect, lead), dialect)
         return script
 
     def script_for(self, store: Store) -> Script:

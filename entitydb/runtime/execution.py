@@ -16,7 +16,6 @@ from entitydb.storage import writes
 from entitydb.storage.store import Store
 
 _MOST_UNTESTED_RUNS = 15
-_PER_ROUND = ("draw", "stride")  # each of an entity's events has random keys of its own
 
 
 @dataclass
@@ -53,7 +52,7 @@ class Execution:
 
     def once(self, context: Context) -> None:
         self.context, values = context, self.values
-        for name, get in self.graph.params.items():
+        for name, get in self.script.getters.items():
             values[name] = get(context)
         self._steps(self.script.plan.steps)
         while self.filled:
@@ -95,9 +94,8 @@ class Execution:
             self.values[names[step.parameter]] = turn
             if rounds and step.parameter is rounds.parameter:
                 self.context.round = turn
-                for node, name in names.items():
-                    if node.data[0] in _PER_ROUND:
-                        self.values[name] = self.graph.params[name](self.context)
+                for name, get in self.script.round_getters.items():
+                    self.values[name] = get(self.context)
             self._steps(step.steps)
 
     def _update(self, step: steps.Update) -> None:

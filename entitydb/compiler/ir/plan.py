@@ -196,6 +196,7 @@ class Plan:
     me: Node
     steps: tuple[Step, ...]
     round: Round | None = None  # of a handler
+    is_listing: bool = False  # it answers `world.query`
     unchecked: frozenset[Node] = frozenset()  # leave their check for overflow to their one user
     uses: Mapping[Node, int] = field(default_factory=dict)  # how often each would be written out
 

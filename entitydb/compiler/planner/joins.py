@@ -28,7 +28,8 @@ def choose_lead(plan: Plan, p: Planning) -> Plan:
         selection = replace(selection, having=(Filter(p.lead.table), *selection.having))
     elif not narrow:
         return plan
-    rare = (p.lead.rare if p.lead else narrow) and plan.round is None  # handlers start from events
+    # A handler's events, or a listing's filters, may leave far fewer rows than any table has.
+    rare = (p.lead.rare if p.lead else narrow) and not (plan.round or plan.is_listing)
 
     def lead(node: Relation) -> Relation:
         if isinstance(node, Match) and node.entity is plan.me:

@@ -64,7 +64,7 @@ def listing_plan(listing: Listing, p: Planning, counts: bool) -> Plan:
     if counts:
         total = p.variable("count", INT)
         select = Select(Aggregate(rows, (), (Call(total, Function.COUNT),)), (total,))
-    return Plan(p.graph, lookup.selection, lookup.entity, (select,))
+    return Plan(p.graph, lookup.selection, lookup.entity, (select,), is_listing=True)
 
 
 def command_nodes(scope: Scope) -> list[Node]:

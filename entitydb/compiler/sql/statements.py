@@ -34,6 +34,11 @@ class Script:
         self.statements = {
             action: dialect.compile(self.clause(action)) for action in plan.actions()
         }
+        names, getters = plan.graph.names, plan.graph.params
+        self.getters = dict(getters)  # of the parameters that are read when a run starts
+        self.round_getters = {  # and again in each round: every event has random keys of its own
+            name: getters[name] for node, name in names.items() if node.data[0] in ("draw", "stride")
+        }
         self._variants: dict[tuple[Update, bool], Statement] = {}
 
     def update(self, update: Update, beside_trigger: bool) -> Statement:
