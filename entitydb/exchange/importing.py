@@ -15,9 +15,9 @@ from entitydb.exchange.preamble import END, START, TYPE, Header, read_header, re
 from entitydb.exchange.textfile import MAX_LINE, TextFile
 from entitydb.history.fork import Progress, new_world, set_state
 from entitydb.history.stores import open_target
-from entitydb.schema.tables import ENTITIES, ID, Column, Table
+from entitydb.schema.tables import ENTITIES, EVENT_KEY, ID, Column, Table
 from entitydb.schema.values import Row, shown, stored_column, to_stored
-from entitydb.storage.catalog import EVENT_KEY, all_columns
+from entitydb.storage.catalog import all_columns
 from entitydb.storage.store import Store
 
 _HELD = MAX_LINE // 4  # the characters' worth of rows that wait to be written

@@ -11,10 +11,10 @@ from entitydb.databases.text import quote, quoted
 from entitydb.history import past
 from entitydb.history.displaced import input_ids
 from entitydb.history.log import BORN, EPOCH, GONE, LOG_ID, MOMENT, Log
-from entitydb.schema.tables import ID, Column, Table
+from entitydb.schema.tables import EVENT_KEY, ID, Column, Table
 from entitydb.schema.values import Row
 from entitydb.storage import relations
-from entitydb.storage.catalog import EVENT_KEY, EVENTS_PER_MOMENT, all_columns
+from entitydb.storage.catalog import EVENTS_PER_MOMENT, all_columns
 from entitydb.storage.store import STATE_COLUMNS, Store, next_id_sql
 
 

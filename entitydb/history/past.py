@@ -8,8 +8,8 @@ and one entity at one tick is two index look-ups, however long the history is.
 from entitydb.databases.dialect import Dialect
 from entitydb.databases.text import quote, quoted
 from entitydb.history.log import BORN, EPOCH, GONE, LOG_ID, MOMENT, Log
-from entitydb.schema.tables import ID, Table
-from entitydb.storage.catalog import EVENT_KEY, EVENTS_PER_MOMENT, Catalog, all_columns
+from entitydb.schema.tables import EVENT_KEY, ID, Table
+from entitydb.storage.catalog import EVENTS_PER_MOMENT, Catalog, all_columns
 from entitydb.storage.relations import live_rows
 
 _EARLIER_TICKS = (

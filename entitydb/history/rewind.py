@@ -7,8 +7,8 @@ from entitydb.history.fork import Progress, pending_again, set_state
 from entitydb.history.log import BORN, EPOCH, MOMENT, Log, has_log
 from entitydb.history.moments import Moment, first_key, set_forgotten_at
 from entitydb.history.past import epoch_at
-from entitydb.schema.tables import ID, Table
-from entitydb.storage.catalog import EVENT_KEY, all_columns
+from entitydb.schema.tables import EVENT_KEY, ID, Table
+from entitydb.storage.catalog import all_columns
 from entitydb.storage.opening import upgrade_format
 from entitydb.storage.store import Store
 

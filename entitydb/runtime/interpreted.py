@@ -18,10 +18,9 @@ from entitydb.schema import random
 from entitydb.schema.components import Removed
 from entitydb.schema.query import Query, Request
 from entitydb.schema.systems import Parameter, System
-from entitydb.schema.tables import ID, Table
+from entitydb.schema.tables import EVENT_KEY, ID, Table
 from entitydb.schema.values import Row, decoder, encode
 from entitydb.storage import writes
-from entitydb.storage.catalog import EVENT_KEY
 
 _BATCH = 200  # entities; objects that die this young are hardly seen by the garbage collector
 

@@ -21,10 +21,9 @@ from entitydb.runtime.interpreted import UserCodeFailed, run_python
 from entitydb.runtime.profile import Profile
 from entitydb.runtime.sql_format import commented
 from entitydb.schema.systems import System
-from entitydb.schema.tables import ID, Table
+from entitydb.schema.tables import EVENT_KEY, ID, Table
 from entitydb.schema.values import Row
 from entitydb.storage import writes
-from entitydb.storage.catalog import EVENT_KEY
 from entitydb.storage.reader import Reader
 from entitydb.storage.store import Store
 from entitydb.storage.user_sql import statements

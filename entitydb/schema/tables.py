@@ -17,6 +17,7 @@ Kind = Literal["int", "float", "bool", "str", "bytes", "enum", "entity", "list",
 Role = Literal["entities", "component", "resource", "event", "watch"]
 
 ID = "game_object_id"
+EVENT_KEY = "entitydb_order"  # the column that puts events in order
 # PostgreSQL cuts names at 63 bytes, and "_history" must still fit.
 MAX_NAME_BYTES = 55
 MAX_FIELDS = 500

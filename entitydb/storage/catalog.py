@@ -5,12 +5,11 @@ from collections.abc import Iterator
 
 from entitydb.databases.base import Database
 from entitydb.errors import DeclarationError, SaveError
-from entitydb.schema.tables import ID, Column, Table
+from entitydb.schema.tables import EVENT_KEY, ID, Column, Table
 
 # Time is counted in moments: 2t is what tick t made, and 2t + 1 is what was written after it.
 # An event's key is its moment times EVENTS_PER_MOMENT plus its place in that moment, so a range
 # of time is a range of keys.
-EVENT_KEY = "entitydb_order"
 EVENTS_PER_MOMENT = 2**32
 NOW = "(SELECT 2 * tick + 1 - stepping FROM entitydb_clock)"
 

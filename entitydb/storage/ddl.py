@@ -7,8 +7,8 @@ from sqlalchemy.schema import CreateIndex, CreateTable
 
 from entitydb.databases.base import Database
 from entitydb.databases.dialect import Dialect
-from entitydb.schema.tables import ID, Column, Table, digest
-from entitydb.storage.catalog import EVENT_KEY, all_columns
+from entitydb.schema.tables import EVENT_KEY, ID, Column, Table, digest
+from entitydb.storage.catalog import all_columns
 
 
 def _constraint_name(table: Table, column: Column, rule: str) -> str:

@@ -5,8 +5,8 @@ from dataclasses import replace
 from entitydb.databases.capture import Trigger
 from entitydb.databases.dialect import Dialect
 from entitydb.databases.text import quote, quoted
-from entitydb.schema.tables import ID, Column, Table
-from entitydb.storage.catalog import EVENT_KEY, EVENTS_PER_MOMENT, NOW, Catalog
+from entitydb.schema.tables import EVENT_KEY, ID, Column, Table
+from entitydb.storage.catalog import EVENTS_PER_MOMENT, NOW, Catalog
 from entitydb.storage.hooks import Recorder
 
 _DOOMED = "SELECT id FROM entitydb_doomed"

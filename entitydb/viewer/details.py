@@ -3,9 +3,9 @@
 from entitydb import NotFound, World
 from entitydb.databases.text import quote, quoted, where
 from entitydb.history.moments import first_key
-from entitydb.schema.tables import ENTITIES, ID, Column, Table
+from entitydb.schema.tables import ENTITIES, EVENT_KEY, ID, Column, Table
 from entitydb.schema.values import Row
-from entitydb.storage.catalog import EVENT_KEY, all_columns
+from entitydb.storage.catalog import all_columns
 from entitydb.viewer import ticks
 from entitydb.viewer.pictures import axes
 from entitydb.viewer.wire import Json, plain, stored

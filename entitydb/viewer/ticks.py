@@ -3,7 +3,7 @@
 from entitydb import World
 from entitydb.databases.text import quote
 from entitydb.history.moments import Moment, first_key
-from entitydb.storage.catalog import EVENT_KEY
+from entitydb.schema.tables import EVENT_KEY
 from entitydb.viewer.wire import Json
 from entitydb.world.internals import saved_tables, store_of
 

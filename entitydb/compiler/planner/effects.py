@@ -25,8 +25,7 @@ from entitydb.compiler.ir.relations import (
     where,
 )
 from entitydb.compiler.planner.context import Planning, store
-from entitydb.schema.tables import ENTITIES, ID, Table
-from entitydb.storage.catalog import EVENT_KEY
+from entitydb.schema.tables import ENTITIES, EVENT_KEY, ID, Table
 
 
 @dataclass(frozen=True)

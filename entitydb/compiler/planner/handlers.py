@@ -23,8 +23,7 @@ from entitydb.compiler.ir.relations import (
     where,
 )
 from entitydb.compiler.planner.context import Planning, store
-from entitydb.schema.tables import ID
-from entitydb.storage.catalog import EVENT_KEY
+from entitydb.schema.tables import EVENT_KEY, ID
 
 
 class Inbox:

@@ -37,7 +37,9 @@ class Script:
         names, getters = plan.graph.names, plan.graph.params
         self.getters = dict(getters)  # of the parameters that are read when a run starts
         self.round_getters = {  # and again in each round: every event has random keys of its own
-            name: getters[name] for node, name in names.items() if node.data[0] in ("draw", "stride")
+            name: getters[name]
+            for node, name in names.items()
+            if node.data[0] in ("draw", "stride")
         }
         self._variants: dict[tuple[Update, bool], Statement] = {}
 
