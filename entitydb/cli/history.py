@@ -13,6 +13,7 @@ from entitydb.cli.formats import FORMATS, literal, printable
 from entitydb.cli.options import FORMAT
 from entitydb.cli.progress import row_counter, tick_bar
 from entitydb.games import load_game, open_unchanged
+from entitydb.history import forget as forgetting
 from entitydb.history import rewind as rewinding
 from entitydb.history import ticks as readable
 from entitydb.history.replay.recording import Difference
@@ -169,7 +170,7 @@ def forget(save: str, before: int, yes: bool) -> None:
             return
         _confirm(f"This discards {loss}, for good.", yes)
         with row_counter("Discarding") as progress, store.transaction(write=True):
-            rewinding.forget(store, before, progress)
+            forgetting.forget(store, before, progress)
             first = readable.first(store)
         click.echo(f"History now starts at tick {first}. New ticks will reuse the space.")
 

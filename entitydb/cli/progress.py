@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from entitydb.history.fork import Progress
+from entitydb.history.loading import Progress
 
 _REFRESH_SECONDS = 0.1
 

@@ -14,7 +14,7 @@ from entitydb.errors import InvalidValue
 from entitydb.exchange.preamble import END, START, TYPE, header_of
 from entitydb.exchange.textfile import MAX_LINE, TextFile
 from entitydb.history.comparing import json_form
-from entitydb.history.fork import Progress
+from entitydb.history.loading import Progress
 from entitydb.history.moments import Moment, first_key
 from entitydb.schema.tables import ID, Table
 from entitydb.schema.values import to_stored

@@ -13,7 +13,7 @@ from entitydb.errors import DeclarationError, InvalidValue
 from entitydb.exchange.jsontext import parse_json
 from entitydb.exchange.preamble import END, START, TYPE, Header, read_header, read_type
 from entitydb.exchange.textfile import MAX_LINE, TextFile
-from entitydb.history.fork import Progress, new_world, set_state
+from entitydb.history.loading import Progress, new_world, set_state
 from entitydb.history.stores import open_target
 from entitydb.schema.tables import ENTITIES, EVENT_KEY, ID, Column, Table
 from entitydb.schema.values import Row, shown, stored_column, to_stored

@@ -12,7 +12,7 @@ from entitydb.exchange.labels import Labels
 from entitydb.exchange.numerals import marks_of
 from entitydb.exchange.sheet import Sheet
 from entitydb.exchange.textfile import TextFile
-from entitydb.history.fork import Progress
+from entitydb.history.loading import Progress
 from entitydb.history.policy import BULK_ROWS
 from entitydb.schema.components import ChildOf, table_of
 from entitydb.schema.tables import ENTITIES, Table

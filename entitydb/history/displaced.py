@@ -3,64 +3,83 @@
 Triggers report such rows once `install` has seen the index. Until then only the log knows them.
 """
 
-from entitydb.databases.text import quote
-from entitydb.history import past, pending
-from entitydb.history.log import WHOLE_TABLE
-from entitydb.schema.tables import ID, Table
+from functools import lru_cache
+from typing import Any
+
+import sqlalchemy as sa
+
+from entitydb.databases.clauses import Element, InsertRows
+from entitydb.history import pending
+from entitydb.history.log import PENDING, WHOLE_TABLE, Log
+from entitydb.history.past import logged_rows
+from entitydb.schema.tables import ENTITIES, ID, Table
+from entitydb.storage.relations import CLOCK, live
 from entitydb.storage.store import Store
 
 
-def vanished_rows(store: Store, table: Table) -> str | None:
+def _may_vanish(store: Store, table: Table) -> bool:
+    return table.role == "component" and store.db.capture.misses_displaced_rows
+
+
+def _missing(table: Table, entity: Element) -> Element:
+    return ~sa.exists().where(live(table).alias("_present").c[ID] == entity)
+
+
+@lru_cache(maxsize=1024)
+def _vanished(log: Log) -> sa.Select[Any]:
     """Select the rows that the log has, and that have gone with no trigger telling of it."""
-    if table.role != "component" or not store.db.capture.misses_displaced_rows:
-        return None
-    logged = past.rows_at(store.dialect, store.catalog, table, 2 * store.clock.tick + 1, "")
-    noted = (
-        f"SELECT 1 FROM entitydb_pending WHERE stepping IN (0, 1) "
-        f"AND type = {store.catalog.numbers[table.name]} AND id IN (_logged.{ID}, {WHOLE_TABLE})"
+    logged = logged_rows(log, sa.select(2 * CLOCK.c.tick + 1).scalar_subquery())
+    entity, noted = logged.selected_columns[ID], PENDING.alias("_noted")
+    is_noted = sa.exists().where(
+        noted.c.stepping.in_([sa.literal(0), sa.literal(1)]),
+        noted.c.type == log.number,
+        noted.c.id.in_([entity, sa.literal(WHOLE_TABLE)]),
     )
-    return (
-        f"SELECT * FROM ({logged}) AS _logged WHERE {_missing(table, f'_logged.{ID}')} "
-        f"AND NOT EXISTS ({noted})"
-    )
+    return logged.where(_missing(log.table, entity), ~is_noted)
 
 
-def _missing(table: Table, entity: str) -> str:
-    return f"NOT EXISTS (SELECT 1 FROM {quote(table.name)} AS _live WHERE _live.{ID} = {entity})"
+@lru_cache(maxsize=1024)
+def _first_vanished(log: Log) -> sa.Select[Any]:
+    return _vanished(log).limit(sa.literal_column("1"))
 
 
-def input_ids(store: Store, table: Table) -> str:
+def input_ids(store: Store, log: Log) -> sa.SelectBase:
     """Select, as `id`, the rows of a table that have been written since the last tick."""
-    number = store.catalog.numbers[table.name]
-    ids = f"SELECT id FROM entitydb_pending WHERE stepping = 0 AND type = {number}"
-    if vanished := vanished_rows(store, table):
-        ids += f" UNION SELECT {ID} FROM ({vanished}) AS _vanished"
-        if store.db.capture.has_unique_index(table.name):
-            # Of a row that a tick not yet kept has touched, the log cannot tell when it went.
-            ids += (
-                f" UNION SELECT id FROM entitydb_pending AS _noted WHERE stepping = 1 "
-                f"AND type = {number} AND id > 0 AND {_missing(table, '_noted.id')}"
-            )
-    return ids
+    may_vanish = _may_vanish(store, log.table)
+    unique = may_vanish and store.db.capture.has_unique_index(log.table.name)
+    return _input_ids(log, may_vanish, unique)
+
+
+@lru_cache(maxsize=1024)
+def _input_ids(log: Log, may_vanish: bool, has_unique_index: bool) -> sa.SelectBase:
+    noted = pending.ids(log, stepping=0)
+    if not may_vanish:
+        return noted
+    vanished = _vanished(log)
+    parts = [noted, vanished.with_only_columns(vanished.selected_columns[ID])]
+    if has_unique_index:
+        # Of a row that a tick not yet recorded has touched, the log cannot tell when it went.
+        entity = PENDING.c.id
+        parts.append(pending.ids(log, stepping=1).where(entity > 0, _missing(log.table, entity)))
+    return sa.union(*parts)
 
 
 def note_vanished(store: Store) -> None:
     """Do the triggers' job for the rows that inputs have displaced unseen."""
     for number in pending.summary(store, stepping=0):
-        _note_vanished(store, store.catalog.by_number[number])
+        table = store.catalog.by_number[number]
+        if _may_vanish(store, table):
+            _note_vanished(store, Log(table, number))
 
 
-def _note_vanished(store: Store, table: Table) -> None:
-    db, number = store.db, store.catalog.numbers[table.name]
-    if (vanished := vanished_rows(store, table)) is None:
+def _note_vanished(store: Store, log: Log) -> None:
+    db = store.db
+    if db.rows(_first_vanished(log)):
+        (delete,) = (t for t in store.triggers([log.table]) if t.event == "delete")
+        vanished = _vanished(log)
+        living = vanished.where(vanished.selected_columns[ID].in_(sa.select(live(ENTITIES))))
+        db.capture.report_displaced(delete, store.dialect.compile(living).text)
+    elif not db.capture.has_unique_index(log.table.name):
         return
-    if db.rows(f"{vanished} LIMIT 1"):
-        (delete,) = (trigger for trigger in store.triggers([table]) if trigger.event == "delete")
-        living = f"{vanished} AND {ID} IN (SELECT {ID} FROM game_object)"
-        db.capture.report_displaced(delete, living)
-    elif not db.capture.has_unique_index(table.name):
-        return
-    db.run(
-        f"INSERT INTO entitydb_pending SELECT 0, {number}, id "
-        f"FROM ({input_ids(store, table)}) AS _ids WHERE 1 = 1 ON CONFLICT DO NOTHING"
-    )
+    rows = pending.as_inputs(log, input_ids(store, log))
+    db.run(InsertRows(PENDING, rows, skips_existing=True))

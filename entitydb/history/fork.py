@@ -1,72 +1,40 @@
-"""Make a new world from a tick of another, on any database. It appears whole or not at all."""
+"""Make a new world from a tick of another, on any database."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache, lru_cache
 from typing import Any
 
-from entitydb.databases.batches import BATCH, batched
-from entitydb.databases.text import quoted
-from entitydb.errors import SaveError
-from entitydb.history.log import BORN, EPOCH, LOG_COLUMNS, LOG_ID, MOMENT, Log, has_log
-from entitydb.history.moments import Moment, forgotten_at, is_format_1, portable, set_forgotten_at
-from entitydb.schema.tables import ENTITIES, Column, Table
-from entitydb.schema.values import Row
+import sqlalchemy as sa
+
+from entitydb.history import cut
+from entitydb.history.forget import forgotten_at, set_forgotten_at
+from entitydb.history.loading import Progress, load_rows, new_world, set_state
+from entitydb.history.log import LOG_COLUMNS, MOMENTS, PENDING, Log, logs
+from entitydb.history.moments import Moment, is_format_1, portable
+from entitydb.schema.tables import Column, Kind
 from entitydb.storage.catalog import all_columns
-from entitydb.storage.opening import closing_on_error, opening, start_world
-from entitydb.storage.store import STATE_COLUMNS, Store
+from entitydb.storage.relations import WORLD
+from entitydb.storage.store import Store
 
-Progress = Callable[[str, int], None]  # told each table's name, and how many more rows are done
-_STATE_KINDS: dict[str, Any] = {"time": "float", "dt": "float", "cursors": "str", "inputs": "str"}
-
-
-def _columns(*names: str) -> list[Column]:
-    return [Column(name, _STATE_KINDS.get(name, "int")) for name in names]
-
-
-def set_state(store: Store, tick: int, state: dict[str, Any]) -> None:
-    """Set the clock to a `Moment.state`."""
-    store.set_clock(tick=tick, **{k: v for k, v in state.items() if k != "next_id"})
-    store.save_clock()
-    store.db.run("UPDATE entitydb_clock SET next_id = :next_id", state)
-    store.db.set_next_id(state["next_id"])
-
-
-def load_rows(
-    store: Store,
-    name: str,
-    columns: Sequence[Column],
-    rows: Iterable[Row],
-    progress: Progress | None = None,
-) -> None:
-    for batch in batched(rows, 5 * BATCH):
-        store.db.insert_many(name, columns, batch)
-        if progress:
-            progress(name, len(batch))
+_KINDS: dict[str, Kind] = {"time": "float", "dt": "float", "cursors": "str", "inputs": "str"}
+_STARTING_VALUES = sa.select(WORLD.c.starting_values)
+_PENDING_OF_TICKS = sa.select(PENDING).where(PENDING.c.stepping == 1)
 
 
 @contextmanager
-def new_world(
-    store: Store, tables: dict[int, Table], record_every: int | None, starting_values: str
-) -> Iterator[None]:
-    """Create a world's empty tables, let the block fill them, and only then add the triggers."""
-    with closing_on_error(store), opening(store) as new:
-        if not new:
-            raise SaveError(f"{store.db.label} already holds a world. Choose another target.")
-        start_world(store, 0, 1.0, record_every, starting_values)
-        store.create_tables({n: table for n, table in tables.items() if table != ENTITIES})
-        store.reload_catalog()
+def forking(moment: Moment, target: Store, record_every: int | None) -> Iterator[None]:
+    """Hold the transaction in which the target becomes a world with the source's tables."""
+    source = moment.store
+    starting_values = source.db.scalar(_STARTING_VALUES)
+    with new_world(target, source.catalog.by_number, record_every, starting_values):
         yield
-        store.catalog_changed()
-        store.db.loaded([table.name for table in store.catalog])
 
 
 def copy_world(
-    moment: Moment,
-    target: Store,
-    record_every: int | None,
-    progress: Progress | None = None,
+    moment: Moment, target: Store, record_every: int | None, progress: Progress | None = None
 ) -> None:
-    """Copy the world as it stood at a moment, inside the target's `new_world`."""
+    """Copy the world as it stood at a moment, inside `forking`."""
     for table in moment.store.catalog:
         load_rows(target, table.name, all_columns(table), moment.rows(table), progress)
     set_state(target, moment.tick, moment.state())
@@ -77,42 +45,35 @@ def copy_world(
 
 
 def _copy_history(moment: Moment, target: Store, progress: Progress | None) -> None:
-    """Copy the logs up to what the last tick made. The inputs after that become pending again."""
-    source, made = moment.store, 2 * moment.tick
+    source = moment.store
 
-    def copy(name: str, columns: Sequence[Column], select: str) -> None:
-        load_rows(target, name, columns, portable(columns, source.db.scan(select)), progress)
+    def copy(name: str, columns: Sequence[Column], select: sa.Select[Any]) -> None:
+        rows = portable(columns, source.db.scan(select, moment.parameters))
+        load_rows(target, name, columns, rows, progress)
 
-    for table in filter(has_log, source.catalog):
-        log, columns = Log.of(source.catalog, table).name, [*_columns(*LOG_COLUMNS), *table.columns]
-        upto = " AND ".join(f"{column} <= {made}" for column in (EPOCH, MOMENT, BORN))
-        copy(log, columns, f"SELECT {quoted(c.name for c in columns)} FROM {log} WHERE {upto}")
-    names = ["tick", "half", "recorded", "inputs", *STATE_COLUMNS]
-    if not is_format_1(source):
-        names.append("compensated")
-    earlier = f"SELECT {', '.join(names)} FROM entitydb_moment WHERE 2 * tick + half <= {made}"
-    copy("entitydb_moment", _columns(*names), earlier)
+    for log in logs(source.catalog):
+        copy(log.name, [*_own_columns(LOG_COLUMNS), *log.table.columns], _earlier_rows(log))
+    moments = _earlier_moments(is_format_1(source))
+    copy(MOMENTS.name, _own_columns(moments.selected_columns.keys()), moments)
     if (forgotten := forgotten_at(source)) is not None:
         set_forgotten_at(target, min(forgotten, moment.tick))
-    noted = pending_again(moment)
+    noted = list(cut.pending_again(moment))
     if moment.live:  # with the changes of ticks that are not yet in a log
-        noted.append("SELECT stepping, type, id FROM entitydb_pending WHERE stepping = 1")
+        noted.append(_PENDING_OF_TICKS)
     for select in noted:
-        copy("entitydb_pending", _columns("stepping", "type", "id"), select)
+        copy(PENDING.name, _own_columns(PENDING.c.keys()), select)
 
 
-def pending_again(moment: Moment) -> list[str]:
-    """Select a tick's inputs as rows of `entitydb_pending`."""
-    numbers = moment.store.catalog.numbers
-    return [
-        f"SELECT 0, {numbers[table.name]}, {LOG_ID} FROM ({moment.input_select(table)}) AS _inputs"
-        for table in moment.written()
-    ]
+def _own_columns(names: Sequence[str]) -> list[Column]:
+    return [Column(str(name), _KINDS.get(name, "int")) for name in names]
 
 
-@contextmanager
-def forking(moment: Moment, target: Store, record_every: int | None) -> Iterator[None]:
-    source = moment.store
-    starting_values = source.db.scalar("SELECT starting_values FROM entitydb_world")
-    with new_world(target, source.catalog.by_number, record_every, starting_values):
-        yield
+@lru_cache(maxsize=1024)
+def _earlier_rows(log: Log) -> sa.Select[Any]:
+    return sa.select(log.rows).where(~cut.is_later_row(log))
+
+
+@cache
+def _earlier_moments(format_1: bool) -> sa.Select[Any]:
+    columns = [column for column in MOMENTS.c if not (format_1 and column.name == "compensated")]
+    return sa.select(*columns).where(~cut.is_later_moment())

@@ -13,9 +13,9 @@ from functools import cached_property
 import sqlalchemy as sa
 
 from entitydb.databases import clauses
-from entitydb.databases.clauses import Element
+from entitydb.databases.clauses import Element, Parameter
 from entitydb.databases.dialect import Dialect
-from entitydb.schema.tables import Table
+from entitydb.schema.tables import ID, Table
 from entitydb.storage.catalog import Catalog
 from entitydb.storage.ddl import plain_column
 from entitydb.storage.store import STATE_COLUMNS
@@ -38,6 +38,13 @@ MOMENTS = clauses.table(
 PENDING = clauses.table("entitydb_pending", "stepping", "type", "id")
 WHOLE_TABLE = -1  # a pending id that stands for changes that the triggers did not note
 
+AT = Parameter("entitydb_at", "int")  # the moment that a statement is about
+
+
+def at(moment: int) -> dict[str, int]:
+    """Give `AT` its value."""
+    return {AT.parameter: moment}
+
 
 @dataclass(frozen=True)
 class Log:
@@ -57,6 +64,10 @@ class Log:
     @cached_property
     def rows(self) -> sa.TableClause:
         return clauses.table(self.name, *LOG_COLUMNS, *self.table.names)
+
+    def id_in(self, rows: sa.FromClause) -> Element:
+        """Give the id under which a row of the table itself is logged."""
+        return sa.literal(RESOURCE_ID) if self.table.role == "resource" else rows.c[ID]
 
     def epoch_at(self, moment: Element) -> Element:
         """Give the epoch that a moment falls in, or NULL if the log starts later."""

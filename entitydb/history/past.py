@@ -1,73 +1,107 @@
-"""The SQL that reads history.
+"""The queries that read a table at a past moment, and the `_history` views.
 
-A log is cut into epochs, each starting with a full copy of its table. Every id in an epoch has a
-head row (moment 0), followed by a row for each later change. So one tick is a scan of one epoch,
-and one entity at one tick is two index look-ups, however long the history is.
+Each is built once for a log, and serves every moment and every world that has an equal log.
 """
 
+from functools import cache, lru_cache
+from typing import Any
+
+import sqlalchemy as sa
+
+from entitydb.databases.clauses import Element, Latest, NestedJoin
 from entitydb.databases.dialect import Dialect
-from entitydb.databases.text import quote, quoted
-from entitydb.history.log import BORN, EPOCH, GONE, LOG_ID, MOMENT, Log
+from entitydb.history.log import AT, BORN, EPOCH, GONE, LOG_ID, MOMENT, MOMENTS, Log, has_log
+from entitydb.history.ticks import is_recorded
 from entitydb.schema.tables import EVENT_KEY, ID, Table
-from entitydb.storage.catalog import EVENTS_PER_MOMENT, Catalog, all_columns
-from entitydb.storage.relations import live_rows
+from entitydb.storage.catalog import EVENTS_PER_MOMENT, Catalog
+from entitydb.storage.relations import CLOCK, live, live_rows, named
+from entitydb.storage.store import Store
 
-_EARLIER_TICKS = (
-    "_moment.half = 0 AND _moment.recorded = 1 AND _moment.tick < (SELECT tick FROM entitydb_clock)"
-)
-
-
-def epoch_at(log: str, moment: str) -> str:
-    return f"(SELECT max({EPOCH}) FROM {log} WHERE {EPOCH} <= {moment})"
+_BLANK = "\0"  # for the moment, in a query's text; no name holds this character
 
 
-def _logged(dialect: Dialect, log: str, table: Table, moment: str) -> tuple[str, str, str]:
-    """Give the columns, tables and condition that select a table's rows at a moment."""
-    key = [] if table.role == "resource" else [f"_head.{LOG_ID} AS {ID}"]
-    columns = key + [f"_then.{quote(name)} AS {quote(name)}" for name in table.names]
-    match = f"{{row}}.{EPOCH} = _head.{EPOCH} AND {{row}}.{LOG_ID} = _head.{LOG_ID}"
-    match += f" AND {{row}}.{MOMENT} <= {moment}"
-    version = dialect.latest(log, "_then", match, MOMENT, outer=False)
-    condition = (
-        f"_head.{EPOCH} = {epoch_at(log, moment)} AND _head.{MOMENT} = 0 "
-        f"AND _head.{BORN} <= {moment} AND _then.{GONE} = 0"
+def logged_rows(log: Log, moment: Element, each: sa.FromClause | None = None) -> sa.Select[Any]:
+    """Select a table's `all_columns` at a moment, which may depend on a row of `each`."""
+    head, then = log.rows.alias("_head"), log.rows.alias("_then")
+    columns = [named(then.c[name], name) for name in log.table.names]
+    if log.table.role != "resource":
+        columns.insert(0, named(head.c[LOG_ID], ID))
+    heads = head if each is None else NestedJoin(each, head)
+    key = {EPOCH: head.c[EPOCH], LOG_ID: head.c[LOG_ID]}
+    return (
+        sa.select(*columns)
+        .select_from(Latest(heads, then, key, MOMENT, moment))
+        .where(head.c[EPOCH] == log.epoch_at(moment), head.c[MOMENT] == 0)
+        .where(head.c[BORN] <= moment, then.c[GONE] == 0)
     )
-    return ", ".join(columns), f"{log} AS _head{version}", condition
 
 
-def rows_at(dialect: Dialect, catalog: Catalog, table: Table, moment: int, own: str) -> str:
-    """Select a table as it stood at a recorded moment. `own` qualifies the real table's name."""
-    if table.role == "event":
-        end = (moment + 1) * EVENTS_PER_MOMENT
-        return f"{live_rows(table, own)} WHERE {EVENT_KEY} < {end}"
-    columns, tables, condition = _logged(dialect, Log.of(catalog, table).name, table, str(moment))
-    return f"SELECT {columns} FROM {tables} WHERE {condition}"
+def _rows_at(log: Log, schema: str | None, moment: Element) -> sa.Select[Any]:
+    if has_log(log.table):
+        return logged_rows(log, moment)
+    events = live_rows(log.table, schema)
+    return events.where(events.selected_columns[EVENT_KEY] < (moment + 1) * EVENTS_PER_MOMENT)
+
+
+def _source(store: Store, table: Table) -> tuple[Log, str | None]:
+    """Events are read from their own table, whose name the caller's query may have hidden."""
+    return Log.of(store.catalog, table), None if has_log(table) else store.db.editor.schema
+
+
+def rows(store: Store, table: Table) -> sa.Select[Any]:
+    """Select a table's `all_columns` as they stood at the moment `AT`."""
+    return _rows(*_source(store, table))
+
+
+@lru_cache(maxsize=1024)
+def _rows(log: Log, schema: str | None) -> sa.Select[Any]:
+    return _rows_at(log, schema, AT)
+
+
+def rows_text(store: Store, table: Table, moment: int) -> str:
+    """Write `rows` without a parameter, to go into the text of a user's query."""
+    return _template(store.dialect, *_source(store, table)).replace(_BLANK, str(moment))
+
+
+@lru_cache(maxsize=1024)
+def _template(dialect: Dialect, log: Log, schema: str | None) -> str:
+    return dialect.compile(_rows_at(log, schema, sa.literal_column(_BLANK))).text
 
 
 def views(dialect: Dialect, catalog: Catalog, recording: bool) -> dict[str, str]:
     """Define the `_history` views. The present tick is read from the live tables."""
-    made = {
-        "tick_history": (
-            "SELECT tick, time, dt FROM entitydb_moment AS _moment "
-            f"WHERE {_EARLIER_TICKS} UNION ALL SELECT tick, time, dt FROM entitydb_clock"
-        )
-    }
+    made = {"tick_history": _tick_view(dialect)}
     for table in catalog.of_role("entities", "component", "resource"):
-        live = quoted((column.name for column in all_columns(table)), "_live.")
-        view = (
-            f"SELECT _clock.tick AS tick, {live} "
-            f"FROM entitydb_clock AS _clock CROSS JOIN {quote(table.name)} AS _live"
-        )
-        if recording:
-            after = "2 * _moment.tick + 1"
-            columns, tables, condition = _logged(dialect, Log.of(catalog, table).name, table, after)
-            view = (
-                f"SELECT _moment.tick AS tick, {columns} FROM entitydb_moment AS _moment "
-                f"CROSS JOIN {tables} WHERE {_EARLIER_TICKS} AND {condition} UNION ALL {view}"
-            )
-        made[f"{table.name}_history"] = view
+        made[f"{table.name}_history"] = _view(dialect, Log.of(catalog, table), recording)
     return made
 
 
-def row_id(table: Table, alias: str) -> str:
-    return "0" if table.role == "resource" else f"{alias}.{ID}"
+def _is_earlier_tick(moments: sa.FromClause) -> Element:
+    present = sa.select(CLOCK.c.tick).scalar_subquery()
+    return sa.and_(is_recorded(moments), moments.c.tick < present)
+
+
+@cache
+def _tick_view(dialect: Dialect) -> str:
+    def clock(rows: sa.FromClause) -> sa.Select[Any]:
+        return sa.select(*(named(rows.c[name], name) for name in ("tick", "time", "dt")))
+
+    earlier = clock(MOMENTS).where(_is_earlier_tick(MOMENTS))
+    return dialect.compile(sa.union_all(earlier, clock(CLOCK))).text
+
+
+@lru_cache(maxsize=1024)
+def _view(dialect: Dialect, log: Log, recording: bool) -> str:
+    clock, table = CLOCK.alias("_clock"), live(log.table).alias("_live")
+    columns = [named(column, column.name) for column in (clock.c.tick, *table.columns)]
+    present = sa.select(*columns).select_from(NestedJoin(clock, table))
+    if not recording:
+        return dialect.compile(present).text
+    moments = MOMENTS.alias("_moment")
+    logged = logged_rows(log, 2 * moments.c.tick + 1, each=moments)
+    earlier = logged.with_only_columns(named(moments.c.tick, "tick"), *logged.selected_columns)
+    return dialect.compile(sa.union_all(earlier.where(_is_earlier_tick(moments)), present)).text
+
+
+def epoch_at(log: str, moment: str) -> str:
+    return f"(SELECT max({EPOCH}) FROM {log} WHERE {EPOCH} <= {moment})"

@@ -133,7 +133,7 @@ class PastQuery:
         found: dict[tuple[str | None, str], str] = {}
         for name in names & store.catalog.tables.keys():
             table = store.catalog.tables[name]
-            rows = past.rows_at(store.dialect, store.catalog, table, moment, self._db.qualifier)
+            rows = past.rows_text(store, table, moment)
             found[None, name] = f"AS NOT MATERIALIZED ({rows})"
             found[self._db.editor.schema, name] = found[None, name]
         for view in self._db.editor.views(names):

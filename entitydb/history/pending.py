@@ -2,16 +2,16 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from entitydb.databases.clauses import Parameter
+from entitydb.databases.clauses import Element, InsertRows, ListedIds, Parameter
 from entitydb.databases.dialect import Dialect
-from entitydb.databases.text import quote
 from entitydb.history.log import PENDING, RESOURCE_ID, WHOLE_TABLE, Log
 from entitydb.schema.tables import ID, Table
 from entitydb.storage.hooks import Noting
+from entitydb.storage.relations import live
 from entitydb.storage.store import Store
 
 _NO_ENTITY = 0
@@ -21,6 +21,7 @@ _SUMMARY = (
     .where(_OF_KIND)
     .group_by(PENDING.c.type)
 )
+_TABLES = sa.select(PENDING.c.type).distinct().where(_OF_KIND)
 _CLEAR = sa.delete(PENDING).where(_OF_KIND)
 
 
@@ -62,34 +63,63 @@ def clear(store: Store, stepping: int) -> None:
     store.db.run(_CLEAR, {"stepping": stepping})
 
 
-def _note(store: Store, stepping: int, number: int, ids: str, params: dict[str, object]) -> None:
-    store.db.run(
-        f"INSERT INTO entitydb_pending SELECT {stepping}, {number}, value "
-        f"FROM ({ids}) AS _ids WHERE true ON CONFLICT DO NOTHING",
-        params,
+def written_by_inputs(store: Store) -> list[int]:
+    """Give the numbers of the tables that have been written since the last tick."""
+    return [number for (number,) in store.db.rows(_TABLES, {"stepping": 0})]
+
+
+def ids(log: Log, stepping: int) -> sa.Select[Any]:
+    """Select, as `id`, the pending rows of a table."""
+    return sa.select(PENDING.c.id).where(
+        PENDING.c.stepping == stepping, PENDING.c.type == log.number
     )
 
 
-def note_range(store: Store, table: Table, ids: range) -> None:
-    new = f"SELECT {ID} AS value FROM {quote(table.name)} WHERE {ID} BETWEEN :first AND :last"
+@lru_cache(maxsize=1024)
+def as_inputs(log: Log, written: sa.SelectBase) -> sa.Select[Any]:
+    """Select a query's ids as rows of `PENDING` that are inputs."""
+    (entity,) = written.subquery("_inputs").c
+    columns: list[Element] = [sa.literal(0), sa.literal(log.number), entity]
+    return sa.select(*columns)
+
+
+def _insert(entity: Element, *conditions: Element) -> InsertRows:
+    rows = sa.select(Parameter("stepping", "int"), Parameter("type", "int"), entity)
+    return InsertRows(PENDING, rows.where(*conditions), skips_existing=True)
+
+
+_NOTE_ONE = _insert(Parameter("id", "int"))
+_NOTE_LISTED = _insert(ListedIds("ids").subquery("_ids").c.value)
+
+
+@lru_cache(maxsize=1024)
+def _note_between(table: Table) -> InsertRows:
+    entity = live(table).c[ID]
+    return _insert(entity, entity.between(Parameter("first", "int"), Parameter("last", "int")))
+
+
+def _note(store: Store, table: Table, insert: InsertRows, params: dict[str, Any]) -> None:
     number = store.catalog.numbers[table.name]
-    _note(store, store.clock.stepping, number, new, {"first": ids[0], "last": ids[-1]})
+    store.db.run(insert, {"stepping": store.clock.stepping, "type": number} | params)
 
 
-def note_ids(store: Store, table: Table, ids: Sequence[int]) -> None:
-    number, listed = store.catalog.numbers[table.name], store.dialect.id_list("ids")
-    _note(store, store.clock.stepping, number, listed, {"ids": store.db.pack_ids(ids)})
+def note_range(store: Store, table: Table, entities: range) -> None:
+    _note(store, table, _note_between(table), {"first": entities[0], "last": entities[-1]})
+
+
+def note_ids(store: Store, table: Table, entities: Sequence[int]) -> None:
+    _note(store, table, _NOTE_LISTED, {"ids": store.db.pack_ids(entities)})
 
 
 def note_resource(store: Store, table: Table) -> None:
-    note_ids(store, table, [RESOURCE_ID])
+    _note(store, table, _NOTE_ONE, {"id": RESOURCE_ID})
 
 
 def note_whole_table(store: Store, number: int) -> None:
     """Note that a tick may have changed any row of a table."""
-    _note(store, 1, number, f"SELECT {WHOLE_TABLE} AS value", {})
+    store.db.run(_NOTE_ONE, {"stepping": 1, "type": number, "id": WHOLE_TABLE})
 
 
 def note_for_review(store: Store, number: int) -> None:
     """Have the next recorded tick look at a table, though it may change no row of it."""
-    _note(store, 1, number, f"SELECT {_NO_ENTITY} AS value", {})
+    store.db.run(_NOTE_ONE, {"stepping": 1, "type": number, "id": _NO_ENTITY})

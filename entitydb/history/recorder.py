@@ -4,9 +4,8 @@ from collections.abc import Callable, Sequence
 
 from entitydb.history import displaced, pending
 from entitydb.history.log import Log, has_log, logs
-from entitydb.history.moments import save_inputs_moment, save_tick_moment
 from entitydb.history.policy import SHORT_EPOCH, Policy
-from entitydb.history.writer import LogWriter
+from entitydb.history.writer import LogWriter, save_inputs_moment, save_tick_moment
 from entitydb.schema.tables import Table
 from entitydb.storage import ddl
 from entitydb.storage.hooks import Noting, Recorder
@@ -91,7 +90,7 @@ class LogRecorder(Recorder):
         written = pending.summary(store, stepping=0)
         for number in written:
             writer = self._writer(number)
-            writer.append(2 * store.clock.tick + 1, whole=False)
+            writer.append(2 * store.clock.tick + 1, unnoted=False)
             if writer.epoch.rows >= SHORT_EPOCH and self._keyframe_is_due(writer, 0):
                 pending.note_for_review(store, number)  # only a tick starts an epoch
         if written:

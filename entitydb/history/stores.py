@@ -1,8 +1,13 @@
 """Make stores, each with the recorder and the past that it calls on."""
 
+from typing import Any
+
+import sqlalchemy as sa
+
 from entitydb.databases import Target, connect
 from entitydb.errors import NoSave
 from entitydb.history import past, ticks
+from entitydb.history.moments import Moment
 from entitydb.history.past_queries import PastQuery
 from entitydb.history.recorder import LogRecorder
 from entitydb.schema.tables import Table
@@ -21,9 +26,14 @@ class LoggedPast(Past):
         if not ticks.is_readable(self._store, tick):
             raise ticks.unreadable(self._store, tick)
 
-    def rows(self, table: Table, tick: int) -> str:
-        store = self._store
-        return past.rows_at(store.dialect, store.catalog, table, 2 * tick + 1, store.db.qualifier)
+    def rows(self, table: Table) -> sa.Select[Any]:
+        return past.rows(self._store, table)
+
+    def parameters(self, tick: int) -> dict[str, int]:
+        return Moment(self._store, tick).parameters
+
+    def rows_text(self, table: Table, tick: int) -> str:
+        return past.rows_text(self._store, table, 2 * tick + 1)
 
     def query(self, tick: int, sql: str) -> PastQuery:
         return PastQuery(self._store, tick, sql)

@@ -2,7 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
+
+import sqlalchemy as sa
 
 from entitydb.schema.tables import Table
 from entitydb.schema.values import Row
@@ -80,8 +82,19 @@ class Past(ABC):
         """Raise unless a tick can be read, naming the nearest that can."""
 
     @abstractmethod
-    def rows(self, table: Table, tick: int) -> str:
-        """Select a table's `all_columns` as they last stood at an earlier tick."""
+    def rows(self, table: Table) -> sa.Select[Any]:
+        """Select a table's `all_columns` as they last stood at the tick given to `parameters`.
+
+        An equal table gets the same object each time, so what is built on it can be cached by it.
+        """
+
+    @abstractmethod
+    def parameters(self, tick: int) -> dict[str, int]:
+        """Give the values that make `rows` read an earlier tick."""
+
+    @abstractmethod
+    def rows_text(self, table: Table, tick: int) -> str:
+        """Write `rows` at one tick, as text."""
 
     @abstractmethod
     def query(self, tick: int, sql: str) -> RedirectedQuery:

@@ -71,12 +71,12 @@ class Reader:
         return f"WITH {', '.join(shadows)} {query}"
 
     def _rows(self, table: Table) -> str:
-        store, own = self.store, self.store.db.qualifier
+        store = self.store
         if not store.has(table):
-            return relations.no_rows(store.dialect, table)
+            return store.db.text(relations.no_rows(table))
         if self.tick is None or not self.in_past:
-            return relations.live_rows(table, own)
-        return store.past.rows(table, self.tick)
+            return store.db.text(relations.live_rows(table, store.db.editor.schema))
+        return store.past.rows_text(table, self.tick)
 
     def rows(self, sql: str, tables: Iterable[Table], params: Params = NO_PARAMS) -> list[Row]:
         with self.reading():

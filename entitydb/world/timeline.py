@@ -7,7 +7,8 @@ from entitydb.databases import Target
 from entitydb.databases.base import batched
 from entitydb.errors import InvalidValue
 from entitydb.history.comparing import Change, changes, mismatches
-from entitydb.history.fork import Progress, copy_world, forking
+from entitydb.history.fork import copy_world, forking
+from entitydb.history.loading import Progress
 from entitydb.history.moments import Moment
 from entitydb.history.replay.store import ReplayStore
 from entitydb.history.stores import open_target

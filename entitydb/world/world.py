@@ -14,10 +14,11 @@ from entitydb.databases.dialect import Dialect
 from entitydb.databases.text import quote
 from entitydb.errors import InvalidValue, NotFound, ReadOnlyError, ReplayError
 from entitydb.history.comparing import Change, checksum
+from entitydb.history.forget import forget
 from entitydb.history.policy import BULK_ROWS
 from entitydb.history.replay.recording import Difference
 from entitydb.history.replay.run import Replay
-from entitydb.history.rewind import forget, rewind
+from entitydb.history.rewind import rewind
 from entitydb.history.stores import open_existing
 from entitydb.runtime import drawing
 from entitydb.runtime.queue import BROADCAST

@@ -5,16 +5,14 @@ from contextlib import closing, nullcontext
 from dataclasses import dataclass
 from typing import Any
 
-from entitydb.databases.base import ID_COLUMN
 from entitydb.databases.batches import batched
-from entitydb.databases.text import quote
 from entitydb.errors import ReplayError
 from entitydb.history.comparing import Change, changes, mismatches
-from entitydb.history.fork import load_rows, set_state
-from entitydb.history.log import LOG_ID
-from entitydb.history.moments import Moment, first_key, portable
+from entitydb.history.loading import load_rows, set_state
+from entitydb.history.moments import Moment, first_key, first_key_of_tick
 from entitydb.history.replay.store import ReplayStore
-from entitydb.schema.tables import Column, Table
+from entitydb.history.rewind import delete_all
+from entitydb.schema.tables import Table
 from entitydb.storage import writes
 from entitydb.storage.catalog import all_columns
 
@@ -43,7 +41,7 @@ def compare(recorded: Moment, scratch: ReplayStore, since: int) -> None:
     """Raise at the lowest entity that differs. Events are compared from the tick `since`."""
     replayed, found = Moment.now(scratch), list[Change]()
     for saved in scratch.catalog:
-        table, after = scratch.types.get(saved.name, saved), first_key(2 * since + 2) - 1
+        table, after = scratch.types.get(saved.name, saved), first_key_of_tick(since + 1) - 1
         if not table.public:  # marks and removals follow from the rest
             continue
         with closing(recorded.rows(table, after)) as a, closing(replayed.rows(table, after)) as b:
@@ -102,18 +100,16 @@ def _sent(moment: Moment) -> Iterator[Table]:
 
 
 def _replace_rows(moment: Moment, scratch: ReplayStore, table: Table) -> None:
-    db, inputs = moment.store.db, moment.input_select(table)
     if table.role == "resource":
-        rows = (row[2:] for row in db.rows(inputs)[:1])
-        scratch.db.run(f"DELETE FROM {quote(table.name)}")
-        load_rows(scratch, table.name, table.columns, portable(table.columns, rows))
+        rows = [row[2:] for row in moment.input_rows(table)]
+        scratch.db.run(delete_all(table))
+        load_rows(scratch, table.name, table.columns, rows[:1])
         scratch.recorder.note_resource(table)
         return
     # All go before any comes, as a user's unique index would refuse two that swap a value.
-    for batch in batched(db.scan(f"SELECT {LOG_ID} FROM ({inputs}) AS _inputs")):
+    for batch in batched(moment.store.db.scan(moment.select_input_ids(table), moment.parameters)):
         ids = [entity for (entity,) in batch]
         writes.remove(scratch, table, ids)
         scratch.recorder.note_ids(table, ids)
-    rows = portable([ID_COLUMN, Column("gone", "int"), *table.columns], db.scan(inputs))
-    kept = ((entity, *fields) for entity, gone, *fields in rows if not gone)
+    kept = ((entity, *fields) for entity, gone, *fields in moment.input_rows(table) if not gone)
     load_rows(scratch, table.name, all_columns(table), kept)

@@ -7,8 +7,9 @@ from typing import Any, Generic, TypeVar
 
 from entitydb.errors import InvalidValue, NotFound, ReplayError, TickError
 from entitydb.history import ticks
+from entitydb.history.forget import forgotten_at
 from entitydb.history.fork import copy_world, forking
-from entitydb.history.moments import Moment, forgotten_at
+from entitydb.history.moments import Moment
 from entitydb.history.replay.player import Player
 from entitydb.history.replay.rules import Rules
 from entitydb.history.replay.store import ReplayStore
