@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections import Counter
 from functools import cache
 from pathlib import Path
 
@@ -10,10 +11,12 @@ import pytest
 ROOT = Path(__file__).parent.parent
 PACKAGE = ROOT / "entitydb"
 FILES = sorted(path.relative_to(PACKAGE).as_posix() for path in PACKAGE.rglob("*.py"))
-MAP = ROOT / "README.md"
+MAPPED = [file for file in FILES if file not in ("__main__.py", "compiler/__init__.py")]
+MAP = ROOT / "docs" / "architecture.md"
 
 ONE_DATABASE = ("databases/sqlite/", "databases/postgresql/")
 PYTHON_EXECUTOR = ("interpreted", "kdtree", "matching", "queue", "snapshot")
+MOST_FILES = 24
 
 
 @cache
@@ -44,7 +47,7 @@ def levels():
     table = MAP.read_text(encoding="utf-8").partition("| Part | Holds |")[2].partition("\n\n")[0]
     first_cells = re.findall(r"^\| (`.*?`) \|", table, re.MULTILINE)
     return {
-        part.strip("/"): level
+        part: level
         for level, cell in enumerate(first_cells)
         for part in re.findall(r"`(.*?)`", cell)
     }
@@ -52,11 +55,10 @@ def levels():
 
 def part_of(name):
     """Give the part that holds a module, or a name in one."""
-    _, first, *_ = name.split(".")
+    _, first, *rest = name.split(".")
+    if first == "compiler":
+        return f"compiler/{rest[0]}"
     return first if (PACKAGE / first).is_dir() or f"{first}.py" in FILES else "__init__"
-
-
-MAPPED = [file for file in FILES if file != "__main__.py"]
 
 
 def test_the_map_has_every_part():
@@ -69,7 +71,7 @@ def test_each_part_imports_only_from_those_before_it():
         (part_of(module_of(file)), part_of(name))
         for file in MAPPED
         for name in imports_of(file)
-        if name.startswith("entitydb.") and not is_within(name, "entitydb.compiler.ir")
+        if name.startswith("entitydb.")
     }
     assert [(a, b) for a, b in sorted(pairs) if a != b and level[b] >= level[a]] == []
 
@@ -158,3 +160,9 @@ def test_private_members_are_used_only_at_home(classes, home, sample):
         if not file.startswith(home)
         for name in sorted(members & private_attributes(nodes_of(file), of_self=False))
     ] == []
+
+
+def test_no_folder_is_crowded():
+    sources = [path for top in (PACKAGE, ROOT / "tests") for path in top.rglob("*.*")]
+    sizes = Counter(path.parent for path in sources if path.parent.name != "__pycache__")
+    assert {folder.name: size for folder, size in sizes.items() if size > MOST_FILES} == {}
