@@ -13,8 +13,7 @@ from entitydb.cli.formats import FORMATS, byte_size, literal, printable, table_l
 from entitydb.cli.options import FORMAT
 from entitydb.cli.streams import read_input
 from entitydb.databases.text import quote
-from entitydb.history import ticks
-from entitydb.history.log import logs
+from entitydb.history import summaries, ticks
 from entitydb.schema.display import counted
 from entitydb.schema.tables import Column, Table
 from entitydb.storage.opening import saved_format
@@ -99,12 +98,12 @@ def _count(world: World, table: Table) -> int:
 
 
 def _history(world: World) -> str:
-    every = store_of(world).record_every
+    store = store_of(world)
+    every = store.record_every
     if every is None:
         return "off"
-    store = store_of(world)
     first, kept = ticks.first(store), ticks.count(store)
-    size = store.db.size([*(log.name for log in logs(store.catalog)), "entitydb_moment"])
+    size = summaries.size(store)
     space = "" if size is None else f"; {byte_size(size)}"
     pace = "every tick" if every == 1 else f"every {every} ticks"
     return f"{pace}; {counted(kept, 'tick')} kept, from tick {first} to {world.tick}{space}"

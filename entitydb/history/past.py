@@ -101,7 +101,3 @@ def _view(dialect: Dialect, log: Log, recording: bool) -> str:
     logged = logged_rows(log, 2 * moments.c.tick + 1, each=moments)
     earlier = logged.with_only_columns(named(moments.c.tick, "tick"), *logged.selected_columns)
     return dialect.compile(sa.union_all(earlier.where(_is_earlier_tick(moments)), present)).text
-
-
-def epoch_at(log: str, moment: str) -> str:
-    return f"(SELECT max({EPOCH}) FROM {log} WHERE {EPOCH} <= {moment})"

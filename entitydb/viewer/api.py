@@ -4,10 +4,12 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from entitydb import InvalidValue, World
+from entitydb.history import ticks as readable
 from entitydb.schema.values import INT_MAX
 from entitydb.viewer import charts, console, details, pictures, ticks
 from entitydb.viewer.save import Save
 from entitydb.viewer.wire import Json
+from entitydb.world.internals import store_of
 
 Asked = Mapping[str, Any]
 
@@ -31,8 +33,8 @@ def _text(asked: Asked, name: str) -> str:
 def _shown(world: World, asked: Asked) -> World:
     """Give the tick asked for. If it was not kept, the one before, or with `forward`, after."""
     tick = _number(asked, "tick")
-    nearest = ticks.at_or_after if asked.get("forward") else ticks.at_or_before
-    return world.at(world.tick if tick is None else nearest(world, tick))
+    nearest = readable.at_or_after if asked.get("forward") else readable.at_or_before
+    return world.at(world.tick if tick is None else nearest(store_of(world), tick))
 
 
 def outline(save: Save, asked: Asked) -> Json:

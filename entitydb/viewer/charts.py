@@ -5,8 +5,8 @@ from bisect import bisect_left
 
 from entitydb import NotFound, World
 from entitydb.databases.text import quote
-from entitydb.history.log import BORN, EPOCH, GONE, LOG_ID, MOMENT, Log
-from entitydb.history.past import epoch_at
+from entitydb.history import summaries
+from entitydb.history import ticks as readable
 from entitydb.schema.tables import ENTITIES, Table
 from entitydb.viewer import ticks
 from entitydb.viewer.details import table_named
@@ -24,29 +24,33 @@ def series(world: World, name: str, field: str, entity: int | None) -> Json:
     numbers = [column.name for column in table.columns if column.kind in ("int", "float")]
     if table.role != ("resource" if entity is None else "component") or field not in numbers:
         raise NotFound(f"{name}.{field} is not a number that can be charted here.")
-    life = (ticks.at_or_after(world, 0), world.tick) if entity is None else _life(world, entity)
+    life = _all_history(world) if entity is None else _life(world, entity)
     chosen, sampled = ticks.spread(world, *life, MOST_POINTS) if life else ([], False)
     rows = (reader_of(world.at(tick)).fields(table, entity) for tick in chosen)
     values = [row[table.names.index(field)] if row else None for row in rows]
     return {"ticks": chosen, "values": values, "sampled": sampled}
 
 
+def _all_history(world: World) -> tuple[int, int]:
+    return readable.first(store_of(world)), world.tick
+
+
 def _life(world: World, entity: int) -> tuple[int, int] | None:
     """Give an entity's first and last readable tick. Ids are not reused, so it lives once."""
-    sql = "SELECT tick FROM entitydb_moment WHERE next_id > :id ORDER BY tick LIMIT 1"
-    born = store_of(world).db.scalar(sql, {"id": entity})
-    first = world.tick if born is None else ticks.at_or_after(world, born)
+    store = store_of(world)
+    born = summaries.birth_tick(store, entity)
+    first = world.tick if born is None else readable.at_or_after(store, born)
 
     def gone(tick: int) -> bool:
-        return entity not in world.at(ticks.at_or_before(world, tick))
+        return entity not in world.at(readable.at_or_before(store, tick))
 
     length = bisect_left(range(first, world.tick + 1), True, key=gone)
-    return (first, ticks.at_or_before(world, first + length - 1)) if length else None
+    return (first, readable.at_or_before(store, first + length - 1)) if length else None
 
 
 def counts(world: World) -> Json:
     """Count each component and state, at ever closer ticks until the time is up."""
-    chosen, sampled = ticks.spread(world, ticks.at_or_after(world, 0), world.tick, MOST_COUNTS)
+    chosen, sampled = ticks.spread(world, *_all_history(world), MOST_COUNTS)
     deadline = time.monotonic() + COUNTING_SECONDS
     # Both ends, then the places that the highest power of two divides.
     inner = sorted(range(1, len(chosen) - 1), key=lambda place: -(place & -place))
@@ -77,24 +81,9 @@ def census(shown: World) -> dict[str, int]:
 def _count(shown: World, table: Table) -> dict[str, int]:
     name = table.name
     if reader_of(shown).in_past and not table.is_enum:
-        return {name: _logged_count(shown, table)}
+        return {name: summaries.count_at(store_of(shown), table, shown.tick)}
     if not table.is_enum:
         return {name: reader_of(shown).rows(f"SELECT count(*) FROM {quote(name)}", [table])[0][0]}
     sql = f"SELECT state, count(*) FROM {quote(name)} GROUP BY state"
     by_state = {row[0]: row[1] for row in reader_of(shown).rows(sql, [table])}
     return {f"{name}.{state}": by_state.get(state, 0) for state in table.columns[0].members}
-
-
-def _logged_count(shown: World, table: Table) -> int:
-    """Count the ids in an epoch, less those last seen leaving. Only these need a look-up."""
-    log, moment = Log.of(store_of(shown).catalog, table).name, str(2 * shown.tick + 1)
-    last = (
-        f"SELECT max({MOMENT}) FROM {log} WHERE {EPOCH} = _row.{EPOCH} "
-        f"AND {LOG_ID} = _row.{LOG_ID} AND {MOMENT} <= {moment}"
-    )
-    sql = (
-        f"SELECT count(*) FILTER (WHERE {MOMENT} = 0) - count(*) FILTER (WHERE "
-        f"CASE WHEN {GONE} = 1 THEN {MOMENT} = ({last}) END) FROM {log} AS _row "
-        f"WHERE {EPOCH} = {epoch_at(log, moment)} AND {BORN} <= {moment}"
-    )
-    return int(store_of(shown).db.scalar(sql))

@@ -2,11 +2,11 @@
 
 from entitydb import NotFound, World
 from entitydb.databases.text import quote, quoted, where
-from entitydb.history.moments import first_key
+from entitydb.history import ticks as readable
+from entitydb.history.moments import first_key_of_tick
 from entitydb.schema.tables import ENTITIES, EVENT_KEY, ID, Column, Table
 from entitydb.schema.values import Row
 from entitydb.storage.catalog import all_columns
-from entitydb.viewer import ticks
 from entitydb.viewer.pictures import axes
 from entitydb.viewer.wire import Json, plain, stored
 from entitydb.world.internals import reader_of, saved_tables, store_of
@@ -30,7 +30,7 @@ def outline(world: World) -> Json:
         for table in _listed(world)
     ]
     return {
-        "first": ticks.at_or_after(world, 0),
+        "first": readable.first(store),
         "last": world.tick,
         "record_every": store.record_every,
         "catalog": store.clock.catalog,
@@ -79,7 +79,7 @@ def rows(shown: World, name: str, offset: int) -> Json:
 
 def _earlier(world: World, shown: World) -> World | None:
     """Give the readable tick before the one shown."""
-    tick = ticks.at_or_before(world, shown.tick - 1)
+    tick = readable.at_or_before(store_of(world), shown.tick - 1)
     return world.at(tick) if tick < shown.tick else None
 
 
@@ -111,7 +111,7 @@ def _fields(table: Table, now: Row, before: Row) -> list[Json]:
 
 def _events(shown: World, earlier: World | None, *conditions: str) -> list[Json]:
     """List the first events of each type that were sent since the tick before."""
-    since = first_key(2 * (earlier.tick + 1 if earlier else shown.tick))
+    since = first_key_of_tick(earlier.tick + 1 if earlier else shown.tick)
     recent, found = where([f"{EVENT_KEY} >= {since}", *conditions]), []
     for table in saved_tables(shown, "event"):
         sql = f"SELECT count(*) FROM {quote(table.name)}{recent}"

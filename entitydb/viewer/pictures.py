@@ -2,14 +2,18 @@
 
 import traceback
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
+import sqlalchemy as sa
+
 from entitydb import EntityDBError, NotFound, SaveError, World
-from entitydb.databases.text import quote, quoted
-from entitydb.history.log import BORN, EPOCH, GONE, LOG_ID, MOMENT, Log
-from entitydb.history.past import epoch_at
+from entitydb.databases.clauses import Element, Parameter
+from entitydb.databases.text import quote
+from entitydb.history import summaries
 from entitydb.schema.tables import ID, Table
 from entitydb.schema.values import INT_MAX, Row
+from entitydb.storage.relations import live
 from entitydb.viewer.canvas import MOST_SHAPES, RecordingCanvas
 from entitydb.viewer.wire import EXACT, Json, packed, plain, stored
 from entitydb.world.internals import reader_of, render, saved_tables, store_of
@@ -33,9 +37,9 @@ class Sample:
     def holds(self, entity: int) -> bool:
         return entity * _SCATTER % _PRIME < self.cut
 
-    def sql(self, column: str) -> str:
-        test = f"{column} % {_PRIME} * {_SCATTER} % {_PRIME} < {self.cut}"
-        return test if self.cut < _PRIME else "1 = 1"
+    def __call__(self, ids: Element) -> Element:
+        """Test a column of ids as `holds` does. Equal samples share their statements."""
+        return ids % _PRIME * _SCATTER % _PRIME < self.cut if self.cut < _PRIME else sa.true()
 
 
 def axes(table: Table) -> tuple[str, ...]:
@@ -104,20 +108,16 @@ def _rows(
     """Give each sampled entity's id, 0 and fields, or None if that means reading too many rows."""
     store = store_of(shown)
     if reader_of(shown).in_past:
-        # One pass over an epoch, in which later rows replace earlier ones. A plain read of the
-        # past looks every entity up again, and takes twice as long.
-        log, moment = Log.of(store.catalog, table).name, str(2 * shown.tick + 1)
-        sql = (
-            f"SELECT {quoted((LOG_ID, GONE, *fields))} FROM {log} "
-            f"WHERE {EPOCH} = {epoch_at(log, moment)} AND {MOMENT} <= {moment} "
-            f"AND {BORN} <= {moment} AND {sample.sql(LOG_ID)} ORDER BY {LOG_ID}, {MOMENT}"
-        )
-    else:
-        columns = ", ".join([ID, "0", *map(quote, fields)])
-        sql = f"SELECT {columns} FROM {quote(table.name)} WHERE {sample.sql(ID)} ORDER BY {ID}"
-    found = store.db.rows(f"{sql} LIMIT {most}")
-    latest = {row[0]: row for row in found}
-    return [row for row in latest.values() if not row[1]] if len(found) < most else None
+        return summaries.scan_at(store, table, fields, shown.tick, sample, most)
+    found = store.db.rows(_live_rows(table, fields, sample), {"most": most})
+    return found if len(found) < most else None
+
+
+@lru_cache(maxsize=256)
+def _live_rows(table: Table, fields: tuple[str, ...], sample: Sample) -> sa.Select[Any]:
+    row = live(table).c
+    rows = sa.select(row[ID], sa.literal_column("0"), *(row[name] for name in fields))
+    return rows.where(sample(row[ID])).order_by(row[ID]).limit(Parameter("most", "int"))
 
 
 def _values(shown: World, color: str, sample: Sample) -> dict[int, Any]:
