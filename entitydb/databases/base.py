@@ -48,7 +48,6 @@ class Database(ABC):
     summation = Summation()
     label: str  # the target, fit to show: it holds no password
     qualifier: str  # put before a table's name, it reaches past a CTE of the same name
-    table_id = "0"  # SQL for what tells a row's table from a later one of the same name
     raw: Any
     capture: Capture
     editor: SchemaEditor
@@ -175,9 +174,15 @@ class Database(ABC):
     def begin(self, write: bool) -> None:
         """Start a transaction that sees whole ticks. Writers take turns by `locked_clock`."""
 
-    def locked_clock(self, columns: str) -> str:
-        """Write the query by which a writer reads the clock, and shuts other writers out."""
-        return f"SELECT {columns} FROM entitydb_clock"
+    def locked_clock(self, query: sa.Select[Any]) -> SQL:
+        """Give the form of a query of the clock by which a writer also shuts other writers out."""
+        return query
+
+    def savepoint(self, name: str) -> None:
+        self.run(f"SAVEPOINT {name}")
+
+    def release(self, savepoint: str) -> None:
+        self.run(f"RELEASE {savepoint}")
 
     def commit(self) -> None:
         self.run("COMMIT")

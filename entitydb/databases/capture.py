@@ -6,25 +6,31 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar, Literal
 
+import sqlalchemy as sa
+
+from entitydb.databases.clauses import Element
+
 if TYPE_CHECKING:
     from entitydb.databases.base import Database
 
+Refusal = tuple[Element, str]  # a condition on a row, and the message
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, eq=False)
 class Trigger:
-    """What must happen when a table is written. Its SQL names the rows with `Dialect.row`."""
+    """What must happen when a table is written. It reads the rows with `Dialect.trigger_value`."""
 
     name: str
     table: str
     event: Literal["insert", "update", "delete"]
-    refusals: tuple[tuple[str, str], ...] = ()  # a condition on a row, and the message
-    statements: tuple[str, ...] = ()
+    refusals: tuple[Refusal, ...] = ()
+    statements: tuple[sa.ClauseElement, ...] = ()
     columns: tuple[str, ...] = ()  # an update counts only where one of these differs
-    when: str | None = None
-    needed: str | None = None  # false when the statements would do nothing, and quicker to tell
+    when: Element | None = None
+    needed: Element | None = None  # false when the statements would do nothing; quicker to tell
     fixed: tuple[str, ...] = ()  # columns that no update may assign
     displaceable: bool = False  # it must also run for the rows that REPLACE deletes
-    stamps: tuple[tuple[str, str], ...] = ()  # columns set on rows that other clients insert
+    stamps: tuple[tuple[str, Element], ...] = ()  # columns set on rows that other clients insert
 
 
 class Capture(ABC):

@@ -10,6 +10,8 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from entitydb.databases.text import quote
+
 Element = sa.ColumnElement[Any]
 
 
@@ -98,6 +100,22 @@ class Member(Element):
 
     def __init__(self, value: Element, rows: sa.ClauseElement) -> None:
         self.value, self.rows = value, rows
+
+
+class Field(sa.ColumnClause[Any]):
+    """A column, by its name and its table's alias. Core's own tables are slow to make."""
+
+    __visit_name__ = "field"
+
+    def __init__(self, alias: str, name: str) -> None:
+        super().__init__(f"{quote(alias)}.{quote(name)}", is_literal=True)
+        self.parts = _quoted(alias), _quoted(name)
+
+
+class TableIdentity(Element):
+    """What tells a row's table from a later one of the same name, where a database has that."""
+
+    __visit_name__ = "table_identity"
 
 
 class Greatest(Element):
@@ -205,6 +223,17 @@ class Latest(sa.Join):
     ) -> None:
         super().__init__(left, right, sa.true(), isouter)
         self.equal, self.column, self.bound = key, column, bound
+
+
+class Shadowed(sa.ClauseElement):
+    """A query in which the name of each of its tables stands for other rows, with those columns."""
+
+    __visit_name__ = "shadowed"
+
+    def __init__(
+        self, query: sa.ClauseElement, shadows: Mapping[sa.TableClause, sa.SelectBase]
+    ) -> None:
+        self.query, self.shadows = query, shadows
 
 
 class InsertRows(sa.ClauseElement):

@@ -37,6 +37,7 @@ class Compiler(SQLCompiler):
         self.own, self._clause = own, clause
         self._numbered = for_driver and self.numbers_parameters
         self._places: dict[str, int] = {}  # of the parameters, from 1
+        self._has_ctes = False
         super().__init__(own.core, clause, compile_kwargs={"literal_binds": True})
 
     def finished(self) -> Statement:
@@ -78,6 +79,32 @@ class Compiler(SQLCompiler):
     def visit_failure(self, element: clauses.Failure, **options: Any) -> str:
         arguments = f"{string(element.message)}, {self.process(element.entity, **options)}"
         return self.own.typed(f"{self.own.function_prefix}entitydb_fail({arguments})", element.kind)
+
+    def visit_field(self, field: clauses.Field, **_: Any) -> str:
+        return ".".join(map(self.preparer.quote, field.parts))
+
+    def visit_table_identity(self, element: clauses.TableIdentity, **_: Any) -> str:
+        return "0"
+
+    def visit_cte(self, cte: sa.CTE, *arguments: Any, **options: Any) -> str | None:
+        self._has_ctes = True
+        return super().visit_cte(cte, *arguments, **options)
+
+    def visit_shadowed(self, shadowed: clauses.Shadowed, **options: Any) -> str:
+        bodies = [self.process(rows, **options) for rows in shadowed.shadows.values()]
+        return self.shadowing(shadowed, bodies, **options)
+
+    def shadowing(self, shadowed: clauses.Shadowed, bodies: list[str], **options: Any) -> str:
+        """Write the query, after a CTE with each of these bodies."""
+        ctes = []
+        for table, body in zip(shadowed.shadows, bodies, strict=True):
+            name = self.preparer.format_table(table)
+            columns = ", ".join(map(self.preparer.format_column, table.columns))
+            ctes.append(f"{name} ({columns}) AS NOT MATERIALIZED ({body})")
+        query = self.process(shadowed.query, **options)
+        if self._has_ctes:  # one WITH cannot follow another
+            query = f"SELECT * FROM ({query}) AS _query"
+        return f"WITH {', '.join(ctes)} {query}"
 
     def visit_fence(self, element: clauses.Fence, **_: Any) -> str:
         return self.fence

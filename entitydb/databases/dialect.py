@@ -58,6 +58,10 @@ class Dialect(ABC):
             found = self._statements[sql] = self.compile(sql)
         return found
 
+    def text(self, clause: sa.ClauseElement) -> str:
+        """Write a clause with no parameters, to be part of a definition. It is compiled once."""
+        return self.statement(clause).text
+
     def compile(self, clause: sa.ClauseElement) -> Statement:
         """Write a statement of our own. Its parameters are `clauses.Parameter`s."""
         if isinstance(clause, ExecutableDDLElement):
@@ -151,6 +155,14 @@ class Dialect(ABC):
     @abstractmethod
     def row(self, event: str) -> str:
         """Name the row that a trigger is about."""
+
+    def trigger_value(self, event: str, column: str) -> sa.ColumnElement[Any]:
+        """Give a column of the row that a trigger is about."""
+        return sa.literal_column(f"{self.row(event)}.{quote(column)}")
+
+    def trigger_rows(self, event: str) -> list[sa.TextClause]:
+        """Give what a query must select from, to see the rows that a trigger is about."""
+        return []
 
     @abstractmethod
     def from_rows(self, event: str, *others: str) -> str:

@@ -28,7 +28,7 @@ _STATE = (
 )
 _COMPENSATED = sa.select(MOMENTS.c.compensated).where(_OF_TICK, MOMENTS.c.half == 0)
 _WRITTEN = sa.select(MOMENTS.c.inputs).where(_OF_TICK, MOMENTS.c.half == 1)
-_NEXT_ID = sa.select(relations.next_id())
+_NEXT_ID = sa.select(relations.NEXT_ID)
 _FORMAT = sa.select(relations.VERSION)
 
 

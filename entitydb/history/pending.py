@@ -11,7 +11,7 @@ from entitydb.databases.dialect import Dialect
 from entitydb.history.log import PENDING, RESOURCE_ID, WHOLE_TABLE, Log
 from entitydb.schema.tables import ID, Table
 from entitydb.storage.hooks import Noting
-from entitydb.storage.relations import live
+from entitydb.storage.relations import CLOCK, live
 from entitydb.storage.store import Store
 
 _NO_ENTITY = 0
@@ -43,13 +43,14 @@ def unnoted_tables(bits: int) -> list[int]:
 
 @lru_cache(maxsize=4096)
 def noting(dialect: Dialect, log: Log, event: str) -> Noting:
-    entity = RESOURCE_ID if log.table.role == "resource" else f"{dialect.row(event)}.{ID}"
-    rows = dialect.from_rows(event, "entitydb_clock AS _clock")
-    noted = f"(_clock.unnoted & {unnoted_bit(log.number)}) = 0"
-    note = f"SELECT _clock.stepping, {log.number}, {entity}{rows} WHERE {noted}"
+    clock = CLOCK.alias("_clock")
+    is_resource = log.table.role == "resource"
+    entity = sa.literal(RESOURCE_ID) if is_resource else dialect.trigger_value(event, ID)
+    noted = clock.c.unnoted.op("&")(unnoted_bit(log.number)) == 0
+    note = sa.select(clock.c.stepping, sa.literal(log.number), entity).where(noted)
+    note = note.select_from(*dialect.trigger_rows(event), clock)
     return Noting(
-        f"INSERT INTO entitydb_pending {note} ON CONFLICT DO NOTHING",
-        f"(SELECT {noted} FROM entitydb_clock AS _clock)",
+        InsertRows(PENDING, note, skips_existing=True), sa.select(noted).scalar_subquery()
     )
 
 

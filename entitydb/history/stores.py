@@ -32,9 +32,6 @@ class LoggedPast(Past):
     def parameters(self, tick: int) -> dict[str, int]:
         return Moment(self._store, tick).parameters
 
-    def rows_text(self, table: Table, tick: int) -> str:
-        return past.rows_text(self._store, table, 2 * tick + 1)
-
     def query(self, tick: int, sql: str) -> PastQuery:
         return PastQuery(self._store, tick, sql)
 

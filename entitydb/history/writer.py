@@ -22,7 +22,7 @@ from entitydb.history import pending
 from entitydb.history.log import AT, EPOCH, GONE, LOG_COLUMNS, LOG_ID, MOMENT, MOMENTS, Log, at
 from entitydb.history.policy import SHORT_EPOCH
 from entitydb.schema.tables import ID
-from entitydb.storage.relations import CLOCK, live, next_id
+from entitydb.storage.relations import CLOCK, NEXT_ID, live
 from entitydb.storage.store import STATE_COLUMNS, Store
 
 _EPOCH = Parameter("epoch", "int")
@@ -41,9 +41,7 @@ def save_inputs_moment(store: Store, written: Sequence[int]) -> None:
 
 
 def _clock_now() -> sa.Subquery:
-    state = [
-        next_id().label(name) if name == "next_id" else CLOCK.c[name] for name in STATE_COLUMNS
-    ]
+    state = [NEXT_ID.label(name) if name == "next_id" else CLOCK.c[name] for name in STATE_COLUMNS]
     return sa.select(CLOCK.c.tick, *state).subquery("_now")
 
 

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 
 import sqlalchemy as sa
 
-from entitydb.databases import clauses
 from entitydb.databases.base import NO_PARAMS, SQL, Params
 from entitydb.databases.clauses import Parameter
 from entitydb.errors import SchemaError
@@ -18,12 +17,11 @@ from entitydb.migration.places import Counts, count_rows
 from entitydb.schema.tables import Table, removed_table, watch_table
 from entitydb.schema.values import shown
 from entitydb.storage import ddl
+from entitydb.storage.catalog import TYPES
 from entitydb.storage.store import Store
 
 if TYPE_CHECKING:
     from alembic.operations import Operations
-
-_TYPES = clauses.table("entitydb_type", "number", "description")
 
 
 @dataclass
@@ -78,8 +76,8 @@ class Editor:
 
     def describe(self, old: Table, new: Table) -> None:
         """Replace a table's description in the save's catalog."""
-        update = sa.update(_TYPES).values(description=Parameter("text", "str"))
-        update = update.where(_TYPES.c.number == self.store.catalog.numbers[old.name])
+        update = sa.update(TYPES).values(description=Parameter("text", "str"))
+        update = update.where(TYPES.c.number == self.store.catalog.numbers[old.name])
         self.db.run(update, {"text": json.dumps(new.describe())})
 
     @contextmanager
@@ -129,7 +127,7 @@ class Editor:
                     self.op.drop_table(log.name)
                 history.discard_pending(self.store, doomed)
                 number = catalog.numbers[doomed.name]
-                self.db.run(sa.delete(_TYPES).where(_TYPES.c.number == number))
+                self.db.run(sa.delete(TYPES).where(TYPES.c.number == number))
         self.report.steps.append(f"drop {table.name}")
 
 

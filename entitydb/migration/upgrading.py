@@ -8,7 +8,7 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from entitydb.databases import Target, clauses
+from entitydb.databases import Target
 from entitydb.databases.clauses import Parameter
 from entitydb.errors import SchemaError
 from entitydb.history.stores import open_existing
@@ -18,10 +18,10 @@ from entitydb.migration.editor import Editor, Report
 from entitydb.migration.safe_changes import apply_safe
 from entitydb.schema.tables import Table
 from entitydb.storage.opening import opening
+from entitydb.storage.relations import WORLD
 from entitydb.storage.store import Store
 
 log = logging.getLogger("entitydb")
-_WORLD = clauses.table("entitydb_world", "starting_values")
 
 
 def revision_ids(folder: Path | None) -> list[str]:
@@ -31,7 +31,7 @@ def revision_ids(folder: Path | None) -> list[str]:
 def run_revisions(editor: Editor, folder: Path | None, stamp: bool = False) -> None:
     """Run the revisions that a save lacks, or with `stamp` only note that it has had them."""
     db = editor.db
-    origin = json.loads(db.scalar(sa.select(_WORLD.c.starting_values)))
+    origin = json.loads(db.scalar(sa.select(WORLD.c.starting_values)))
     applied, known = origin.get("revisions", []), revisions.scripts(folder)
     if unknown := set(applied) - {script.revision for script in known}:
         raise SchemaError(
@@ -46,7 +46,7 @@ def run_revisions(editor: Editor, folder: Path | None, stamp: bool = False) -> N
             revisions.run(editor, script)
     if pending:
         origin["revisions"] = applied + [script.revision for script in pending]
-        update = sa.update(_WORLD).values(starting_values=Parameter("text", "str"))
+        update = sa.update(WORLD).values(starting_values=Parameter("text", "str"))
         db.run(update, {"text": json.dumps(origin)})
 
 

@@ -2,13 +2,15 @@
 
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing
-from functools import partial
+from functools import lru_cache, partial
 from itertools import repeat
 from typing import Any
 
+import sqlalchemy as sa
+
+from entitydb.databases import clauses
 from entitydb.databases.base import batched
 from entitydb.databases.statement import Statement
-from entitydb.databases.text import quote, quoted
 from entitydb.runtime.batches import Part
 from entitydb.runtime.context import Context
 from entitydb.runtime.matching import matching
@@ -21,6 +23,7 @@ from entitydb.schema.systems import Parameter, System
 from entitydb.schema.tables import EVENT_KEY, ID, Table
 from entitydb.schema.values import Row, decoder, encode
 from entitydb.storage import writes
+from entitydb.storage.relations import live
 
 _BATCH = 200  # entities; objects that die this young are hardly seen by the garbage collector
 
@@ -36,6 +39,15 @@ class UserCodeFailed(Exception):
 def run_python(system: System, context: Context) -> None:
     _Run(system, context).run()
     context.resources.clear()
+
+
+@lru_cache(maxsize=1024)
+def _events_between(table: Table) -> sa.Select[Any]:
+    columns = live(table).c
+    after, upto = clauses.Parameter("after", "int"), clauses.Parameter("upto", "int")
+    query = sa.select(*(columns[name] for name in (ID, *table.names)))
+    key = columns[EVENT_KEY]
+    return query.where(key > after, key <= upto).order_by(key)
 
 
 class _Run:
@@ -89,11 +101,7 @@ class _Run:
         (parameter,) = self.system.taking("event")
         assert parameter.table
         table, (after, upto) = parameter.table, self.context.events
-        rows = self.store.db.rows(
-            f"SELECT {quoted((ID, *table.names))} FROM {quote(table.name)} "
-            f"WHERE {EVENT_KEY} > :after AND {EVENT_KEY} <= :upto ORDER BY {EVENT_KEY}",
-            {"after": after, "upto": upto},
-        )
+        rows = self.store.db.rows(_events_between(table), {"after": after, "upto": upto})
         decode = decoder(parameter.removed or table)
         if parameter.removed:
             return [(row[0], Removed(row[0], decode(row[1:]))) for row in rows]

@@ -3,7 +3,10 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import Any
+
+import sqlalchemy as sa
 
 from entitydb.compiler.frontend.captured import holds
 from entitydb.compiler.frontend.listings import shape, trace_listing
@@ -14,14 +17,14 @@ from entitydb.compiler.ir.nodes import Refusal
 from entitydb.compiler.ir.program import Listing
 from entitydb.compiler.planner.passes import plan_listing
 from entitydb.compiler.sql.statements import Script
-from entitydb.databases.text import quote, quoted
+from entitydb.databases.base import SQL, Params
 from entitydb.errors import InvalidValue
 from entitydb.runtime.kdtree import KDTree
 from entitydb.runtime.snapshot import Snapshot
 from entitydb.schema.query import Request
 from entitydb.schema.selection import Selection
 from entitydb.schema.space import Around
-from entitydb.schema.tables import ENTITIES, ID, Table
+from entitydb.schema.tables import ENTITIES, Table
 from entitydb.schema.values import Row, decoder
 from entitydb.storage.reader import Reader
 from entitydb.storage.results import Spool
@@ -32,11 +35,17 @@ _SCANS_BEFORE_INDEX = 8  # building the index costs about this many scans
 _CANDIDATES = (4, 64, 1024)  # how many of the nearest entities are tried, before trying all
 
 
-class _Prepared(NamedTuple):
+class _Prepared:
     """A query's statement, which serves each request for which the listing's assumptions hold."""
 
-    listing: Listing
-    statement: str
+    def __init__(self, listing: Listing, script: Script) -> None:
+        self.listing, self._script = listing, script
+        ((self._step, self.statement),) = script.statements.items()
+
+    @cached_property
+    def clause(self) -> sa.ClauseElement:
+        """The statement in the form that can be made to read a past tick."""
+        return self._script.clause(self._step)
 
 
 @dataclass
@@ -48,7 +57,21 @@ class _Index:
     tree: KDTree | None = None
 
 
+class _Kept:
+    """What the queries of one handle keep."""
+
+    def __init__(self) -> None:
+        self.prepared: dict[tuple[Any, ...], list[_Prepared]] = {}  # by the shape of the request
+        self.indexes: dict[str, _Index] = {}  # by table
+
+
+# A query without lambdas holds nothing of its caller's, so it serves every handle.
+_shared: dict[tuple[Any, ...], list[_Prepared]] = {}
+
+
 class DatabaseSource:
+    """The source of `world.query`, at a reader's tick."""
+
     def __init__(self, reader: Reader) -> None:
         self._reader, self._store = reader, reader.store
 
@@ -56,45 +79,46 @@ class DatabaseSource:
         return self._reader.resolve(component)
 
     def _prepared(self, request: Request, among: bool, counts: bool) -> _Prepared:
-        compiled = self._store.cache.setdefault("selects", {})
+        dialect, has_lambdas = self._store.dialect, request.where or request.order
+        compiled = self._store.caches.of(_Kept).prepared if has_lambdas else _shared
         if len(compiled) > _SHAPES:
             compiled.clear()
         classes = tuple(table.cls for table in request.selection.read)
-        variants: list[_Prepared] = compiled.setdefault(
-            (shape(request), classes, among, counts), []
-        )
+        variants = compiled.setdefault((shape(request), classes, among, counts, dialect), [])
         for prepared in variants:
             if holds(prepared.listing.assumptions, request):
                 return prepared
-        listing, dialect = trace_listing(request, "among" if among else None), self._store.dialect
+        listing = trace_listing(request, "among" if among else None)
         try:
             plan = plan_listing(listing, dialect.capabilities, counts)
         except Refusal as refusal:
             raise NoSource from refusal  # too large for SQL, but Python can still answer it
-        (step,) = plan.actions()
-        statement = dialect.readable(Script(plan, dialect).clause(step))
-        variants[:] = [_Prepared(listing, statement), *variants[:_VARIANTS]]
+        variants[:] = [_Prepared(listing, Script(plan, dialect)), *variants[:_VARIANTS]]
         return variants[0]
 
     def _statement(
         self, request: Request, among: list[int] | None, counts: bool = False
-    ) -> tuple[str, dict[str, Any]]:
-        listing, statement = self._prepared(request, among is not None, counts)
-        sql = self._reader.scoped(statement, [ENTITIES, *request.selection.tables])
-        params = {name: get(request) for name, get in listing.graph.params.items()}
-        return sql, params | {"among": self._store.db.pack_ids(among or ())}
+    ) -> tuple[SQL, Params]:
+        prepared = self._prepared(request, among is not None, counts)
+        params = {name: get(request) for name, get in prepared.listing.graph.params.items()}
+        params["among"] = self._store.db.pack_ids(among or ())
+        tables = [ENTITIES, *request.selection.tables]
+        if self._reader.sees_live(tables):
+            return prepared.statement, params
+        return self._reader.scoped(prepared.clause, tables, params)
 
     def _tree(self, around: Around) -> KDTree | None:
         """Give an index once the same state has been searched often enough to repay it."""
         store, table = self._store, around.table
         version = (store.writes, store.db.write_count(), self._reader.tick, around.wrap)
-        index: _Index | None = store.cache.get(("space", table.name))
+        indexes = store.caches.of(_Kept).indexes
+        index = indexes.get(table.name)
         if index is None or index.version != version:
-            index = store.cache["space", table.name] = _Index(version)
+            index = indexes[table.name] = _Index(version)
         index.searches += 1
         if index.tree is None and index.searches > _SCANS_BEFORE_INDEX:
-            sql = f"SELECT {quoted((ID, *table.space))} FROM {quote(table.name)}"
-            points = {row[0]: tuple(map(float, row[1:])) for row in self._reader.rows(sql, [table])}
+            rows = self._reader.by_entity(table, table.space)
+            points = {row[0]: tuple(map(float, row[1:])) for row in rows}
             index.tree = KDTree(points, around.wrap)
         return index.tree
 

@@ -8,7 +8,6 @@ from typing import Any
 
 from entitydb.compiler.frontend.claims import NOTHING_ON_OFFER, offers_nothing
 from entitydb.compiler.frontend.rows import CLAIM_OFFER, CLAIM_ORDER, CLAIM_PLACE, ONE_CLAIM
-from entitydb.databases.text import quote, quoted
 from entitydb.errors import InvalidValue
 from entitydb.runtime.context import Context
 from entitydb.runtime.kdtree import KDTree
@@ -17,7 +16,7 @@ from entitydb.schema.components import declared, table_of_value
 from entitydb.schema.query import ANY_ROW, Request
 from entitydb.schema.selection import Filter, Selection
 from entitydb.schema.systems import System
-from entitydb.schema.tables import ENTITIES, ID, Table
+from entitydb.schema.tables import ENTITIES, Table
 from entitydb.schema.values import Row, decoder, encode
 from entitydb.storage.reader import Reader
 
@@ -76,9 +75,8 @@ class Snapshot:
 
     def _table(self, table: Table) -> dict[int, Any]:
         if table not in self._tables:
-            sql = f"SELECT {quoted((ID, *table.names))} FROM {quote(table.name)} ORDER BY 1"
-            decode = decoder(table)
-            self._tables[table] = {r[0]: decode(r[1:]) for r in self._reader.rows(sql, [table])}
+            decode, rows = decoder(table), self._reader.by_entity(table, table.names)
+            self._tables[table] = {row[0]: decode(row[1:]) for row in rows}
         return self._tables[table]
 
     def _members(self, wanted: Filter) -> Iterable[int]:

@@ -6,14 +6,15 @@ import warnings
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
+import sqlalchemy as sa
+
 from entitydb.compiler.frontend.source import NoSource
-from entitydb.databases import STRICTEST
+from entitydb.databases import STRICTEST, clauses
 from entitydb.databases.dialect import Dialect
 from entitydb.databases.tally import Tally
-from entitydb.databases.text import quote
 from entitydb.errors import EntityDBError, InvalidValue, SaveError, SchemaError, TickError
 from entitydb.runtime.compiled import Compiled
 from entitydb.runtime.context import Context
@@ -25,6 +26,7 @@ from entitydb.schema.tables import EVENT_KEY, ID, Table
 from entitydb.schema.values import Row
 from entitydb.storage import writes
 from entitydb.storage.reader import Reader
+from entitydb.storage.relations import live
 from entitydb.storage.store import Store
 from entitydb.storage.user_sql import statements
 
@@ -84,8 +86,13 @@ _SAMPLE_CLOCK = {"tick": 0, "dt": 0.0, "time": 0.0}
 _UNMEASURED = nullcontext()
 
 
+@lru_cache(maxsize=1024)
+def _highest_key(events: str) -> sa.Select[Any]:
+    return sa.select(sa.func.max(clauses.table(events, EVENT_KEY).c[EVENT_KEY]))
+
+
 def _last_key(store: Store, table: Table) -> int:
-    return store.db.scalar(f"SELECT max({EVENT_KEY}) FROM {quote(table.name)}") or 0
+    return store.db.scalar(_highest_key(table.name)) or 0
 
 
 def _save_cursors(store: Store, cursors: Mapping[str, Any]) -> None:
@@ -145,8 +152,8 @@ class Stepper:
                 continue
             cursors[name] = [table.name, _last_key(store, table) if table.role == "event" else 0]
             if table.source and table.on in ("added", "changed"):
-                rows = f"SELECT {ID} FROM {quote(table.source)} WHERE 1 = 1"
-                store.db.run(f"INSERT INTO {table.name} {rows} ON CONFLICT DO NOTHING")
+                ids = sa.select(clauses.table(table.source, ID))
+                store.db.run(clauses.InsertRows(live(table), ids, skips_existing=True))
         _save_cursors(store, cursors)
         return cursors
 
@@ -223,4 +230,4 @@ class Stepper:
             rule.run(context, self.python)
         store.writes += 1
         for watch in system.watches:  # last, so that its own writes leave no mark
-            store.db.run(f"DELETE FROM {watch.name}")
+            store.db.run(clauses.emptying(watch.name))

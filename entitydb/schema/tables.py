@@ -18,8 +18,8 @@ Role = Literal["entities", "component", "resource", "event", "watch"]
 
 ID = "game_object_id"
 EVENT_KEY = "entitydb_order"  # the column that puts events in order
-# PostgreSQL cuts names at 63 bytes, and "_history" must still fit.
-MAX_NAME_BYTES = 55
+NAME_BYTES = 63  # PostgreSQL cuts longer names, and any world may be forked to it
+MAX_NAME_BYTES = NAME_BYTES - len("_history")  # of a type or a field
 MAX_FIELDS = 500
 _SYSTEM_COLUMNS = {"xmin", "xmax", "cmin", "cmax", "ctid", "tableoid"}
 

@@ -3,6 +3,9 @@
 import json
 from collections.abc import Iterator
 
+import sqlalchemy as sa
+
+from entitydb.databases import clauses
 from entitydb.databases.base import Database
 from entitydb.errors import DeclarationError, SaveError
 from entitydb.schema.tables import EVENT_KEY, ID, Column, Table
@@ -11,7 +14,9 @@ from entitydb.schema.tables import EVENT_KEY, ID, Column, Table
 # An event's key is its moment times EVENTS_PER_MOMENT plus its place in that moment, so a range
 # of time is a range of keys.
 EVENTS_PER_MOMENT = 2**32
-NOW = "(SELECT 2 * tick + 1 - stepping FROM entitydb_clock)"
+
+TYPES = clauses.table("entitydb_type", "number", "description")
+_LISTED = sa.select(TYPES).order_by(TYPES.c.number)
 
 
 def key_columns(table: Table) -> tuple[Column, ...]:
@@ -36,7 +41,7 @@ class Catalog:
 
     @classmethod
     def load(cls, db: Database) -> "Catalog":
-        rows = db.rows("SELECT number, description FROM entitydb_type ORDER BY number")
+        rows = db.rows(_LISTED)
         try:
             return cls({number: Table.from_description(json.loads(text)) for number, text in rows})
         except (ValueError, TypeError, KeyError, DeclarationError):

@@ -1,5 +1,6 @@
 """The SQLAlchemy tables behind each type, and the statements that create them."""
 
+from functools import lru_cache
 from typing import Any
 
 import sqlalchemy as sa
@@ -7,15 +8,15 @@ from sqlalchemy.schema import CreateIndex, CreateTable
 
 from entitydb.databases.base import Database
 from entitydb.databases.dialect import Dialect
-from entitydb.schema.tables import EVENT_KEY, ID, Column, Table, digest
+from entitydb.schema.tables import EVENT_KEY, ID, NAME_BYTES, Column, Table, digest
 from entitydb.storage.catalog import all_columns
 
 
 def _constraint_name(table: Table, column: Column, rule: str) -> str:
     """Both databases report a constraint's name, so the name is the message."""
     what = f"{table.name}.{column.name}"
-    if len(f"{what} {rule}".encode()) > 63:
-        room = 63 - len(rule) - 8
+    if len(f"{what} {rule}".encode()) > NAME_BYTES:
+        room = NAME_BYTES - len(rule) - 8
         what = what.encode()[-room:].decode(errors="ignore") + f"~{digest(what)[:6]}"
     return f"{what} {rule}"
 
@@ -85,6 +86,19 @@ def indexes(dialect: Dialect, table: Table, number: int) -> list[sa.Index]:
 def create_sql(dialect: Dialect, item: sa.Table | sa.Index) -> str:
     statement = CreateTable(item) if isinstance(item, sa.Table) else CreateIndex(item)
     return dialect.readable(statement)
+
+
+@lru_cache(maxsize=1024)
+def creation(dialect: Dialect, table: Table, number: int, description: str) -> list[str]:
+    """Write the DDL of a table, then of its indexes. Forks and replays ask for the same again.
+
+    The `description` tells apart defaults that compare equal, such as 0.0 and -0.0.
+    """
+    items: list[sa.Table | sa.Index] = [
+        live_table(dialect, table),
+        *indexes(dialect, table, number),
+    ]
+    return [create_sql(dialect, item) for item in items]
 
 
 def create(db: Database, item: sa.Table | sa.Index) -> None:

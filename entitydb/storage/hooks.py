@@ -13,8 +13,8 @@ from entitydb.schema.values import Row
 class Noting(NamedTuple):
     """The part of a trigger that tells history which rows were written."""
 
-    statement: str
-    needed: str  # false when the statement would do nothing, and quicker to tell
+    statement: sa.ClauseElement
+    needed: sa.ColumnElement[Any]  # false when the statement would do nothing, and quicker to tell
 
 
 class Recorder(ABC):
@@ -91,10 +91,6 @@ class Past(ABC):
     @abstractmethod
     def parameters(self, tick: int) -> dict[str, int]:
         """Give the values that make `rows` read an earlier tick."""
-
-    @abstractmethod
-    def rows_text(self, table: Table, tick: int) -> str:
-        """Write `rows` at one tick, as text."""
 
     @abstractmethod
     def query(self, tick: int, sql: str) -> RedirectedQuery:

@@ -7,15 +7,30 @@ from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
+import sqlalchemy as sa
+from sqlalchemy.schema import DropIndex
+
 from entitydb.bundled import bundled
 from entitydb.databases.base import Database
+from entitydb.databases.clauses import Parameter
 from entitydb.errors import SaveError
 from entitydb.schema.tables import ENTITIES
 from entitydb.storage import ddl
+from entitydb.storage.relations import CLOCK, VERSION, WORLD
 from entitydb.storage.store import Store
 
 FORMAT = 2  # the newest revision in migrations/
 ALEMBIC_LOCK = threading.RLock()  # Alembic keeps its context in module globals
+_FORMAT = sa.select(VERSION)
+_STARTING_VALUES = sa.select(WORLD.c.starting_values)
+_START_WORLD = sa.insert(WORLD).values(
+    record_every=Parameter("every", "int"), starting_values=Parameter("start", "str")
+)
+_START_CLOCK = sa.insert(CLOCK).values(
+    dict.fromkeys(CLOCK.c.keys(), 0)
+    | {"dt": Parameter("dt", "float"), "seed": Parameter("seed", "int")}
+    | {"next_id": 1, "cursors": "{}"}
+)
 
 
 @contextmanager
@@ -29,9 +44,9 @@ def closing_on_error(store: Store) -> Iterator[Store]:
 
 def saved_format(db: Database) -> int | None:
     """Give a save's format number, or None where there is no world."""
-    if "entitydb_version" not in db.relations():
+    if VERSION.name not in db.relations():
         return None
-    found = str(db.scalar("SELECT version_num FROM entitydb_version"))
+    found = str(db.scalar(_FORMAT))
     if not found.isdigit() or int(found) > FORMAT:
         raise SaveError(
             f"{db.label} was written by a newer entitydb: it has format {found}, and this one "
@@ -65,7 +80,7 @@ def opening(store: Store) -> Iterator[bool]:
 def upgrade_format(store: Store) -> None:
     """Bring a save to the newest format, inside a transaction that writes."""
     db = store.db
-    if db.scalar("SELECT version_num FROM entitydb_version") == str(FORMAT):
+    if db.scalar(_FORMAT) == str(FORMAT):
         return
     saved_format(db)  # refuses a newer one
     with db.translating():
@@ -74,7 +89,7 @@ def upgrade_format(store: Store) -> None:
     db.editor.number_entities()
     for number, table in store.catalog.by_number.items():
         for index in ddl.indexes(store.dialect, table, number):
-            db.run(f"DROP INDEX IF EXISTS {index.name}")
+            db.run(DropIndex(index, if_exists=True))
             ddl.create(db, index)
     store.catalog_changed()
 
@@ -100,16 +115,16 @@ def _creation(dialect: str) -> list[str]:
     return [sql.strip() for sql in "\n".join(lines).split(";\n") if sql.strip()]
 
 
+def starting_values(store: Store) -> str:
+    """Give the JSON that `start_world` was given."""
+    text: str = store.db.scalar(_STARTING_VALUES)
+    return text
+
+
 def start_world(store: Store, seed: int, dt: float, record_every: int | None, start: str) -> None:
     """Fill the tables of a world that `opening` has found to be new."""
-    store.db.run(
-        "INSERT INTO entitydb_world (record_every, starting_values) VALUES (:every, :start)",
-        {"every": record_every, "start": start},
-    )
-    store.db.run(
-        "INSERT INTO entitydb_clock VALUES (0, 0, 0, 0, 0, 0, :dt, :seed, 1, 0, '{}')",
-        {"dt": dt, "seed": seed},
-    )
+    store.db.run(_START_WORLD, {"every": record_every, "start": start})
+    store.db.run(_START_CLOCK, {"dt": dt, "seed": seed})
     store.refresh(lock=False)
     if store.db.relations() & {ENTITIES.name, "game_object_history", "tick_history"}:
         raise SaveError(

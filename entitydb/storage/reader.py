@@ -1,17 +1,20 @@
 """Read the present or one recorded tick, under the tables' usual names."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import Any
 
+import sqlalchemy as sa
+
+from entitydb.databases import clauses
 from entitydb.databases.base import NO_PARAMS, Params
-from entitydb.databases.text import quote, quoted, replace_spans, tokens
 from entitydb.errors import NotFound
 from entitydb.schema.components import table_of
 from entitydb.schema.tables import ID, Table
 from entitydb.schema.values import Row, shown
 from entitydb.storage import relations
-from entitydb.storage.catalog import all_columns
 from entitydb.storage.interrupts import interruptible
+from entitydb.storage.relations import live
 from entitydb.storage.store import Store
 
 
@@ -45,47 +48,71 @@ class Reader:
         known = ", ".join(sorted(table.name for table in saved)) or "none"
         raise NotFound(f"This world has no {role} named {shown(kind)}. It has: {known}.")
 
-    def scoped(self, sql: str, tables: Iterable[Table]) -> str:
-        """Make a query of ours see these tables as of the tick, and missing ones as empty."""
-        tables = list(dict.fromkeys(tables))
-        if not tables or (all(map(self.store.has, tables)) and not self.in_past):
-            return sql
-        dialect = self.store.dialect
-        aliases = {
-            quote(name): f"entitydb_{name.lower()}"
-            for table in tables
-            for name in relations.unnameable_fields(dialect, table)
-        }
-        if aliases:
-            sql = replace_spans(
-                sql, [(*t.span(), aliases[t[0]]) for t in tokens(sql) if t[0] in aliases]
-            )
-        shadows = []
-        for table in tables:
-            names = [quote(table.name), *(quote(column.name) for column in all_columns(table))]
-            name, *columns = (aliases.get(name, name) for name in names)
-            shadows.append(
-                f"{name} ({', '.join(columns)}) AS NOT MATERIALIZED ({self._rows(table)})"
-            )
-        query = f"SELECT * FROM ({sql}) AS _query" if sql.startswith("WITH") else sql
-        return f"WITH {', '.join(shadows)} {query}"
+    def sees_live(self, tables: Iterable[Table]) -> bool:
+        """Tell whether a query of these tables can run as it stands."""
+        return all(map(self.store.has, tables)) and not self.in_past
 
-    def _rows(self, table: Table) -> str:
-        store = self.store
-        if not store.has(table):
-            return store.db.text(relations.no_rows(table))
-        if self.tick is None or not self.in_past:
-            return store.db.text(relations.live_rows(table, store.db.editor.schema))
-        return store.past.rows_text(table, self.tick)
+    def scoped(
+        self, query: sa.ClauseElement, tables: Sequence[Table], params: Params
+    ) -> tuple[sa.ClauseElement, Params]:
+        """Make a query of ours see its tables as of the tick, and missing ones as empty."""
+        if not tables or self.sees_live(tables):
+            return query, params
+        if self.tick is not None and self.in_past:
+            params = {**params, **self.store.past.parameters(self.tick)}
+        return _shadowed(query, tuple((table, self._rows(table)) for table in tables)), params
 
-    def rows(self, sql: str, tables: Iterable[Table], params: Params = NO_PARAMS) -> list[Row]:
+    def _rows(self, table: Table) -> sa.SelectBase:
+        if not self.store.has(table):
+            return relations.no_rows(table)
+        if self.in_past:
+            return self.store.past.rows(table)
+        return relations.live_rows(table, self.store.db.editor.schema)
+
+    def rows(
+        self, query: sa.ClauseElement | str, tables: Sequence[Table], params: Params = NO_PARAMS
+    ) -> list[Row]:
+        if isinstance(query, str):
+            query = clauses.Operation(query.replace(":id", "{0}"), [clauses.Parameter("id", "int")])
         with self.reading():
-            return self.store.db.rows(self.scoped(sql, tables), params)
+            return self.store.db.rows(*self.scoped(query, tables, params))
+
+    def count(self, table: Table) -> int:
+        count: int = self.rows(_counting(table.name), [table])[0][0]
+        return count
 
     def fields(self, table: Table, entity: int | None = None) -> Row | None:
         """Give the stored fields of an entity's component, or of a resource."""
-        condition = "" if entity is None else f" WHERE {ID} = :id"
-        columns = quoted(table.names, "_row.") or "1"
-        sql = f"SELECT {columns} FROM {quote(table.name)} AS _row{condition}"
-        rows = self.rows(sql, [table], {"id": entity})
+        query = _fields(table.name, table.names, entity is not None)
+        rows = self.rows(query, [table], {"id": entity})
         return rows[0] if rows else None
+
+    def by_entity(self, table: Table, names: tuple[str, ...]) -> list[Row]:
+        """Give each entity's id and these fields, in the order of the ids."""
+        return self.rows(_by_entity(table.name, names), [table])
+
+
+@lru_cache(maxsize=1024)
+def _shadowed(
+    query: sa.ClauseElement, shadows: tuple[tuple[Table, sa.SelectBase], ...]
+) -> clauses.Shadowed:
+    return clauses.Shadowed(query, {live(table): rows for table, rows in dict(shadows).items()})
+
+
+@lru_cache(maxsize=1024)
+def _counting(name: str) -> sa.Select[Any]:
+    return sa.select(sa.func.count()).select_from(clauses.table(name))
+
+
+@lru_cache(maxsize=4096)
+def _fields(name: str, fields: tuple[str, ...], of_entity: bool) -> sa.Select[Any]:
+    row = clauses.table(name, ID, *fields).alias("_row")
+    columns = [row.c[field] for field in fields] or [sa.literal_column("1")]
+    query = sa.select(*columns).select_from(row)
+    return query.where(row.c[ID] == clauses.Parameter("id", "int")) if of_entity else query
+
+
+@lru_cache(maxsize=1024)
+def _by_entity(name: str, fields: tuple[str, ...]) -> sa.Select[Any]:
+    rows = clauses.table(name, ID, *fields)
+    return sa.select(rows).order_by(rows.c[ID])

@@ -1,4 +1,4 @@
-"""A save's tables as Core sees them, and the selects that stand in for a type's table."""
+"""A save's tables as Core sees them, the clock's values, and stand-ins for a type's table."""
 
 from functools import lru_cache
 from typing import Any
@@ -8,8 +8,8 @@ import sqlalchemy as sa
 from entitydb.databases import clauses
 from entitydb.databases.clauses import Constant, Element, Greatest
 from entitydb.databases.dialect import Dialect
-from entitydb.schema.tables import ENTITIES, ID, Table
-from entitydb.storage.catalog import all_columns
+from entitydb.schema.tables import ENTITIES, EVENT_KEY, ID, Table
+from entitydb.storage.catalog import EVENTS_PER_MOMENT, all_columns
 
 VERSION = clauses.table("entitydb_version", "version_num")
 WORLD = clauses.table("entitydb_world", "record_every", "starting_values", "forgotten_at")
@@ -18,6 +18,20 @@ CLOCK = clauses.table(
     *("tick", "stepping", "generation", "catalog", "unnoted"),
     *("time", "dt", "seed", "next_id", "draws", "cursors"),
 )
+DOOMED = clauses.table("entitydb_doomed", "id")
+LIVING = clauses.table(ENTITIES.name, ID)
+
+
+def _highest(column: Element) -> Element:
+    return sa.select(sa.func.coalesce(sa.func.max(column), 0).label("highest")).scalar_subquery()
+
+
+TICK = sa.select(CLOCK.c.tick).scalar_subquery()
+_MOMENT = sa.select((2 * CLOCK.c.tick + 1 - CLOCK.c.stepping).label("moment")).scalar_subquery()
+FIRST_EVENT_KEY = _MOMENT * EVENTS_PER_MOMENT  # of the present moment
+# The clock keeps only a floor, raised on despawning, so a spawn need not write to it.
+ID_FLOOR = sa.select(CLOCK.c.next_id).scalar_subquery()
+NEXT_ID = Greatest(ID_FLOOR, _highest(LIVING.c[ID]) + 1)
 
 
 def live(table: Table, schema: str | None = None) -> sa.TableClause:
@@ -32,12 +46,9 @@ def named(value: Element, name: str) -> Element:
     return value.label(sa.quoted_name(name, True))
 
 
-def next_id() -> Element:
-    """The clock keeps only a floor, raised on despawning, so a spawn need not write to it."""
-    floor = sa.select(CLOCK.alias("_floor").c.next_id)
-    ids = live(ENTITIES).alias("_ids").c[ID]
-    above_all = sa.select(sa.func.coalesce(sa.func.max(ids), 0) + 1)
-    return Greatest(floor.scalar_subquery(), above_all.scalar_subquery())
+def last_event_key(table: Table) -> Element:
+    """The key after which the events sent now are numbered."""
+    return Greatest(_highest(live(table).c[EVENT_KEY]), FIRST_EVENT_KEY - 1)
 
 
 @lru_cache(maxsize=1024)

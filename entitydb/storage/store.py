@@ -2,20 +2,24 @@
 
 import json
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, fields
+from functools import lru_cache
+from typing import Any, cast
 
+import sqlalchemy as sa
+
+from entitydb.databases import clauses
 from entitydb.databases.base import Database
 from entitydb.databases.capture import Trigger
-from entitydb.databases.dialect import Dialect
-from entitydb.databases.text import quote
+from entitydb.databases.clauses import Parameter
 from entitydb.errors import SaveError, SchemaError
 from entitydb.schema.namesakes import require_one_type
 from entitydb.schema.tables import Table
 from entitydb.storage import ddl
-from entitydb.storage.catalog import Catalog
+from entitydb.storage.catalog import TYPES, Catalog
 from entitydb.storage.differences import differences
 from entitydb.storage.hooks import Past, Recorder
+from entitydb.storage.relations import CLOCK, WORLD
 from entitydb.storage.sizes import Sizes
 from entitydb.storage.transactions import Transactional
 from entitydb.storage.triggers import triggers_of
@@ -39,14 +43,18 @@ class Clock:
     cursors: str  # JSON: for each handler, its event table and the last key that it was given
 
 
-_CLOCK = ", ".join(Clock.__annotations__)
-_SAVE_CLOCK = "UPDATE entitydb_clock SET " + ", ".join(f"{n} = :{n}" for n in Clock.__annotations__)
+_KINDS = {field.name: cast(type, field.type).__name__ for field in fields(Clock)}
+_READ_CLOCK = sa.select(clauses.TableIdentity(), *(CLOCK.c[name] for name in _KINDS))
+_SAVE_CLOCK = sa.update(CLOCK).values({n: Parameter(n, kind) for n, kind in _KINDS.items()})
+_RECORD_EVERY = sa.select(WORLD.c.record_every)
+_ADD_TYPE = sa.insert(TYPES).values(
+    number=Parameter("number", "int"), description=Parameter("text", "str")
+)
 
 
-def next_id_sql(dialect: Dialect) -> str:
-    """The clock keeps only a floor, raised on despawning, so a spawn need not write to it."""
-    highest = "(SELECT coalesce(max(game_object_id), 0) + 1 FROM game_object)"
-    return dialect.greatest("(SELECT next_id FROM entitydb_clock)", highest)
+@lru_cache(maxsize=4096)
+def _counting(name: str) -> sa.Select[Any]:
+    return sa.select(sa.func.count()).select_from(clauses.whole(clauses.table(name), "_all"))
 
 
 class Store(Transactional):
@@ -71,6 +79,8 @@ class Store(Transactional):
         self.sizes = Sizes(self)
         self.recorder = recorder(self)
         self.past = past(self)
+        self._checked: dict[str, Table] = self.caches.register({})  # against the catalog
+        self._triggers: dict[str, list[Trigger]] = self.caches.register({})
         self._clock_id: int | None = None
         self._catalog_version = -1
 
@@ -89,8 +99,7 @@ class Store(Transactional):
 
     def refresh(self, lock: bool) -> None:
         """Read the clock, and the catalog if it has changed."""
-        columns = f"{self.db.table_id}, {_CLOCK}"
-        sql = self.db.locked_clock(columns) if lock else f"SELECT {columns} FROM entitydb_clock"
+        sql = self.db.locked_clock(_READ_CLOCK) if lock else _READ_CLOCK
         clock_id, *values = self.db.rows(sql)[0]
         if self._clock_id not in (None, clock_id):
             raise SaveError(
@@ -106,7 +115,7 @@ class Store(Transactional):
         if altered := [t.name for t in before if self.catalog.tables.get(t.name) != t]:
             self.db.types_changed()
             self.types = {name: t for name, t in self.types.items() if name not in altered}
-        self.record_every = self.db.scalar("SELECT record_every FROM entitydb_world")
+        self.record_every = self.db.scalar(_RECORD_EVERY)
         self._catalog_version = self.clock.catalog
         self.caches.clear()
 
@@ -133,7 +142,7 @@ class Store(Transactional):
 
     def has(self, table: Table) -> bool:
         """Tell whether the save has a declared table; raises if it has it in another shape."""
-        if self.cache.get(("has", table.name)) is table:
+        if self._checked.get(table.name) is table:
             return True
         saved = self.catalog.tables.get(table.name)
         if saved is None:
@@ -151,7 +160,7 @@ class Store(Transactional):
                 f"{table.label} differs from the table in {self.db.label}: {'; '.join(found)}. "
                 "List it in App(components=...), and open the save again."
             )
-        self.cache["has", table.name] = table
+        self._checked[table.name] = table
         if table.cls:
             self.types[table.name] = table
         return True
@@ -183,13 +192,14 @@ class Store(Transactional):
 
     def create_table(self, number: int, table: Table) -> None:
         self.db.editor.free_names([table.name])
-        ddl.create(self.db, ddl.live_table(self.dialect, table))
+        description = json.dumps(table.describe())
+        create, *indexes = ddl.creation(self.dialect, table, number, description)
+        self.db.run(create)
         self.db.editor.created(table.name, table.role)
-        for index in ddl.indexes(self.dialect, table, number):
-            ddl.create(self.db, index)
+        for index in indexes:
+            self.db.run(index)
         self.recorder.add_table(number, table)
-        description = {"number": number, "text": json.dumps(table.describe())}
-        self.db.run("INSERT INTO entitydb_type VALUES (:number, :text)", description)
+        self.db.run(_ADD_TYPE, {"number": number, "text": description})
 
     def catalog_changed(self) -> None:
         """Tell other handles, and bring triggers and views into line."""
@@ -203,13 +213,11 @@ class Store(Transactional):
     def triggers(self, tables: Iterable[Table]) -> list[Trigger]:
         found = []
         for table in tables:
-            if (key := ("triggers", table.name)) not in self.cache:
-                self.cache[key] = triggers_of(self.dialect, self.catalog, table, self.recorder)
-            found += self.cache[key]
+            if (name := table.name) not in self._triggers:
+                self._triggers[name] = triggers_of(self.dialect, self.catalog, table, self.recorder)
+            found += self._triggers[name]
         return found
 
     def count(self, table: Table) -> int:
-        count: int = self.db.scalar(
-            f"SELECT count(*) FROM {self.dialect.whole(quote(table.name), '_all')}"
-        )
+        count: int = self.db.scalar(_counting(table.name))
         return count

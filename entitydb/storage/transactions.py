@@ -7,13 +7,15 @@ import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any
+
+import sqlalchemy as sa
 
 from entitydb.databases.base import Database
 from entitydb.errors import ReadOnlyError, SaveError
 from entitydb.storage.blocks import Blocks
 from entitydb.storage.caches import Caches
 from entitydb.storage.interrupts import abandon, interruptible
+from entitydb.storage.relations import CLOCK
 
 
 class Transactional(ABC):
@@ -25,7 +27,6 @@ class Transactional(ABC):
         self.closed = False
         self.generation = 0  # the clock's, as this handle last left it
         self.caches = Caches()
-        self.cache: dict[Any, Any] = self.caches.register({})
         self.writes = 0  # counts this handle's writes, for caches of rows
         self.depth = 0
         self._writer: int | None = None  # the thread
@@ -139,18 +140,18 @@ class Transactional(ABC):
         attempted, self.generation = self.generation, before
         if committing and attempted != before:
             with suppress(Exception):  # the first error is the one to report
-                if self.db.scalar("SELECT generation FROM entitydb_clock") == attempted:
+                if self.db.scalar(sa.select(CLOCK.c.generation)) == attempted:
                     self.generation = attempted
 
     def _nested(self) -> Iterator[None]:
         name, generation = f"entitydb_{self.depth}", self.generation
         self.save_clock()
-        self.db.run(f"SAVEPOINT {name}")
+        self.db.savepoint(name)
         self.depth += 1
         try:
             yield
             self._check_usable(False)
-            self.db.run(f"RELEASE {name}")
+            self.db.release(name)
         except BaseException:
             self._lost = not self._roll_back(name)
             self._forget()

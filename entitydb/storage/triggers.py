@@ -1,68 +1,31 @@
 """The rules that hold for every writer, ours or not: references, ids, marks and history."""
 
 from dataclasses import replace
+from functools import lru_cache
+from typing import Any
 
-from entitydb.databases.capture import Trigger
+import sqlalchemy as sa
+
+from entitydb.databases import clauses
+from entitydb.databases.capture import Refusal, Trigger
+from entitydb.databases.clauses import InsertRows
 from entitydb.databases.dialect import Dialect
-from entitydb.databases.text import quote, quoted
-from entitydb.schema.tables import EVENT_KEY, ID, Column, Table
-from entitydb.storage.catalog import EVENTS_PER_MOMENT, NOW, Catalog
+from entitydb.schema.tables import EVENT_KEY, ID, Table
+from entitydb.storage.catalog import Catalog
+from entitydb.storage.despawning import DOOMED_IDS, despawn_statements
 from entitydb.storage.hooks import Recorder
+from entitydb.storage.relations import (
+    DOOMED,
+    FIRST_EVENT_KEY,
+    ID_FLOOR,
+    LIVING,
+    TICK,
+    last_event_key,
+    live,
+)
 
-_DOOMED = "SELECT id FROM entitydb_doomed"
-_FIRST_KEY = f"{NOW} * {EVENTS_PER_MOMENT}"
-TICK = "(SELECT tick FROM entitydb_clock)"
-
-
-def last_event_key(dialect: Dialect, table: Table) -> str:
-    """The key after which the events sent now are numbered."""
-    last = f"(SELECT coalesce(max({EVENT_KEY}), 0) FROM {quote(table.name)})"
-    return dialect.greatest(last, f"{_FIRST_KEY} - 1")
-
-
-def despawn_statements(dialect: Dialect, catalog: Catalog) -> list[str]:
-    """Destroy the entities listed in `entitydb_doomed`, with all that hangs on them."""
-    references = [(table, column) for table in catalog for column in table.references]
-    edges = [(table.name, c.name) for table, c in references if c.on_despawn == "cascade"]
-    statements = []
-    if edges:  # one recursive query, as triggers cannot nest thousands deep
-        doomed = dialect.closure(_DOOMED, edges)
-        statements.append(f"INSERT INTO entitydb_doomed {doomed} WHERE true ON CONFLICT DO NOTHING")
-    for table in catalog.of_role("component"):
-        holders = "".join(
-            f" UNION SELECT {ID} FROM {quote(table.name)} WHERE {_doomed(dialect, column)}"
-            for column in table.references
-            if column.on_despawn == "remove"
-        )
-        statements.append(
-            f"DELETE FROM {quote(table.name)} WHERE {dialect.member(ID, _DOOMED + holders)}"
-        )
-    statements += [
-        f"DELETE FROM {watch.name} WHERE {dialect.member(ID, _DOOMED)}"
-        for watch in catalog.of_role("watch")
-        if watch.on == "removed"  # other marks go with the rows that they are about
-    ]
-    for table in catalog:
-        if loose := [column for column in table.references if not column.on_despawn]:
-            # All at once, or the row would be checked while another reference still dangles.
-            nulled = ", ".join(
-                f"{quote(c.name)} = CASE WHEN {_doomed(dialect, c)} THEN NULL "
-                f"ELSE {quote(c.name)} END"
-                for c in loose
-            )
-            aimed = " OR ".join(_doomed(dialect, column) for column in loose)
-            statements.append(f"UPDATE {quote(table.name)} SET {nulled} WHERE {aimed}")
-    highest = "(SELECT max(id) FROM entitydb_doomed)"
-    return [
-        *statements,
-        f"DELETE FROM game_object WHERE {dialect.member(ID, _DOOMED)}",
-        f"UPDATE entitydb_clock SET next_id = {highest} + 1 WHERE next_id <= {highest}",
-        "DELETE FROM entitydb_doomed",
-    ]
-
-
-def _doomed(dialect: Dialect, column: Column) -> str:
-    return dialect.member(quote(column.name), _DOOMED)
+_ALWAYS = sa.true()
+_NONE_DOOMED = ~DOOMED_IDS.exists()
 
 
 def triggers_of(
@@ -83,7 +46,7 @@ class _Rules:
         self.number = catalog.numbers[table.name]
         self.followers = catalog.followers(table)
 
-    def _trigger(self, event: str, *statements: str, **more: object) -> Trigger:
+    def _trigger(self, event: str, *statements: sa.ClauseElement, **more: object) -> Trigger:
         name = f"entitydb_{self.number}_{event}"
         if noting := self.recorder.noting(self.table, event):
             if not statements:
@@ -92,41 +55,31 @@ class _Rules:
         return Trigger(name, self.table.name, event, statements=statements, **more)  # type: ignore[arg-type]
 
     def _refused(self, event: str, message: str) -> Trigger:
-        name, refusals = f"entitydb_{self.number}_{event}", (("1 = 1", message),)
+        name, refusals = f"entitydb_{self.number}_{event}", ((_ALWAYS, message),)
         columns = (ID, *self.table.names) if event == "update" else ()
         return Trigger(name, self.table.name, event, refusals, columns=columns)  # type: ignore[arg-type]
 
-    def _dangling(self, event: str, names: list[str]) -> tuple[tuple[str, str], ...]:
-        def test(name: str) -> str:
-            value = f"{self.dialect.row(event)}.{quote(name)}"
-            found = f"SELECT 1 FROM game_object AS _entity WHERE _entity.{ID} = {value}"
-            return f"{value} IS NOT NULL AND ({found}) IS NULL"
+    def _dangling(self, event: str, names: list[str]) -> tuple[Refusal, ...]:
+        return tuple(
+            (
+                _dangles(self.dialect, event, name),
+                f"{self.table.name}.{name} must be a living entity",
+            )
+            for name in names
+        )
 
-        return tuple((test(n), f"{self.table.name}.{n} must be a living entity") for n in names)
-
-    def _marks(self, event: str, *kinds: str) -> list[str]:
-        entity, rows = f"{self.dialect.row(event)}.{ID}", self.dialect.from_rows(event)
-        return [
-            f"INSERT INTO {watch.name} SELECT {entity}{rows} WHERE true ON CONFLICT DO NOTHING"
-            for watch in self.followers
-            if watch.on in kinds
-        ]
+    def _marks(self, event: str, *kinds: str) -> list[sa.ClauseElement]:
+        return [_mark(self.dialect, event, watch) for watch in self.followers if watch.on in kinds]
 
     def entities(self) -> list[Trigger]:
-        entity = f"{self.dialect.row('insert')}.{ID}"
-        # SQLite shows -1 for a key that it is about to choose.
-        reused = f"{entity} <> -1 AND {entity} < (SELECT next_id FROM entitydb_clock)"
-        refusal = (reused, "entity ids are never reused; insert DEFAULT VALUES to get a new one")
-        gone = f"SELECT {self.dialect.row('delete')}.{ID}{self.dialect.from_rows('delete')}"
+        message = "entity ids are never reused; insert DEFAULT VALUES to get a new one"
+        refusal = (_reuses_id(self.dialect), message)
         cascade = Trigger(
             "entitydb_despawn",
             self.table.name,
             "delete",
-            statements=(
-                f"INSERT INTO entitydb_doomed {gone}",
-                *despawn_statements(self.dialect, self.catalog),
-            ),
-            when=f"NOT EXISTS ({_DOOMED})",
+            statements=(_doom(self.dialect), *despawn_statements(self.catalog)),
+            when=_NONE_DOOMED,
         )
         fixed = Trigger(f"entitydb_{self.number}_update", self.table.name, "update", fixed=(ID,))
         return [
@@ -155,21 +108,13 @@ class _Rules:
         delete = self._trigger("delete", *self._after_delete())
         return [insert, update, replace(delete, displaceable=bool(delete.statements))]
 
-    def _after_delete(self) -> list[str]:
-        row, rows = self.dialect.row("delete"), self.dialect.from_rows("delete")
+    def _after_delete(self) -> list[sa.ClauseElement]:
         statements = self._marks("delete", "removed")
         for follower in self.followers:
             if follower.role == "event":
-                place = f"row_number() OVER (ORDER BY {row}.{ID})" if rows else "1"
-                key = f"{last_event_key(self.dialect, follower)} + {place}"
-                fields = quoted((ID, *follower.names), f"{row}.")
-                statements.append(
-                    f"INSERT INTO {follower.name} (tick, {quoted((ID, *follower.names))}, "
-                    f"{EVENT_KEY}) SELECT {TICK}, {fields}, {key}{rows}"
-                )
+                statements.append(_log_removal(self.dialect, follower))
             elif follower.on != "removed":
-                lost = self.dialect.member(ID, f"SELECT {row}.{ID}{rows}")
-                statements.append(f"DELETE FROM {follower.name} WHERE {lost}")
+                statements.append(_unmark(self.dialect, follower))
         return statements
 
     def resource(self) -> list[Trigger]:
@@ -180,6 +125,53 @@ class _Rules:
 
     def event(self) -> list[Trigger]:
         message = f"{self.table.name} is an event log and only grows; use forget to shorten it"
-        insert = self._trigger("insert", stamps=((EVENT_KEY, _FIRST_KEY), ("tick", TICK)))
+        insert = self._trigger("insert", stamps=((EVENT_KEY, FIRST_EVENT_KEY), ("tick", TICK)))
         delete = replace(self._refused("delete", message), displaceable=True)
         return [insert, self._refused("update", message), delete]
+
+
+# The parts below are kept, so that each is compiled once however many worlds are opened.
+
+
+def _touched_ids(dialect: Dialect, event: str) -> sa.Select[Any]:
+    return sa.select(dialect.trigger_value(event, ID)).select_from(*dialect.trigger_rows(event))
+
+
+@lru_cache(maxsize=4096)
+def _dangles(dialect: Dialect, event: str, column: str) -> clauses.Element:
+    value, entity = dialect.trigger_value(event, column), LIVING.alias("_entity")
+    found = sa.select(sa.literal_column("1")).where(entity.c[ID] == value).scalar_subquery()
+    return sa.and_(value.is_not(None), found.is_(None))
+
+
+@lru_cache(maxsize=64)
+def _reuses_id(dialect: Dialect) -> clauses.Element:
+    entity = dialect.trigger_value("insert", ID)
+    return sa.and_(
+        entity != -1, entity < ID_FLOOR
+    )  # SQLite shows -1 for a key it has yet to choose
+
+
+@lru_cache(maxsize=64)
+def _doom(dialect: Dialect) -> InsertRows:
+    return InsertRows(DOOMED, _touched_ids(dialect, "delete"))
+
+
+@lru_cache(maxsize=4096)
+def _mark(dialect: Dialect, event: str, watch: Table) -> InsertRows:
+    return InsertRows(live(watch), _touched_ids(dialect, event), skips_existing=True)
+
+
+@lru_cache(maxsize=4096)
+def _unmark(dialect: Dialect, watch: Table) -> sa.Delete:
+    marks = live(watch)
+    return sa.delete(marks).where(clauses.Member(marks.c[ID], _touched_ids(dialect, "delete")))
+
+
+@lru_cache(maxsize=4096)
+def _log_removal(dialect: Dialect, events: Table) -> InsertRows:
+    entity, *fields = (dialect.trigger_value("delete", name) for name in (ID, *events.names))
+    rows = dialect.trigger_rows("delete")
+    place = sa.func.row_number().over(order_by=entity) if rows else 1
+    query = sa.select(TICK, entity, *fields, last_event_key(events) + place).select_from(*rows)
+    return InsertRows(live(events), query)

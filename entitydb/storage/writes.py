@@ -2,15 +2,30 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import nullcontext
+from functools import lru_cache
+from typing import Any
 
+import sqlalchemy as sa
+
+from entitydb.databases import clauses
 from entitydb.databases.base import ID_COLUMN
-from entitydb.databases.text import quote
+from entitydb.databases.clauses import InsertRows, ListedIds, Member, Parameter
 from entitydb.errors import NotFound
 from entitydb.schema.tables import ENTITIES, ID, Table
 from entitydb.schema.values import Row
 from entitydb.storage.catalog import all_columns
-from entitydb.storage.store import Store, next_id_sql
-from entitydb.storage.triggers import despawn_statements, last_event_key
+from entitydb.storage.despawning import despawn_statements
+from entitydb.storage.relations import DOOMED, LIVING, NEXT_ID, last_event_key, live
+from entitydb.storage.store import Store
+
+_ALIVE = sa.select(LIVING).where(Member(LIVING.c[ID], ListedIds("ids")))
+_DOOM = InsertRows(DOOMED, _ALIVE)
+_NEXT_ID = sa.select(NEXT_ID)
+_SPAWN = InsertRows(LIVING, clauses.IdRange())
+
+
+class _Despawning(list[sa.ClauseElement]):
+    """A handle's `despawn_statements`."""
 
 
 def no_entity(entity: int) -> NotFound:
@@ -18,12 +33,7 @@ def no_entity(entity: int) -> NotFound:
 
 
 def living(store: Store, ids: Iterable[int]) -> set[int]:
-    wanted = store.dialect.member(ID, store.dialect.id_list("ids"))
-    params = {"ids": store.db.pack_ids(list(ids))}
-    return {
-        entity
-        for (entity,) in store.db.rows(f"SELECT {ID} FROM game_object WHERE {wanted}", params)
-    }
+    return {entity for (entity,) in store.db.rows(_ALIVE, {"ids": store.db.pack_ids(list(ids))})}
 
 
 def check_references(
@@ -38,7 +48,7 @@ def check_references(
 
 
 def next_id(store: Store) -> int:
-    first: int = store.db.scalar(f"SELECT {next_id_sql(store.dialect)}")
+    first: int = store.db.scalar(_NEXT_ID)
     return first
 
 
@@ -51,15 +61,21 @@ def spawn(store: Store, ids: range, components: Mapping[Table, Sequence[Row]]) -
     tables = [ENTITIES, *components]
     quiet = tables if store.recorder.spawns_in_bulk(tables, len(ids)) else []
     with store.db.capture.suspended(store.triggers(quiet)) if quiet else nullcontext():
-        store.db.run(f"INSERT INTO game_object {store.dialect.id_range()}", bounds)
+        store.db.run(_SPAWN, bounds)
         for table, rows in components.items():
             store.db.insert_many(table.name, (ID_COLUMN, *table.columns), rows)
     for table in quiet:
-        new = f"SELECT {ID} AS n FROM {quote(table.name)} WHERE {ID} BETWEEN :first AND :last"
         store.recorder.note_range(table, ids)
         for watch in store.catalog.followers(table):
             if watch.on in ("added", "changed"):
-                store.db.run(f"INSERT INTO {watch.name} {new}", bounds)
+                store.db.run(_mark_range(watch, table), bounds)
+
+
+@lru_cache(maxsize=1024)
+def _mark_range(watch: Table, table: Table) -> InsertRows:
+    entity = live(table).c[ID]
+    new = entity.between(Parameter("first", "int"), Parameter("last", "int"))
+    return InsertRows(live(watch), sa.select(entity).where(new))
 
 
 def put(store: Store, table: Table, rows: Sequence[Row]) -> None:
@@ -69,39 +85,42 @@ def put(store: Store, table: Table, rows: Sequence[Row]) -> None:
 
 def remove(store: Store, table: Table, ids: Sequence[int]) -> None:
     if ids and store.has(table):
-        listed = store.dialect.member(ID, store.dialect.id_list("ids"))
-        store.db.run(
-            f"DELETE FROM {quote(table.name)} WHERE {listed}", {"ids": store.db.pack_ids(ids)}
-        )
+        store.db.run(_removal(table.name), {"ids": store.db.pack_ids(ids)})
 
 
-def doom_statement(targets: str) -> str:
-    """List for `despawn_doomed` those of a query's ids that are alive."""
-    return f"INSERT INTO entitydb_doomed SELECT {ID} FROM game_object WHERE {targets}"
+@lru_cache(maxsize=1024)
+def _removal(name: str) -> sa.Delete:
+    rows = clauses.table(name, ID)
+    return sa.delete(rows).where(Member(rows.c[ID], ListedIds("ids")))
 
 
 def despawn(store: Store, ids: Sequence[int]) -> int:
     """Destroy those of the entities that are alive, and count them."""
-    doom = doom_statement(store.dialect.member(ID, store.dialect.id_list("ids")))
-    count = store.db.run(doom, {"ids": store.db.pack_ids(ids)})
+    count = store.db.run(_DOOM, {"ids": store.db.pack_ids(ids)})
     if count:
         despawn_doomed(store)
     return count
 
 
 def despawn_doomed(store: Store) -> None:
-    if "despawn" not in store.cache:
-        store.cache["despawn"] = despawn_statements(store.dialect, store.catalog)
-    for statement in store.cache["despawn"]:
+    statements = store.caches.of(_Despawning)
+    if not statements:
+        statements += despawn_statements(store.catalog)
+    for statement in statements:
         store.db.run(statement)
 
 
 def emit(store: Store, table: Table, events: Sequence[Row]) -> None:
     """Log events in order. Each row is an addressee or None, then the fields."""
     store.ensure([table])
-    last = store.db.scalar(f"SELECT {last_event_key(store.dialect, table)}")
+    last = store.db.scalar(_last_key(table))
     rows = [(store.clock.tick, *row, key) for key, row in enumerate(events, last + 1)]
     store.db.insert_many(table.name, all_columns(table), rows)
+
+
+@lru_cache(maxsize=1024)
+def _last_key(table: Table) -> sa.Select[Any]:
+    return sa.select(last_event_key(table))
 
 
 def set_resource(store: Store, table: Table, row: Row) -> None:
@@ -111,9 +130,10 @@ def set_resource(store: Store, table: Table, row: Row) -> None:
             store.db.insert_many(table.name, table.columns, [row])
         store.recorder.note_resource(table)
         return
-    assignments = ", ".join(
-        f"{quote(column.name)} = {store.dialect.typed(f':v{i}', column.kind)}"
-        for i, column in enumerate(table.columns)
-    )
-    params = {f"v{i}": value for i, value in enumerate(row)}
-    store.db.run(f"UPDATE {quote(table.name)} SET {assignments}", params)
+    store.db.run(_assignment(table), {f"v{place}": value for place, value in enumerate(row)})
+
+
+@lru_cache(maxsize=1024)
+def _assignment(table: Table) -> sa.Update:
+    values = {c.name: Parameter(f"v{place}", c.kind) for place, c in enumerate(table.columns)}
+    return sa.update(live(table)).values(values)

@@ -14,8 +14,7 @@ from entitydb.databases.dialect import Dialect
 from entitydb.databases.text import quote
 from entitydb.schema.selection import Filter
 from entitydb.schema.tables import ID
-from entitydb.storage.store import next_id_sql
-from entitydb.storage.triggers import TICK, last_event_key
+from entitydb.storage.relations import NEXT_ID, TICK, last_event_key
 
 Columns = Mapping[Node, Element]  # how a SELECT reads what its rows offer
 _LIGHT = (Op.FLOAT, Op.RETYPE, Op.FABS, Op.ADD, Op.SUBTRACT)
@@ -67,11 +66,11 @@ class Expressions:
     def _state(self, node: Node) -> Element:
         match node.op:
             case Op.TICK:
-                return sa.literal_column(TICK)
+                return TICK
             case Op.NEXT_ID:
-                return sa.literal_column(next_id_sql(self.dialect))
+                return NEXT_ID
             case Op.LAST_EVENT_KEY:
-                return sa.literal_column(last_event_key(self.dialect, node.data))
+                return last_event_key(node.data)
         raise AssertionError(f"The plan reads {node.op} {node.data}, which its rows do not offer.")
 
     def _composed(self, node: Node, args: list[Element]) -> Element:

@@ -13,7 +13,6 @@ from entitydb.compiler.ir.relations import Call, Function, JoinKind, Relation, T
 from entitydb.compiler.sql.expressions import Columns, Expressions, column
 from entitydb.databases import clauses
 from entitydb.databases.clauses import Element, Operation
-from entitydb.databases.text import quote
 
 Query = sa.Select[Any]
 _MOST_BRANCHES = 400  # SQLite takes 500 terms in one union
@@ -106,7 +105,7 @@ class Queries:
 
     def _scan(self, scan: relations.Scan) -> Clauses:
         alias = self._fresh(scan.table)
-        columns = {node: column(quote(alias), quote(name)) for node, name in scan.columns}
+        columns: dict[Node, Element] = {n: clauses.Field(alias, name) for n, name in scan.columns}
         if scan.is_target:
             return Clauses(columns, of_update=True)
         table = clauses.table(scan.table)

@@ -17,6 +17,9 @@ class PostgreSQLCompiler(Compiler, PGCompiler):
     fence = "OFFSET 0"
     numbers_parameters = True
 
+    def visit_table_identity(self, element: clauses.TableIdentity, **_: Any) -> str:
+        return "tableoid"
+
     def visit_member(self, element: clauses.Member, **options: Any) -> str:
         value, rows = (self.process(part, **options) for part in (element.value, element.rows))
         return f"({value} = ANY (ARRAY({rows})))"

@@ -20,12 +20,12 @@ from entitydb.databases.postgresql.editor import PostgreSQLEditor
 from entitydb.databases.postgresql.failures import translated
 from entitydb.databases.postgresql.session import connect, session_for
 from entitydb.databases.postgresql.untrusted import untrusted
-from entitydb.databases.postgresql.url import SCHEMA_BYTES, URL
+from entitydb.databases.postgresql.url import URL
 from entitydb.databases.statement import Statement, Verb
 from entitydb.databases.tally import Tally
 from entitydb.databases.text import quote, quoted, string
 from entitydb.errors import SaveError, SQLError, import_extra
-from entitydb.schema.tables import ID, Column
+from entitydb.schema.tables import ID, NAME_BYTES, Column
 from entitydb.schema.values import Row
 
 # Tables change size faster than their statistics. These settings keep each of our plans linear
@@ -47,9 +47,8 @@ class PostgreSQL(Server):
     """One connection, to the server itself or to a pooler in front of it."""
 
     dialect = PostgreSQLDialect()
-    schema_bytes = SCHEMA_BYTES
+    schema_bytes = NAME_BYTES
     reserved_prefix = "pg_"
-    table_id = "tableoid"
     capture: PostgreSQLCapture
 
     def __init__(self, target: str, access: Access) -> None:
@@ -256,9 +255,8 @@ class PostgreSQL(Server):
         except self.driver_errors as error:
             raise self.translate(error) from None
 
-    def locked_clock(self, columns: str) -> str:
-        # A mere lock would not fail a client whose snapshot predates our writes.
-        return f"UPDATE entitydb_clock SET tick = tick RETURNING {columns}"
+    def locked_clock(self, query: sa.Select[Any]) -> SQL:
+        return _updating(query)
 
     def commit(self) -> None:
         if self.raw.info.transaction_status.name == "INERROR":  # COMMIT would hide this
@@ -372,6 +370,13 @@ class PostgreSQL(Server):
         from sqlalchemy.dialects.postgresql.psycopg import PGDialect_psycopg
 
         return PGDialect_psycopg(dbapi=self._psycopg, use_native_hstore=False)  # type: ignore[no-untyped-call]
+
+
+@lru_cache(maxsize=1)
+def _updating(query: sa.Select[Any]) -> sa.Update:
+    """A mere lock would not fail a client whose snapshot predates our writes."""
+    clock: Any = query.columns_clause_froms[0]
+    return sa.update(clock).values(tick=clock.c.tick).returning(*query.selected_columns)
 
 
 @lru_cache(maxsize=1)

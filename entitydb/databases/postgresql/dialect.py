@@ -124,6 +124,10 @@ class PostgreSQLDialect(Dialect):
     def row(self, event: str) -> str:
         return "_touched"
 
+    def trigger_rows(self, event: str) -> list[sa.TextClause]:
+        rows = {"insert": "_new", "delete": "_old"}.get(event, "(TABLE _new EXCEPT TABLE _old)")
+        return [sa.text(f"{rows} AS _touched")]
+
     def from_rows(self, event: str, *others: str) -> str:
         rows = {"insert": "_new", "delete": "_old"}.get(event, "(TABLE _new EXCEPT TABLE _old)")
         return f" FROM {', '.join([f'{rows} AS _touched', *others])}"

@@ -47,7 +47,7 @@ def trigger_ddl(
         timing = f"BEFORE UPDATE OF {quoted(trigger.fixed)}"
         add(f"{trigger.name}_fixed", timing, each, active, f"entitydb_refuse({message})")
     if trigger.stamps:
-        (key, least), (column, value) = trigger.stamps
+        (key, least), (column, value) = ((n, dialect.text(v)) for n, v in trigger.stamps)
         name = f"{trigger.name}_stamp"
         call = define(
             name,
@@ -59,14 +59,16 @@ def trigger_ddl(
 
 
 def _body(dialect: Dialect, trigger: Trigger) -> str:
-    rows = dialect.from_rows(trigger.event)
+    rows = ", ".join(map(str, dialect.trigger_rows(trigger.event)))
     idle = f"NOT EXISTS (TABLE {'_old' if trigger.event == 'delete' else '_new'})"
-    idle += f" OR NOT ({trigger.when})" if trigger.when else ""
-    idle += f" OR NOT {trigger.needed}" if trigger.needed and not trigger.refusals else ""
+    if trigger.when is not None:
+        idle += f" OR NOT ({dialect.text(trigger.when)})"
+    if trigger.needed is not None and not trigger.refusals:
+        idle += f" OR NOT {dialect.text(trigger.needed)}"
     steps = [f"IF {idle} THEN RETURN NULL; END IF"]
     steps += [
-        f"IF EXISTS (SELECT 1{rows} WHERE {test}) THEN RAISE EXCEPTION USING "
+        f"IF EXISTS (SELECT 1 FROM {rows} WHERE {dialect.text(test)}) THEN RAISE EXCEPTION USING "
         f"ERRCODE = '23000', MESSAGE = {string(message)}; END IF"
         for test, message in trigger.refusals
     ]
-    return "; ".join([*steps, *trigger.statements, "RETURN NULL;"])
+    return "; ".join([*steps, *map(dialect.text, trigger.statements), "RETURN NULL;"])

@@ -6,8 +6,8 @@ from typing import Self
 from urllib.parse import parse_qsl, quote, unquote, urlencode
 
 from entitydb.errors import SaveError, import_extra
+from entitydb.schema.tables import NAME_BYTES
 
-SCHEMA_BYTES = 63
 _SECRETS = (
     *("password", "sslpassword", "oauth_client_secret"),
     *("scram_client_key", "scram_server_key"),
@@ -55,8 +55,8 @@ class URL:
             raise SaveError(f"Cannot read that URL. {_FORM}") from None
         pairs = [(key, value) for key, value in pairs if value]
         schemas = [value for key, value in pairs if key == "schema"]
-        if len(schemas) > 1 or any(len(name.encode()) > SCHEMA_BYTES for name in schemas):
-            raise SaveError(f"The URL must name one schema, of at most {SCHEMA_BYTES} bytes.")
+        if len(schemas) > 1 or any(len(name.encode()) > NAME_BYTES for name in schemas):
+            raise SaveError(f"The URL must name one schema, of at most {NAME_BYTES} bytes.")
         url = cls(user, password, place, dict(pairs))
         url.parameters()  # which checks them, before any label is shown
         return url

@@ -11,10 +11,23 @@ from entitydb.databases.text import quote
 from entitydb.schema.tables import ID
 
 
+class _Renaming(base.SQLiteIdentifierPreparer):
+    """No column of a CTE can be called `true` or `false`."""
+
+    def quote(self, ident: str, *arguments: Any) -> str:
+        if ident.lower() in ("true", "false"):
+            return f"entitydb_{ident.lower()}"
+        return super().quote(ident, *arguments)
+
+
 class SQLiteCompiler(Compiler, base.SQLiteCompiler):
     """SQLAlchemy's compiler for SQLite, with our constructs."""
 
     fence = "LIMIT -1 OFFSET 0"
+
+    def shadowing(self, shadowed: clauses.Shadowed, bodies: list[str], **options: Any) -> str:
+        self.preparer = _Renaming(self.dialect)
+        return super().shadowing(shadowed, bodies, **options)
 
     def visit_tablesample(self, tablesample: Any, asfrom: bool = False, **options: Any) -> str:
         return self.process(tablesample.element.alias(tablesample.name), asfrom=True, **options)

@@ -8,6 +8,8 @@ Afterwards, those that have gone get what the delete trigger would have done.
 from collections.abc import Sequence
 from dataclasses import replace
 
+import sqlalchemy as sa
+
 from entitydb.databases.base import Database
 from entitydb.databases.capture import Trigger
 from entitydb.databases.sqlite.triggers import trigger_ddl
@@ -38,7 +40,9 @@ def guards(db: Database, delete: Trigger, indexes: dict[str, str]) -> dict[str, 
         for name, sql in indexes.items()
     ]
     gone = f"NOT EXISTS (SELECT 1 FROM {table} AS _row WHERE _row.{key} = OLD.{key})"
-    duties = replace(delete, name=f"{side}_gone", table=side, event="update", when=gone)
+    duties = replace(
+        delete, name=f"{side}_gone", table=side, event="update", when=sa.literal_column(gone)
+    )
     made = {side: f"CREATE TABLE {side} ({quoted(columns)})", **trigger_ddl(db.dialect, duties)}
     settle = [f"UPDATE {side} SET {key} = {key}", f"DELETE FROM {side}"]  # which fires `duties`
     for timing, statements in {

@@ -12,7 +12,7 @@ _ROWID = ("rowid", "_rowid_", "oid")  # other names for the key, which UPDATE OF
 def trigger_ddl(dialect: Dialect, trigger: Trigger) -> dict[str, str]:
     """Give each SQLite trigger that one of ours needs, by name."""
     table, event = quote(trigger.table), trigger.event.upper()
-    conditions = [trigger.when] if trigger.when else []
+    conditions = [dialect.text(trigger.when)] if trigger.when is not None else []
     if trigger.columns:
         conditions.append(dialect.differ(trigger.columns, "NEW", "OLD"))
     made = {}
@@ -28,17 +28,19 @@ def trigger_ddl(dialect: Dialect, trigger: Trigger) -> dict[str, str]:
         return f"SELECT RAISE(ABORT, {string(message)})"
 
     if trigger.refusals:  # before the write, where a missing key has not yet been invented
-        body = [f"{refuse(message)} WHERE {test}" for test, message in trigger.refusals]
+        body = [
+            f"{refuse(message)} WHERE {dialect.text(test)}" for test, message in trigger.refusals
+        ]
         add("_check", f"BEFORE {event}", conditions, body)
     if trigger.statements:
-        needed = [trigger.needed] if trigger.needed else []
-        add("", f"AFTER {event}", needed + conditions, trigger.statements)
+        needed = [dialect.text(trigger.needed)] if trigger.needed is not None else []
+        add("", f"AFTER {event}", needed + conditions, list(map(dialect.text, trigger.statements)))
     if trigger.fixed:
         moved = [dialect.differ(trigger.fixed, "NEW", "OLD")]
         body = [refuse(f"{trigger.table}.{trigger.fixed[0]} cannot be changed")]
         add("_fixed", f"BEFORE UPDATE OF {quoted((*trigger.fixed, *_ROWID))}", moved, body)
     if trigger.stamps:
-        (key, least), (column, value) = trigger.stamps
+        (key, least), (column, value) = ((n, dialect.text(v)) for n, v in trigger.stamps)
         update = (  # in a table called `new`, NEW would mean each of its rows
             f"UPDATE {table} SET {key} = max({key}, {least}), {column} = {value} "
             f"WHERE {key} = last_insert_rowid()"
