@@ -9,8 +9,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import sqlalchemy as sa
-
 from entitydb.compiler.frontend.refusals import ShortTraceback
 from entitydb.databases import DEFAULT, Target, dialect_named
 from entitydb.databases.dialect import Dialect
@@ -29,14 +27,11 @@ from entitydb.schema.systems import System
 from entitydb.schema.tables import Table
 from entitydb.schema.values import Row, encode, real_number, shown, whole_number
 from entitydb.storage.differences import differences
-from entitydb.storage.opening import closing_on_error, opening, start_world
+from entitydb.storage.opening import closing_on_error, opening, start_world, starting_values
 from entitydb.storage.reader import Reader
-from entitydb.storage.relations import WORLD
 from entitydb.storage.store import Store
 from entitydb.world.timeline import KEEP, checked_interval
 from entitydb.world.world import World, find_rule
-
-_STARTING_VALUES = sa.select(WORLD.c.starting_values)
 
 
 def _many(values: Any, what: str) -> list[Any]:
@@ -354,7 +349,7 @@ def _fields(rows: dict[Table, Row]) -> dict[str, dict[str, Any]]:
 
 
 def _check_start(store: Store, start: dict[str, Any], resources: dict[Table, Row]) -> None:
-    noted = json.loads(store.db.scalar(_STARTING_VALUES))
+    noted = json.loads(starting_values(store))
     saved = {"seed": (store.clock.seed, noted["seed"]), "record_every": (store.record_every,)}
     for name, value in start.items():
         if value not in saved[name]:

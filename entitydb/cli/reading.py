@@ -12,12 +12,11 @@ from entitydb import NotFound, ReadOnlyError, World
 from entitydb.cli.formats import FORMATS, byte_size, literal, printable, table_lines
 from entitydb.cli.options import FORMAT
 from entitydb.cli.streams import read_input
-from entitydb.databases.text import quote
 from entitydb.history import summaries, ticks
 from entitydb.schema.display import counted
 from entitydb.schema.tables import Column, Table
 from entitydb.storage.opening import saved_format
-from entitydb.world.internals import components_of, saved_tables, store_of, streaming
+from entitydb.world.internals import components_of, reader_of, saved_tables, store_of, streaming
 
 _AT = click.option("--at", type=int, metavar="TICK", help="Read a past tick.")
 
@@ -65,7 +64,7 @@ def info(save: str) -> None:
             "Entities": len(world),
         }
         tables = [
-            (table.name, role, _count(world, table), _fields(world, table))
+            (table.name, role, reader_of(world).count(table), _fields(world, table))
             for role in ("component", "resource", "event")
             for table in sorted(saved_tables(world, role), key=lambda table: table.name)
         ]
@@ -93,10 +92,6 @@ def show(save: str, entity: int, at: int | None) -> None:
         click.echo(printable(f"  {name:<{width}}  {values}").rstrip())
 
 
-def _count(world: World, table: Table) -> int:
-    return int(world.sql(f"SELECT count(*) FROM {quote(table.name)}").scalar())
-
-
 def _history(world: World) -> str:
     store = store_of(world)
     every = store.record_every
@@ -111,7 +106,7 @@ def _history(world: World) -> str:
 
 def _fields(world: World, table: Table) -> str:
     """Give a resource's values, or another table's types."""
-    if table.role == "resource" and _count(world, table):
+    if table.role == "resource" and reader_of(world).count(table):
         return _values(table, world.resource(table.name))
     return ", ".join(f"{column.name}: {_type(column)}" for column in table.columns)
 

@@ -8,19 +8,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, get_args
 
-import sqlalchemy as sa
-
 from entitydb.errors import InvalidValue
 from entitydb.exchange.jsontext import parse_json
 from entitydb.history.moments import Moment, first_key
 from entitydb.schema.components import check_reference, check_shape
 from entitydb.schema.tables import Column, Kind, Table, check_names, removed_table, watch_table
 from entitydb.schema.values import real_number, shown, storable_text, to_stored, whole_number
-from entitydb.storage.relations import WORLD
+from entitydb.storage.opening import starting_values
 
 FORMAT = 1
 START, TYPE, END = "entitydb_snapshot", "entitydb_type", "entitydb_end"
-_STARTING_VALUES = sa.select(WORLD.c.starting_values)
 _LAST_TICK = 2**30 - 2  # the keys of later ticks' events would pass 64 bits
 
 Shape = Mapping[str, type]  # the JSON type of each key; `object` where it is checked later
@@ -61,7 +58,7 @@ class Header:
 
 def header_of(moment: Moment) -> dict[str, Any]:
     state = moment.state()
-    starting = moment.store.db.scalar(_STARTING_VALUES)
+    starting = starting_values(moment.store)
     return {
         "format": FORMAT,
         "tick": moment.tick,

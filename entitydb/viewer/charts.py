@@ -4,11 +4,10 @@ import time
 from bisect import bisect_left
 
 from entitydb import NotFound, World
-from entitydb.databases.text import quote
 from entitydb.history import summaries
 from entitydb.history import ticks as readable
 from entitydb.schema.tables import ENTITIES, Table
-from entitydb.viewer import ticks
+from entitydb.viewer import listings, ticks
 from entitydb.viewer.details import table_named
 from entitydb.viewer.wire import Json
 from entitydb.world.internals import reader_of, saved_tables, store_of
@@ -79,11 +78,10 @@ def census(shown: World) -> dict[str, int]:
 
 
 def _count(shown: World, table: Table) -> dict[str, int]:
-    name = table.name
-    if reader_of(shown).in_past and not table.is_enum:
-        return {name: summaries.count_at(store_of(shown), table, shown.tick)}
-    if not table.is_enum:
-        return {name: reader_of(shown).rows(f"SELECT count(*) FROM {quote(name)}", [table])[0][0]}
-    sql = f"SELECT state, count(*) FROM {quote(name)} GROUP BY state"
-    by_state = {row[0]: row[1] for row in reader_of(shown).rows(sql, [table])}
-    return {f"{name}.{state}": by_state.get(state, 0) for state in table.columns[0].members}
+    name, reader = table.name, reader_of(shown)
+    if table.is_enum:
+        by_state = {row[0]: row[1] for row in reader.rows(listings.state_counts(table), [table])}
+        return {f"{name}.{state}": by_state.get(state, 0) for state in table.columns[0].members}
+    if reader.in_past:
+        return {name: summaries.count_at(reader.store, table, shown.tick)}
+    return {name: reader.count(table)}

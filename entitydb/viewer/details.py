@@ -1,12 +1,11 @@
 """What the page lists: the save's tables, their rows, one entity, and one tick's news."""
 
 from entitydb import NotFound, World
-from entitydb.databases.text import quote, quoted, where
 from entitydb.history import ticks as readable
 from entitydb.history.moments import first_key_of_tick
-from entitydb.schema.tables import ENTITIES, EVENT_KEY, ID, Column, Table
+from entitydb.schema.tables import ENTITIES, ID, Column, Table
 from entitydb.schema.values import Row
-from entitydb.storage.catalog import all_columns
+from entitydb.viewer import listings
 from entitydb.viewer.pictures import axes
 from entitydb.viewer.wire import Json, plain, stored
 from entitydb.world.internals import reader_of, saved_tables, store_of
@@ -25,7 +24,7 @@ def outline(world: World) -> Json:
             "role": table.role,
             "axes": axes(table) if table.role == "component" else (),
             "machine": table.is_enum,
-            "columns": [_column(table, column) for column in _columns(table)],
+            "columns": [_column(table, column) for column in listings.listed_columns(table)],
         }
         for table in _listed(world)
     ]
@@ -45,10 +44,6 @@ def _listed(world: World) -> list[Table]:
     return [*named, ENTITIES]
 
 
-def _columns(table: Table) -> list[Column]:
-    return [column for column in all_columns(table) if column.name != EVENT_KEY]
-
-
 def _column(table: Table, column: Column) -> Json:
     kind = "entity" if column.name == ID else column.kind
     own = column in table.columns
@@ -62,18 +57,16 @@ def table_named(world: World, name: str) -> Table:
     raise NotFound(f"This world has no table named {name!r}.")
 
 
-def _select(shown: World, table: Table, rest: str) -> list[list[object]]:
-    columns = _columns(table)
-    sql = f"SELECT {quoted(c.name for c in columns)} FROM {quote(table.name)}{rest}"
-    return [list(map(stored, columns, row)) for row in reader_of(shown).rows(sql, [table])]
+def _cells(table: Table, found: list[Row]) -> list[list[object]]:
+    columns = listings.listed_columns(table)
+    return [list(map(stored, columns, row)) for row in found]
 
 
 def rows(shown: World, name: str, offset: int) -> Json:
     """Give one page of a table, with the latest events first."""
     table = table_named(shown, name)
-    order = {"resource": "", "event": f" ORDER BY {EVENT_KEY} DESC"}
-    rest = order.get(table.role, f" ORDER BY {ID}")
-    found = _select(shown, table, f"{rest} LIMIT {PAGE + 1} OFFSET {offset}")
+    params = {"offset": offset, "most": PAGE + 1}
+    found = _cells(table, reader_of(shown).rows(listings.page(table), [table], params))
     return {"name": name, "offset": offset, "rows": found[:PAGE], "more": len(found) > PAGE}
 
 
@@ -109,15 +102,16 @@ def _fields(table: Table, now: Row, before: Row) -> list[Json]:
     ]
 
 
-def _events(shown: World, earlier: World | None, *conditions: str) -> list[Json]:
-    """List the first events of each type that were sent since the tick before."""
+def _events(shown: World, earlier: World | None, entity: int | None = None) -> list[Json]:
+    """List the first events of each type sent since the tick before: all, or an entity's."""
     since = first_key_of_tick(earlier.tick + 1 if earlier else shown.tick)
-    recent, found = where([f"{EVENT_KEY} >= {since}", *conditions]), []
+    params = {"since": since, "entity": entity, "most": MOST_EVENTS}
+    reader, to_entity = reader_of(shown), entity is not None
+    found = []
     for table in saved_tables(shown, "event"):
-        sql = f"SELECT count(*) FROM {quote(table.name)}{recent}"
-        if count := reader_of(shown).rows(sql, [table])[0][0]:
-            first = _select(shown, table, f"{recent} ORDER BY {EVENT_KEY} LIMIT {MOST_EVENTS}")
-            found.append({"name": table.name, "count": count, "rows": first})
+        if count := reader.rows(listings.event_count(table, to_entity), [table], params)[0][0]:
+            first = reader.rows(listings.first_events(table, to_entity), [table], params)
+            found.append({"name": table.name, "count": count, "rows": _cells(table, first)})
     return found
 
 
@@ -137,19 +131,17 @@ def entity(world: World, shown: World, number: int) -> Json:
         "since": earlier.tick if earlier else None,
         "components": _compared(shown, earlier, "component", number),
         "referrers": _referrers(shown, number),
-        "events": _events(shown, earlier, f"{ID} = {number}"),
+        "events": _events(shown, earlier, number),
     }
 
 
 def _referrers(shown: World, number: int) -> list[Json]:
+    params = {"entity": number, "most": MOST_LINKS + 1}
     found = []
     for table in saved_tables(shown, "component"):
         for column in table.references:
-            sql = (
-                f"SELECT {ID} FROM {quote(table.name)} WHERE {quote(column.name)} = :id "
-                f"ORDER BY {ID} LIMIT {MOST_LINKS + 1}"
-            )
-            if ids := [plain(n) for (n,) in reader_of(shown).rows(sql, [table], {"id": number})]:
+            query = listings.referrers(table, column.name)
+            if ids := [plain(n) for (n,) in reader_of(shown).rows(query, [table], params)]:
                 name = f"{table.name}.{column.name}"
                 found.append({"name": name, "ids": ids[:MOST_LINKS], "more": len(ids) > MOST_LINKS})
     return found

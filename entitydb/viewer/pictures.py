@@ -9,7 +9,6 @@ import sqlalchemy as sa
 
 from entitydb import EntityDBError, NotFound, SaveError, World
 from entitydb.databases.clauses import Element, Parameter
-from entitydb.databases.text import quote
 from entitydb.history import summaries
 from entitydb.schema.tables import ID, Table
 from entitydb.schema.values import INT_MAX, Row
@@ -83,7 +82,7 @@ def plot(shown: World, name: str, color: str) -> Json:
     sample = Sample()
     rows = _rows(shown, table, axes(table), sample, _MOST_READ)
     if rows is None or len(rows) > MOST_ENTITIES:
-        total = reader_of(shown).rows(f"SELECT count(*) FROM {quote(name)}", [table])[0][0]
+        total = reader_of(shown).count(table)
         sample = Sample.of(total)
         rows = _rows(shown, table, axes(table), sample) or []
         if len(rows) < total:

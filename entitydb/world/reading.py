@@ -67,7 +67,7 @@ class Reading(WorldMarker):
         return int(self._clock("seed"))
 
     def __len__(self) -> int:
-        return int(self._reader.rows("SELECT count(*) FROM game_object", [ENTITIES])[0][0])
+        return self._reader.count(ENTITIES)
 
     def __bool__(self) -> bool:
         return True  # even with no entities

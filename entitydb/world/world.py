@@ -11,7 +11,6 @@ import sqlalchemy as sa
 from entitydb.databases import Target, clauses
 from entitydb.databases.decimals import exact_decimals
 from entitydb.databases.dialect import Dialect
-from entitydb.databases.text import quote
 from entitydb.errors import InvalidValue, NotFound, ReadOnlyError, ReplayError
 from entitydb.history.comparing import Change, checksum
 from entitydb.history.forget import forget
@@ -102,7 +101,7 @@ class World(Reading):
             return html_table(repr(self)[1:-1], columns, rows, len(tables), most=60)
 
     def _summary(self, table: Table) -> Row:
-        ((count,),) = self._reader.rows(f"SELECT count(*) FROM {quote(table.name)}", [table])
+        count = self._reader.count(table)
         fields = ", ".join(f"{column.name}: {column.type_name}" for column in table.columns)
         if table.role == "resource" and count:
             fields = field_values(table, self.resource(table.name))
