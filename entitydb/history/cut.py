@@ -1,7 +1,8 @@
 """Cut history at a tick. A fork copies the earlier part, and a rewind deletes the later.
 
 The cut falls just after what the tick made. Its inputs are taken out of the logs and are pending
-again, as in a world that has just got there. The conditions take a `Moment.parameters`.
+again, as in a world that has just got there. In the conditions, `AT` is the moment of those
+inputs, as `Moment(store, tick).parameters` gives it.
 """
 
 from collections.abc import Iterator

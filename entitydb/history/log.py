@@ -48,7 +48,10 @@ def at(moment: int) -> dict[str, int]:
 
 @dataclass(frozen=True)
 class Log:
-    """The log of one table. Equal logs share their statements, in whichever world they are."""
+    """A table with the number that names its log, if it `has_log`.
+
+    It is the key by which statements are cached, so worlds with equal tables share them.
+    """
 
     table: Table
     number: int

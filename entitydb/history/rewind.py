@@ -5,7 +5,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from entitydb.databases.clauses import InsertRows, Member, Parameter
+from entitydb.databases.clauses import InsertRows, Member, Parameter, emptying
 from entitydb.errors import InvalidValue
 from entitydb.history import cut, pending
 from entitydb.history.forget import forgotten_at, set_forgotten_at
@@ -59,15 +59,15 @@ def _is_referred_to(store: Store, table: Table) -> bool:
 
 def _clear(moment: Moment, table: Table) -> None:
     """Empty a table, but for the rows that are to stay if a user's foreign key refers to it."""
-    delete = delete_all(table)
-    if _is_referred_to(moment.store, table):
-        then = moment.select(table)
-        later = sa.except_(
-            sa.select(live(table).alias("_now").c[ID]),
-            then.with_only_columns(then.selected_columns[ID]),
-        )
-        delete = delete.where(Member(delete.table.c[ID], later))
-    moment.store.db.run(delete, moment.parameters)
+    db = moment.store.db
+    if not _is_referred_to(moment.store, table):
+        db.run(emptying(table.name))
+        return
+    rows, then = live(table), moment.select(table)
+    later = sa.except_(
+        sa.select(rows.alias("_now").c[ID]), then.with_only_columns(then.selected_columns[ID])
+    )
+    db.run(sa.delete(rows).where(Member(rows.c[ID], later)), moment.parameters)
 
 
 def _restore(moment: Moment, table: Table) -> None:
@@ -79,11 +79,6 @@ def _restore(moment: Moment, table: Table) -> None:
             f"The rows that {table.name} had at tick {moment.tick} break an index or constraint of "
             f"your own, so nothing was rewound. Drop that, or fork the tick instead. {error}"
         ) from None
-
-
-@lru_cache(maxsize=1024)
-def delete_all(table: Table) -> sa.Delete:
-    return sa.delete(live(table))
 
 
 @lru_cache(maxsize=1024)

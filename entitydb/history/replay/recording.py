@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from entitydb.databases.batches import batched
+from entitydb.databases.clauses import emptying
 from entitydb.errors import ReplayError
 from entitydb.history.comparing import Change, changes, mismatches
 from entitydb.history.loading import load_rows, set_state
 from entitydb.history.moments import Moment, first_key, first_key_of_tick
 from entitydb.history.replay.store import ReplayStore
-from entitydb.history.rewind import delete_all
 from entitydb.schema.tables import Table
 from entitydb.storage import writes
 from entitydb.storage.catalog import all_columns
@@ -102,7 +102,7 @@ def _sent(moment: Moment) -> Iterator[Table]:
 def _replace_rows(moment: Moment, scratch: ReplayStore, table: Table) -> None:
     if table.role == "resource":
         rows = [row[2:] for row in moment.input_rows(table)]
-        scratch.db.run(delete_all(table))
+        scratch.db.run(emptying(table.name))
         load_rows(scratch, table.name, table.columns, rows[:1])
         scratch.recorder.note_resource(table)
         return
