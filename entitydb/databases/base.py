@@ -1,6 +1,5 @@
 """What a connection to each database must do."""
 
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
@@ -18,6 +17,7 @@ from entitydb.databases.batches import batched as batched
 from entitydb.databases.capture import Capture
 from entitydb.databases.dialect import Dialect
 from entitydb.databases.editor import SchemaEditor
+from entitydb.databases.statement import SQL as SQL
 from entitydb.databases.statement import Statement, Verb
 from entitydb.databases.sums import Summation
 from entitydb.databases.tally import Tally
@@ -26,7 +26,6 @@ from entitydb.schema.tables import ID, Column
 from entitydb.schema.values import Row
 
 Access = Literal["create", "write", "read"]
-SQL = Statement | sa.ClauseElement | str  # text is for what Core has no form of
 Params = Mapping[str, Any]
 NO_PARAMS: Params = MappingProxyType({})
 LOCK_WAIT_SECONDS = 10
@@ -86,13 +85,6 @@ class Database(ABC):
         except self.driver_errors as error:
             raise self.translate(error) from None
 
-    def _statement(self, sql: SQL) -> Statement:
-        if isinstance(sql, Statement):
-            return sql
-        return (
-            _from_text(self.dialect, sql) if isinstance(sql, str) else self.dialect.statement(sql)
-        )
-
     def text(self, sql: SQL) -> str:
         """Give a statement as people should see it."""
         if isinstance(sql, sa.ClauseElement):
@@ -105,7 +97,7 @@ class Database(ABC):
 
     def run(self, sql: SQL, params: Params = NO_PARAMS) -> int:
         """Run a statement and give the number of rows that it changed."""
-        statement = self._statement(sql)
+        statement = self.dialect.statement(sql)
         try:
             count: int = self._execute(statement, params).rowcount
         except self.driver_errors as error:
@@ -119,7 +111,7 @@ class Database(ABC):
 
     def rows(self, sql: SQL, params: Params = NO_PARAMS) -> list[Row]:
         try:
-            rows: list[Row] = self._execute(self._statement(sql), params).fetchall()
+            rows: list[Row] = self._execute(self.dialect.statement(sql), params).fetchall()
         except self.driver_errors as error:
             raise self.translate(error) from None
         self.tally.statements += 1
@@ -283,15 +275,6 @@ class Server(Database):
     @abstractmethod
     def schemas(self) -> list[str]:
         """Name every schema, whether or not it holds a world."""
-
-
-@lru_cache(maxsize=4096)
-def _from_text(dialect: Dialect, sql: str) -> Statement:
-    write = r'\s*(INSERT|UPDATE|DELETE)(?:\s+OR\s+\w+)?(?:\s+INTO|\s+FROM)?\s+"?([^"\s(]+)'
-    if found := re.match(write, sql):
-        return dialect.as_written(sql, Verb(found[1]), found[2])
-    verb = Verb.SELECT if sql.startswith(("SELECT", "WITH")) else Verb.OTHER
-    return dialect.as_written(sql, verb, "")
 
 
 @lru_cache(maxsize=512)

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any, ClassVar
 from weakref import WeakKeyDictionary
 
@@ -13,7 +14,7 @@ from entitydb.compiler.ir.capabilities import Capabilities
 from entitydb.compiler.ir.operations import Op
 from entitydb.databases.compiler import Compiler
 from entitydb.databases.operators import Form
-from entitydb.databases.statement import Statement, Verb
+from entitydb.databases.statement import SQL, Statement, Verb
 from entitydb.databases.sums import FloatSums
 from entitydb.databases.text import folded, quote, quoted, string
 from entitydb.schema.tables import ID, Column
@@ -39,21 +40,19 @@ class Dialect(ABC):
     capabilities: ClassVar[Capabilities]
     # For writes whose failure undoes the whole tick, so that they need not undo themselves.
     no_undo: ClassVar[str] = ""
-    insert: ClassVar[str] = "INSERT INTO"
     updates_by_subquery: ClassVar[bool] = False  # a subquery in SET is quicker than UPDATE FROM
-    fence: ClassVar[str]  # keeps the planner from merging a subquery into its reader
     differs: ClassVar[str]
-    true: ClassVar[str]
-    false: ClassVar[str]
 
     def __init__(self, function_prefix: str = "") -> None:
         self.function_prefix = function_prefix  # before the name of a function that the world holds
         self._statements = WeakKeyDictionary[sa.ClauseElement, Statement]()
 
-    def statement(self, sql: Statement | sa.ClauseElement) -> Statement:
+    def statement(self, sql: SQL) -> Statement:
         """Compile a clause once. Whoever runs it again and again keeps the clause."""
-        if isinstance(sql, Statement):
+        if type(sql) is Statement:
             return sql
+        if isinstance(sql, str):
+            return _plain(sql)
         if (found := self._statements.get(sql)) is None:
             found = self._statements[sql] = self.compile(sql)
         return found
@@ -86,9 +85,7 @@ class Dialect(ABC):
         return self.types[kind].compile(self.core)
 
     def differ(self, names: Sequence[str], left: str, right: str) -> str:
-        """Test whether two rows differ in any of these columns."""
-        if not names:
-            return self.false
+        """Test whether two rows differ in any of these columns, inside an upsert or a trigger."""
         return f"({quoted(names, left + '.')}) {self.differs} ({quoted(names, right + '.')})"
 
     def on_conflict(self, names: Sequence[str]) -> str:
@@ -98,9 +95,6 @@ class Dialect(ABC):
         assignments = ", ".join(f"{quote(name)} = excluded.{quote(name)}" for name in names)
         changed = self.differ(names, "_row", "excluded")
         return f" ON CONFLICT ({ID}) DO UPDATE SET {assignments} WHERE {changed}"
-
-    def greatest(self, a: str, b: str) -> str:
-        return self.forms[Op.MAX].template.format(a, b)
 
     @abstractmethod
     def typed(self, sql: str, kind: str) -> str:
@@ -117,34 +111,6 @@ class Dialect(ABC):
     @abstractmethod
     def temp_table(self, name: str, columns: Mapping[str, str], key: Sequence[str]) -> str:
         """Write the DDL of a temporary table; `columns` maps names to kinds."""
-
-    @abstractmethod
-    def member(self, value: str, select: str) -> str:
-        """Test that a value is in a small subquery, by probing an index with each of its rows."""
-
-    def whole(self, table: str, alias: str) -> str:
-        """Name a table of which every row is read."""
-        return f"{table} AS {alias}"
-
-    @abstractmethod
-    def id_list(self, parameter: str) -> str:
-        """Select, as `value`, the ids that `Database.pack_ids` put in one parameter."""
-
-    @abstractmethod
-    def id_range(self) -> str:
-        """Select the integers from `:first` to `:last`."""
-
-    @abstractmethod
-    def probe(self, table: str, alias: str, condition: str, outer: bool = False) -> str:
-        """Join a table by looking up its index for each row to the left."""
-
-    @abstractmethod
-    def latest(self, table: str, alias: str, match: str, column: str, outer: bool) -> str:
-        """Join the row highest in a column. `match` calls it `{row}`, and ends with its bound."""
-
-    @abstractmethod
-    def closure(self, seed: str, edges: Sequence[tuple[str, str]]) -> str:
-        """Select the seed's ids, and all that refer to them by a chain of (table, column)."""
 
     @abstractmethod
     def ordered_sum(self, value: str, order: str) -> str:
@@ -164,9 +130,10 @@ class Dialect(ABC):
         """Give what a query must select from, to see the rows that a trigger is about."""
         return []
 
-    @abstractmethod
-    def from_rows(self, event: str, *others: str) -> str:
-        """Write the FROM clause that brings in a trigger's rows, beside other tables."""
+
+@lru_cache(maxsize=64)
+def _plain(text: str) -> Statement:
+    return Statement(text, Verb.OTHER)
 
 
 def member_check(column: Column) -> tuple[str, str]:

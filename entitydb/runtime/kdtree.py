@@ -13,6 +13,8 @@ _LEAF = 12
 
 @dataclass(slots=True)
 class _Box:
+    """A node of the tree, with the bounds of its points."""
+
     low: Point
     high: Point
     ids: list[int]
@@ -20,6 +22,8 @@ class _Box:
 
 
 class KDTree:
+    """Finds entities by their distance from a point, in a space that may wrap."""
+
     def __init__(self, points: dict[int, Point], wrap: Point | None) -> None:
         if wrap:
             points = {

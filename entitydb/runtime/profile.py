@@ -11,6 +11,8 @@ from entitydb.databases.base import Database
 
 @dataclass
 class Cost:
+    """What one system, or whole ticks, have taken so far."""
+
     runs: int = 0
     seconds: float = 0.0
     statements: int = 0
@@ -18,6 +20,8 @@ class Cost:
 
 
 class Profile:
+    """The costs of a run's ticks, and of each system in them."""
+
     def __init__(self) -> None:
         self.ticks = Cost()
         self.systems: defaultdict[str, Cost] = defaultdict(Cost)

@@ -41,6 +41,8 @@ class _WatchedExit:
 
 
 class _Block:
+    """The context manager that an `interruptible` function gives."""
+
     __slots__ = ("manager", "steps", "watch")
     __exit__ = _WatchedExit()
 

@@ -70,10 +70,8 @@ class Reader:
         return relations.live_rows(table, self.store.db.editor.schema)
 
     def rows(
-        self, query: sa.ClauseElement | str, tables: Sequence[Table], params: Params = NO_PARAMS
+        self, query: sa.ClauseElement, tables: Sequence[Table], params: Params = NO_PARAMS
     ) -> list[Row]:
-        if isinstance(query, str):
-            query = clauses.Operation(query.replace(":id", "{0}"), [clauses.Parameter("id", "int")])
         with self.reading():
             return self.store.db.rows(*self.scoped(query, tables, params))
 

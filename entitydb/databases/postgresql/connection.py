@@ -155,7 +155,7 @@ class PostgreSQL(Server):
 
     @contextmanager
     def stream(self, sql: SQL, params: Params = NO_PARAMS) -> Iterator[Stream]:
-        statement = self._statement(sql)
+        statement = self.dialect.statement(sql)
         if statement.verb is not Verb.SELECT:  # no cursor can hold an EXPLAIN or a SHOW
             yield self.run_user(statement, params)[0]
             return
@@ -384,6 +384,8 @@ def _number_loader(psycopg: Any) -> type:
     """Sums and averages of integers are `numeric` here; load them as SQLite gives them."""
 
     class NumberLoader(psycopg.adapt.Loader):  # type: ignore[misc]
+        """Reads the text of a `numeric`."""
+
         def load(self, data: bytes) -> object:
             return read_decimal(bytes(data).decode())
 

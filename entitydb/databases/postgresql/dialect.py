@@ -12,7 +12,7 @@ from entitydb.databases.postgresql.core import CoreDialect
 from entitydb.databases.postgresql.operators import FORMS
 from entitydb.databases.statement import Statement, Verb
 from entitydb.databases.text import parameter_names, quote, replace_parameters, string
-from entitydb.schema.tables import ID, Column
+from entitydb.schema.tables import Column
 
 SQL_TYPES = {
     **dict.fromkeys(("int", "entity"), "bigint"),
@@ -24,6 +24,8 @@ SQL_TYPES = {
 
 
 class PostgreSQLDialect(Dialect):
+    """PostgreSQL's types, literals and operators."""
+
     name = "postgresql"
     grammar = "postgres"
     core = CoreDialect()
@@ -48,8 +50,7 @@ class PostgreSQLDialect(Dialect):
         {op: form.cost for op, form in FORMS.items()}, needs_join_hints=True
     )
     sums_sorted_input = False
-    fence = "OFFSET 0"
-    differs, true, false = "IS DISTINCT FROM", "true", "false"
+    differs = "IS DISTINCT FROM"
 
     def as_written(self, sql: str, verb: Verb, table: str) -> Statement:
         places = {name: f"${place}" for place, name in enumerate(parameter_names(sql), 1)}
@@ -61,7 +62,7 @@ class PostgreSQLDialect(Dialect):
 
     def literal(self, value: Any, kind: str) -> str | None:
         if isinstance(value, bool):
-            return self.true if value else self.false
+            return "true" if value else "false"
         if isinstance(value, bytes):
             return f"decode('{value.hex()}', 'hex')"
         if isinstance(value, float):
@@ -84,40 +85,6 @@ class PostgreSQLDialect(Dialect):
         parts += [f"PRIMARY KEY ({', '.join(key)})"] if len(key) > 1 else []
         return f"CREATE TEMP TABLE IF NOT EXISTS {name} ({', '.join(parts)})"
 
-    def member(self, value: str, select: str) -> str:
-        return f"{value} = ANY (ARRAY({select}))"
-
-    def whole(self, table: str, alias: str) -> str:
-        return f"{table} AS {alias} TABLESAMPLE SYSTEM (100)"  # forces a plain scan
-
-    def id_list(self, parameter: str) -> str:
-        return f"SELECT value FROM unnest(CAST(:{parameter} AS bigint[])) AS value"
-
-    def id_range(self) -> str:
-        return "SELECT generate_series(CAST(:first AS bigint), CAST(:last AS bigint)) AS n"
-
-    def probe(self, table: str, alias: str, condition: str, outer: bool = False) -> str:
-        return self._lateral(table, alias, f"{condition} OFFSET 0", outer)
-
-    def latest(self, table: str, alias: str, match: str, column: str, outer: bool) -> str:
-        order = f"ORDER BY {alias}.{column} DESC LIMIT 1"
-        return self._lateral(table, alias, f"{match.format(row=alias)} {order}", outer)
-
-    def _lateral(self, table: str, alias: str, rest: str, outer: bool) -> str:
-        rows = f"SELECT * FROM {table} AS {alias} WHERE {rest}"
-        return f" {'LEFT ' if outer else ''}JOIN LATERAL ({rows}) AS {alias} ON true"
-
-    def closure(self, seed: str, edges: Sequence[tuple[str, str]]) -> str:
-        holders = " UNION ALL ".join(
-            f"SELECT _t.{ID} FROM {quote(table)} AS _t WHERE _t.{quote(column)} = _found.id"
-            for table, column in edges
-        )
-        step = f"SELECT _next.{ID} FROM _found, LATERAL ({holders} OFFSET 0) AS _next"
-        return (
-            f"SELECT id FROM (WITH RECURSIVE _found(id) AS ({seed} UNION {step}) "
-            "SELECT id FROM _found) AS _all"
-        )
-
     def ordered_sum(self, value: str, order: str) -> str:
         return f"sum({value} ORDER BY {order})"
 
@@ -127,7 +94,3 @@ class PostgreSQLDialect(Dialect):
     def trigger_rows(self, event: str) -> list[sa.TextClause]:
         rows = {"insert": "_new", "delete": "_old"}.get(event, "(TABLE _new EXCEPT TABLE _old)")
         return [sa.text(f"{rows} AS _touched")]
-
-    def from_rows(self, event: str, *others: str) -> str:
-        rows = {"insert": "_new", "delete": "_old"}.get(event, "(TABLE _new EXCEPT TABLE _old)")
-        return f" FROM {', '.join([f'{rows} AS _touched', *others])}"

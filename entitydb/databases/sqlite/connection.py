@@ -185,7 +185,7 @@ class SQLite(Database):
     @contextmanager
     def stream(self, sql: SQL, params: Params = NO_PARAMS) -> Iterator[Stream]:
         with self.translating():
-            cursor = self._execute(self._statement(sql), params)
+            cursor = self._execute(self.dialect.statement(sql), params)
             try:
                 names = [column[0] for column in cursor.description or ()]
                 yield Stream(names, fetched(cursor.fetchmany))
@@ -195,7 +195,10 @@ class SQLite(Database):
 
     def batches(self, sql: SQL, size: int) -> Iterator[list[Row]]:
         self.tally.statements += 1
-        with self.translating(), closing(self._execute(self._statement(sql), NO_PARAMS)) as cursor:
+        with (
+            self.translating(),
+            closing(self._execute(self.dialect.statement(sql), NO_PARAMS)) as cursor,
+        ):
             yield from iter(lambda: cursor.fetchmany(size), [])
 
     @contextmanager

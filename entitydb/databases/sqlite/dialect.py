@@ -15,7 +15,7 @@ from entitydb.databases.sqlite.compiler import SQLiteCompiler
 from entitydb.databases.sqlite.operators import FORMS
 from entitydb.databases.sqlite.sums import FLOAT_SUMS
 from entitydb.databases.text import folded, quote, string
-from entitydb.schema.tables import ID, Column
+from entitydb.schema.tables import Column
 from entitydb.schema.values import INT_MIN
 
 
@@ -26,6 +26,8 @@ class _Boolean(sa.Boolean):
 
 
 class SQLiteDialect(Dialect):
+    """SQLite's types, literals and operators."""
+
     name = grammar = "sqlite"
     nests_ctes = False  # of two columns called x, the second would become x:1
     core = SQLiteDialect_pysqlite(paramstyle="named")
@@ -50,9 +52,8 @@ class SQLiteDialect(Dialect):
     )
     sums_sorted_input = True
     updates_by_subquery = True  # UPDATE FROM takes two passes
-    no_undo, insert = "OR FAIL", "INSERT OR FAIL INTO"  # these keep no statement journal
-    fence = "LIMIT -1 OFFSET 0"
-    differs, true, false = "IS NOT", "1", "0"
+    no_undo = "OR FAIL"  # which keeps no statement journal
+    differs = "IS NOT"
 
     def identifier(self, text: str, in_quotes: bool) -> str:
         return folded(text)
@@ -93,47 +94,11 @@ class SQLiteDialect(Dialect):
         parts += [f"PRIMARY KEY ({', '.join(key)})"] if key else []
         return f"CREATE TEMP TABLE IF NOT EXISTS {name} ({', '.join(parts)}){clustered}"
 
-    def member(self, value: str, select: str) -> str:
-        return f"{value} IN ({select})"
-
-    def id_list(self, parameter: str) -> str:
-        # A table of the same name hides the function, but not in the schema `temp`.
-        return f"SELECT value FROM temp.json_each(:{parameter})"
-
-    def id_range(self) -> str:
-        return (
-            "SELECT n FROM (WITH RECURSIVE _ids(n) AS (SELECT :first UNION ALL "
-            "SELECT n + 1 FROM _ids WHERE n < :last) SELECT n FROM _ids)"
-        )
-
-    def probe(self, table: str, alias: str, condition: str, outer: bool = False) -> str:
-        return f" {'LEFT' if outer else 'CROSS'} JOIN {table} AS {alias} ON {condition}"
-
-    def latest(self, table: str, alias: str, match: str, column: str, outer: bool) -> str:
-        best = (
-            f"SELECT max(_other.{column}) FROM {table} AS _other WHERE {match.format(row='_other')}"
-        )
-        key = match.format(row=alias).rpartition(" AND ")[0]
-        return self.probe(table, alias, f"{key} AND {alias}.{column} = ({best})", outer)
-
-    def closure(self, seed: str, edges: Sequence[tuple[str, str]]) -> str:
-        steps = "".join(
-            f" UNION SELECT _t.{ID} FROM _found JOIN {quote(table)} AS _t "
-            f"ON _t.{quote(column)} = _found.id"
-            for table, column in edges
-        )
-        return (
-            f"SELECT id FROM (WITH RECURSIVE _found(id) AS ({seed}{steps}) SELECT id FROM _found)"
-        )
-
     def ordered_sum(self, value: str, order: str) -> str:
         return f"{self.float_sums.aggregate}({value})"
 
     def row(self, event: str) -> str:
         return "OLD" if event == "delete" else "NEW"
-
-    def from_rows(self, event: str, *others: str) -> str:
-        return f" FROM {', '.join(others)}" if others else ""
 
 
 def _parses_exactly(value: float) -> bool:
