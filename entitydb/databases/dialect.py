@@ -1,10 +1,10 @@
 """The SQL that databases share, and what each must spell in its own way."""
 
+import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any, ClassVar
-from weakref import WeakKeyDictionary
 
 import sqlalchemy as sa
 from sqlalchemy.schema import ExecutableDDLElement
@@ -45,16 +45,19 @@ class Dialect(ABC):
 
     def __init__(self, function_prefix: str = "") -> None:
         self.function_prefix = function_prefix  # before the name of a function that the world holds
-        self._statements = WeakKeyDictionary[sa.ClauseElement, Statement]()
+        # By each living clause's id. A tick asks often, and a WeakKeyDictionary is much slower.
+        self._statements: dict[int, Statement] = {}
 
     def statement(self, sql: SQL) -> Statement:
         """Compile a clause once. Whoever runs it again and again keeps the clause."""
         if type(sql) is Statement:
             return sql
+        if found := self._statements.get(id(sql)):
+            return found
         if isinstance(sql, str):
             return _plain(sql)
-        if (found := self._statements.get(sql)) is None:
-            found = self._statements[sql] = self.compile(sql)
+        found = self._statements[id(sql)] = self.compile(sql)
+        weakref.finalize(sql, self._statements.pop, id(sql), None).atexit = False
         return found
 
     def text(self, clause: sa.ClauseElement) -> str:

@@ -37,8 +37,9 @@ def unnoted_bit(number: int) -> int:
     return 1 << number if number < 63 else 0
 
 
-def unnoted_tables(bits: int) -> list[int]:
-    return [number for number in range(bits.bit_length()) if bits & unnoted_bit(number)]
+@lru_cache(maxsize=64)
+def unnoted_tables(bits: int) -> tuple[int, ...]:
+    return tuple(number for number in range(bits.bit_length()) if bits & unnoted_bit(number))
 
 
 @lru_cache(maxsize=4096)

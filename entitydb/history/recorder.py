@@ -1,7 +1,9 @@
 """Change capture. Triggers note which rows were written, and each tick moves them to the logs."""
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 
+from entitydb.databases.dialect import Dialect
 from entitydb.history import displaced, pending
 from entitydb.history.log import Log, has_log, logs
 from entitydb.history.policy import SHORT_EPOCH, Policy
@@ -10,6 +12,11 @@ from entitydb.schema.tables import Table
 from entitydb.storage import ddl
 from entitydb.storage.hooks import Noting, Recorder
 from entitydb.storage.store import Store
+
+
+@lru_cache(maxsize=1024)
+def _creation(dialect: Dialect, log: Log) -> str:
+    return ddl.create_sql(dialect, log.definition(dialect))
 
 
 class _Schema:
@@ -28,7 +35,7 @@ class LogRecorder(Recorder):
 
     def add_table(self, number: int, table: Table) -> None:
         if self._store.recording and has_log(table):
-            ddl.create(self._store.db, Log(table, number).definition(self._store.dialect))
+            self._store.db.run(_creation(self._store.dialect, Log(table, number)))
 
     def noting(self, table: Table, event: str) -> Noting | None:
         store = self._store

@@ -1,5 +1,7 @@
 """A statement carries its verb, table and parameters, whatever its text looks like."""
 
+import gc
+
 import pytest
 import sqlalchemy as sa
 
@@ -34,3 +36,13 @@ def test_postgresql_gets_numbered_parameters_and_people_get_names():
     form = "SELECT f(CAST({0} AS bigint), CAST({1} AS bigint), CAST({0} AS bigint), ':a') AS n"
     assert dialect.compile(query).text == form.format("$1", "$2")
     assert dialect.readable(query) == form.format(":b", ":a")
+
+
+def test_a_clause_is_compiled_once_and_a_later_one_never_gets_its_text():
+    dialect = dialect_named("sqlite")
+    for number in range(50):  # a clause that has died leaves its address to a new one
+        clause = clauses.Constant(number, "int")
+        assert dialect.statement(clause) is dialect.statement(clause)
+        assert dialect.statement(clause).text == str(number)
+        del clause
+        gc.collect(0)

@@ -9,10 +9,11 @@ import copy
 import re
 import sqlite3
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 from entitydb.databases.base import Database
+from entitydb.databases.dialect import Dialect
 from entitydb.databases.sqlite.aggregates import (
     IMITATIONS,
     CompensatedSumPreceding,
@@ -28,6 +29,16 @@ COMPENSATES = sqlite3.sqlite_version_info >= (3, 43)
 _OURS = FloatSums("entitydb_sum", "entitydb_sum_preceding", frame_end=0)
 FLOAT_SUMS = _OURS if COMPENSATES else FloatSums()
 _BUILTIN = re.compile(r"\b(sum|total|avg)\b", re.IGNORECASE)  # spares most statements the parser
+
+
+@cache
+def _with_our_sums(dialect: Dialect) -> Dialect:
+    """All replays share one dialect, as compiled statements are kept by their dialect."""
+    if dialect.float_sums == _OURS:
+        return dialect
+    changed = copy.copy(dialect)
+    changed.float_sums = _OURS
+    return changed
 
 
 class SQLiteSummation(Summation):
@@ -48,9 +59,7 @@ class SQLiteSummation(Summation):
         return [Compensation(), Compensation(compiled=True, builtin=True)]
 
     def take_over_compiled_sums(self) -> None:
-        dialect = copy.copy(self._db.dialect)
-        dialect.float_sums = _OURS
-        self._db.dialect = dialect  # for this connection alone
+        self._db.dialect = _with_our_sums(self._db.dialect)  # for this connection alone
         self._define_compiled_sums(
             partial(self._start_compiled_sum, PlainSum, partial(Sum, compensated=True)),
             partial(self._start_compiled_sum, PlainSumPreceding, CompensatedSumPreceding),
