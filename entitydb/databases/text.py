@@ -1,4 +1,4 @@
-"""Quote and scan SQL text."""
+"""Quote names, and scan the SQL that users wrote."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -52,8 +52,3 @@ def replace_spans(sql: str, edits: Iterable[tuple[int, int, str]]) -> str:
     for start, end, text in sorted(edits, reverse=True):
         sql = sql[:start] + text + sql[end:]
     return sql
-
-
-def where(conditions: Iterable[str]) -> str:
-    text = " AND ".join(conditions)
-    return f" WHERE {text}" if text else ""
