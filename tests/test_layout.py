@@ -18,6 +18,23 @@ ONE_DATABASE = ("databases/sqlite/", "databases/postgresql/")
 PYTHON_EXECUTOR = ("interpreted", "kdtree", "matching", "queue", "snapshot")
 MOST_FILES = 24
 
+# A piece of SQL starts with a keyword and goes on, or has a subquery. Prose only mentions keywords.
+SQL = re.compile(
+    r"^[\s(]*(SELECT|INSERT|UPDATE|DELETE|WITH|VALUES|CREATE|DROP|ALTER|PRAGMA|SAVEPOINT|RELEASE"
+    r"|FROM|WHERE|JOIN|CASE|ORDER BY|GROUP BY|ON CONFLICT)\s|\(SELECT\s"
+)
+WRITES_SQL = {
+    "databases/base.py",  # transaction control
+    "databases/compiler.py",  # how our own Core constructs are written
+    "databases/dialect.py",  # the upsert that the databases share
+    "databases/editor.py",  # DDL that Core has no form for
+    "databases/operators.py",  # the operations that the databases spell alike
+    "exchange/labels.py",  # a temporary dictionary on disk, which is no save
+    "history/past_queries.py",  # puts CTEs around a user's own text
+    "migration/drafting.py",  # expressions for a revision's file, which the user then edits
+    "runtime/sql_format.py",  # lays SQL out for people
+}
+
 
 @cache
 def nodes_of(file):
@@ -120,6 +137,21 @@ def test_only_databases_imports_the_code_of_one_database():
         if any(is_within(name, package) for package in own)
     }
     assert users == {"databases"}
+
+
+def has_sql(file):
+    texts = (node.value for node in nodes_of(file) if isinstance(node, ast.Constant))
+    return any(isinstance(text, str) and SQL.search(text) for text in texts)
+
+
+def test_sql_text_stands_only_in_the_package_of_one_database_and_a_few_files():
+    assert {f for f in FILES if has_sql(f) and not f.startswith(ONE_DATABASE)} == WRITES_SQL
+
+
+def test_the_outer_parts_know_nothing_of_the_layout_of_the_log():
+    edges = ("app", "cli", "exchange", "games", "pictures", "sweeps", "viewer", "world")
+    found = [pair for part in edges for pair in imports_from(part)]
+    assert [(file, name) for file, name in found if is_within(name, "entitydb.history.log")] == []
 
 
 def private_attributes(nodes, of_self):
