@@ -3,6 +3,7 @@
 import textwrap
 import threading
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from entitydb.compiler.frontend.captured import holds
 from entitydb.compiler.frontend.systems import trace_system, way_out
@@ -13,7 +14,6 @@ from entitydb.compiler.planner.context import Lead
 from entitydb.compiler.planner.passes import plan_system
 from entitydb.compiler.sql.statements import Script
 from entitydb.databases.dialect import Dialect
-from entitydb.databases.sums import FloatSums
 from entitydb.errors import CompileError
 from entitydb.runtime.context import Context
 from entitydb.runtime.execution import Execution
@@ -26,12 +26,15 @@ _REVIEW_TICKS = 32
 _PLANNING = threading.RLock()  # it adds nodes to a graph that the worlds of other threads share
 
 
-class _InUse:
-    """What compiled systems keep for one save."""
+class _InUse(NamedTuple):
+    """A system's script at work on one save, and the tick at which it was chosen."""
 
-    def __init__(self) -> None:
-        self.leads: dict[Compiled, tuple[Lead | None, int]] = {}  # with the tick of the choice
-        self.executions: dict[Script, Execution] = {}
+    execution: Execution
+    chosen_at: int
+
+
+class _Executions(dict["Compiled", _InUse]):
+    """One save's cache."""
 
 
 class Compiled:
@@ -41,7 +44,7 @@ class Compiled:
         self.system = system
         self.program = trace_system(system)
         self._plans: dict[tuple[str, Lead | None], Plan] = {}
-        self._scripts: dict[tuple[str, FloatSums, str, Lead | None], Script] = {}
+        self._scripts: dict[tuple[Dialect, Lead | None], Script] = {}
 
     def _follow_module(self) -> None:
         """Trace again if something outside the function is no longer as it was assumed."""
@@ -63,7 +66,7 @@ class Compiled:
 
     def script(self, dialect: Dialect, lead: Lead | None = None) -> Script:
         self._follow_module()
-        key = dialect.name, dialect.float_sums, dialect.function_prefix, lead
+        key = dialect, lead
         if (script := self._scripts.get(key)) is None:
             with _PLANNING:
                 script = self._scripts[key] = Script(self.plan(dialect, lead), dialect)
@@ -71,22 +74,23 @@ class Compiled:
 
     def script_for(self, store: Store) -> Script:
         """Give the script that suits the sizes of a save's tables."""
-        leads = store.caches.of(_InUse).leads
-        lead, chosen_at = leads.get(self, (None, None))
-        if chosen_at is None or abs(store.clock.tick - chosen_at) > _REVIEW_TICKS:
-            lead = _lead(store, self.system.selection)
-            leads[self] = lead, store.clock.tick
-        return self.script(store.dialect, lead)
+        return self.script(store.dialect, _lead(store, self.system.selection))
 
     def run(self, context: Context) -> None:
-        store = context.store
-        script = self.script_for(store)
-        executions = store.caches.of(_InUse).executions
-        if (execution := executions.get(script)) is None:
-            store.ensure(self.program.tables)
-            for statement in script.ddl:
-                store.db.create_temporary(statement)
-            execution = executions[script] = Execution(store, script)
+        self._follow_module()
+        store, tick = context.store, context.tick.number
+        executions = store.caches.of(_Executions)
+        execution, chosen_at = executions.get(self, (None, tick))
+        outdated = execution is None or execution.graph is not self.program.graph
+        if outdated or abs(tick - chosen_at) > _REVIEW_TICKS:
+            script = self.script_for(store)
+            if execution is None or execution.script is not script:
+                store.ensure(self.program.tables)
+                for statement in script.ddl:
+                    store.db.create_temporary(statement)
+                execution = Execution(store, script)
+            executions[self] = _InUse(execution, tick)
+        assert execution
         execution.once(context)
 
     def explain(self, dialect: Dialect, on: Store | None = None, tree: bool = False) -> str:

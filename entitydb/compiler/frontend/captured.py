@@ -170,6 +170,9 @@ def is_array(value: Any) -> bool:
 
 def holds(assumptions: list[Callable[[Any], bool]], env: Any) -> bool:
     try:
-        return all(assumption(env) for assumption in assumptions)
+        for assumption in assumptions:  # each system asks in each tick, and `all` is slower
+            if not assumption(env):
+                return False
     except (AttributeError, LookupError, ValueError, TypeError):
         return False
+    return True
