@@ -99,14 +99,10 @@ class Execution:
             self._steps(step.steps)
 
     def _update(self, step: steps.Update) -> None:
-        """Where an update keeps changing every row, now and then is often enough to check that."""
         store, db, record = self.store, self.store.db, self.records[step]
-        # Someone else's trigger would see the rows that stay equal.
-        beside_trigger = db.capture.has_foreign_trigger
-        untested = record.skip_equality_test > 0
-        chosen = step.unconditional if untested and step.unconditional else step
-        careful = bool(store.dialect.no_undo) and beside_trigger(step.table.name)
-        sql = self.script.update(chosen, careful)
+        untested = step.unconditional if record.skip_equality_test else None
+        beside_trigger = bool(store.dialect.no_undo) and self._has_foreign_trigger(step)
+        sql = self.script.update(untested or step, beside_trigger)
         if record.rows < FEW_ROWS:
             record.rows = db.run(sql, self.values)
         else:
@@ -114,13 +110,20 @@ class Execution:
             record.rows = store.recorder.update(step.table, record.rows, run)
         if untested:
             record.skip_equality_test -= 1
-        elif (
-            step.unconditional
-            and not self.context.exact
-            and store.sizes.is_much_of(step.table, record.rows, 0.9)
-            and not beside_trigger(step.table.name)
-        ):
+        elif self._changes_every_row(step, record.rows):  # then now and then is enough to check
             record.skip_equality_test = record.trust
             record.trust = min(2 * record.trust + 1, _MOST_UNTESTED_RUNS)
         else:
             record.trust = 0
+
+    def _changes_every_row(self, step: steps.Update, changed: int) -> bool:
+        """Tell whether an update might as well write the rows that stay equal too."""
+        return (
+            step.unconditional is not None
+            and not self.context.exact
+            and self.store.sizes.is_much_of(step.table, changed, 0.9)
+            and not self._has_foreign_trigger(step)  # which would see those rows
+        )
+
+    def _has_foreign_trigger(self, step: steps.Update) -> bool:
+        return self.store.db.capture.has_foreign_trigger(step.table.name)

@@ -12,6 +12,7 @@ from entitydb.schema.interop.foreign import PYTHONS_OWN, by_position, native, re
 T = TypeVar("T")
 PRIME = 2**31 - 1
 DEGREE = 5
+KEYS_OF_EACH_EVENT = ("draw", "stride")  # the purposes whose keys differ from event to event
 Keys = tuple[int, ...]
 
 

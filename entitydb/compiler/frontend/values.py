@@ -156,4 +156,4 @@ def describe(value: Value) -> str:
         return "an iterator"
     if isinstance(value, Closure | Native):
         return "a function"
-    return "None" if value is None else "not a value"
+    return "None" if value is None else "something else"

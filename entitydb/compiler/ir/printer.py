@@ -25,8 +25,10 @@ _INFIX = {
 
 
 def printed(plan: steps.Plan) -> str:
-    reads, writes, _ = access(plan)
+    reads, writes, despawns = access(plan)
     lines = [f"reads: {_listed(sorted(reads))}", f"writes: {_listed(sorted(writes))}"]
+    if despawns:
+        lines[-1] += ", and whatever hangs on the despawned"
     return "\n".join([*lines, *_Printer(plan).lines(plan.steps)])
 
 

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator
 from heapq import heappop, heappush
 from itertools import count
 
-from entitydb.compiler.ir.nodes import Facts, Graph, Node, Scope, reachable
+from entitydb.compiler.ir.nodes import Facts, Graph, Node, Scope, check_range, reachable
 from entitydb.compiler.ir.operations import Op
+from entitydb.compiler.ir.plan import Plan
 from entitydb.compiler.ir.relations import Relation, where
 from entitydb.compiler.planner.context import Planning
 
@@ -61,6 +62,13 @@ def _unreached(g: Graph, risks: list[Node], outputs: list[tuple[Node, Facts]]) -
             seen.pop(risk, None)
             walk([(risk, frozenset())])
     return missed[::-1]
+
+
+def check_constants(plan: Plan, p: Planning) -> Plan:
+    """Refuse an integer past 64 bits that is used as it stands. The tracer checks operands."""
+    for node in plan.expressions():
+        check_range(node)
+    return plan
 
 
 def may_fail(nodes: Iterable[Node]) -> bool:

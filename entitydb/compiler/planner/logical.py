@@ -71,17 +71,24 @@ def command_nodes(scope: Scope) -> list[Node]:
     return [node for command in scope.commands for node in command.nodes]
 
 
+def gives_command(p: Planning, scope: Scope) -> Node:
+    """Test whether a row gives a command, or where that is not worth testing, give true."""
+    actives = list(dict.fromkeys(command.active for command in scope.commands))
+    if p.graph.true in actives or len(actives) > _MAX_TESTS:
+        return p.graph.true
+    return p.any_of(actives)
+
+
 def _acts(p: Planning, program: Program) -> Node:
     """Test whether an entity changes a field or gives a command."""
     assert program.me.scope
-    actives = list(dict.fromkeys(command.active for command in program.me.scope.commands))
-    if p.graph.true in actives or len(actives) > _MAX_TESTS:
-        return p.graph.true
+    if (commands := gives_command(p, program.me.scope)) is p.graph.true:
+        return commands
     changes = [
         p.any_of(p.test(Op.DIFFERS, new, old) for old, new in columns.values())
         for columns in program.writes.values()
     ]
-    return p.any_of([*actives, *changes])
+    return p.any_of([commands, *changes])
 
 
 class _Builder:

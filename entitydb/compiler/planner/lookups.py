@@ -27,7 +27,7 @@ from entitydb.compiler.ir.relations import (
 )
 from entitydb.compiler.planner.claims import claimed
 from entitydb.compiler.planner.context import Planning, store
-from entitydb.compiler.planner.logical import command_nodes
+from entitydb.compiler.planner.logical import command_nodes, gives_command
 from entitydb.compiler.planner.pairing import Pairing, reductions
 from entitydb.compiler.planner.sharing import shared
 
@@ -133,9 +133,8 @@ def _logged(pairing: Pairing, rows: Relation, steps: list[Step]) -> Relation:
     p, plan, lookup, log = pairing.p, pairing.plan, pairing.lookup, pairing.join.log
     if log is None:
         return rows
-    actives = [command.active for command in lookup.scope.commands]
-    if actives and not lookup.outputs and not any(active.is_const for active in actives):
-        rows = where(rows, p.any_of(actives), strict=True)
+    if lookup.scope.commands and not lookup.outputs:
+        rows = where(rows, gives_command(p, lookup.scope), strict=True)
     columns = [plan.me, *lookup.terms, *command_nodes(lookup.scope)]
     rows = store(steps, log, rows, columns, appends=True)
     # The log also holds the rows of a handler's earlier rounds.

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from entitydb.compiler.ir.capabilities import Capabilities
 from entitydb.compiler.ir.plan import Plan
 from entitydb.compiler.ir.program import Listing, Program
+from entitydb.compiler.planner.checks import check_constants
 from entitydb.compiler.planner.context import Lead, Planning
 from entitydb.compiler.planner.joins import choose_lead, order_joins
 from entitydb.compiler.planner.layers import count_uses, merge_overflow_checks
@@ -19,6 +20,7 @@ Pass = Callable[[Plan, Planning], Plan]
 
 # Each gives a plan with the same effect. The emitter knows only the nodes that are left.
 PASSES: list[Pass] = [
+    check_constants,
     merge_overflow_checks,
     count_uses,
     choose_lead,
@@ -27,7 +29,7 @@ PASSES: list[Pass] = [
     choose_update_strategies,  # leaves no Assign
     order_joins,  # leaves no Match
     stage_expressions,  # leaves no FETCH or RANK to evaluate
-    prune_columns,
+    prune_columns,  # also drops a Fill that is sure to be empty
 ]
 
 

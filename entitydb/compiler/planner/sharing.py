@@ -28,15 +28,17 @@ def shared(pairing: Pairing) -> Relation:
     """Reduce the rows once for each distinct input, then take each caller's own row back out."""
     p, lookup = pairing.p, pairing.lookup
     group = p.variable("group", INT)
-    callers, terms = _terms_by_group(pairing, group)
-    (key, _), names = terms.temp.key, terms.columns[2:]
+    names = [p.variable("term", term.type) for term in lookup.terms]
+    callers, terms = _terms_by_group(pairing, group, names)
+    key = pairing.row_keys[0]
     wholes = [p.variable("total", result.type) for result in lookup.results]
     by_group = Aggregate(terms, (key,), reductions(lookup, wholes, names))
     totals = store(pairing.steps, p.temp("totals", [key]), by_group, wholes)
 
     # An integer sum can be undone. Anything else is worked out for each row without it.
     undoes = all(how == "sum" and term.type.kind == "int" for how, term in lookup.outputs)
-    mine = terms if undoes else _without_each_row(pairing, terms)
+    mine = terms if undoes else _without_each_row(pairing, terms, names)
+    # The table's key comes first, and is given new names to be joined by.
     own_key, own_entity, *own = (p.variable("own", c.type.nullable) for c in mine.columns)
     own_row = Project(mine, tuple(zip((own_key, own_entity, *own), mine.columns, strict=True)))
     is_own = p.test(Op.EQUAL, own_entity, pairing.plan.me), p.test(Op.EQUAL, own_key, group)
@@ -52,7 +54,7 @@ def shared(pairing: Pairing) -> Relation:
     return extended(rows, zip(lookup.results, map(result, wholes, own), strict=True))
 
 
-def _terms_by_group(pairing: Pairing, group: Node) -> tuple[Read, Read]:
+def _terms_by_group(pairing: Pairing, group: Node, names: list[Node]) -> tuple[Read, Read]:
     """Store the callers, numbered by their inputs; and the terms of each number and row."""
     p, lookup, inputs = pairing.p, pairing.lookup, tuple(pairing.lookup.borrowed())
     if inputs:
@@ -65,17 +67,16 @@ def _terms_by_group(pairing: Pairing, group: Node) -> tuple[Read, Read]:
     asked = Distinct(where(callers, lookup.path), (group, *inputs))
     pairs = Join(asked, pairing.match, kind=JoinKind.NESTED)
     rows = stacked(extended(pairs, [(key, group) for key in pairing.row_keys]), pairing.after_match)
-    names = [p.variable("term", term.type) for term in lookup.terms]
     rows = extended(rows, zip(names, lookup.terms, strict=True))
     temp = p.temp("terms", [pairing.row_keys[0], lookup.entity])
     return callers, store(pairing.steps, temp, rows, names)
 
 
-def _without_each_row(pairing: Pairing, terms: Read) -> Read:
+def _without_each_row(pairing: Pairing, terms: Read, names: list[Node]) -> Read:
     """Reduce each row's group without it: the rows before it, with the rows after it."""
     p, (key, entity) = pairing.p, terms.temp.key
     halves, combined = [], []
-    for (how, _), term in zip(pairing.lookup.outputs, terms.columns[2:], strict=True):
+    for (how, _), term in zip(pairing.lookup.outputs, names, strict=True):
         function, type_ = Function(how), term.type.nullable
         before, after = p.variable("before", type_), p.variable("after", type_)
         halves.append(Call(before, function, term, (key,), (entity,)))

@@ -4,7 +4,7 @@ Shared and deep expressions become columns behind a fence, ranks become windows,
 other entities become joins. Every stage passes on all that it offers: pruning then drops the rest.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from entitydb.compiler.ir.nodes import INT, Node, Refusal, reachable
@@ -36,6 +36,7 @@ from entitydb.compiler.planner.layers import Layers
 from entitydb.schema.tables import ID
 
 MAX_STAGES = 280  # in one statement
+_MAX_JOINS = 50  # in one stage; SQLite takes 64 tables
 
 
 def stage_expressions(plan: Plan, p: Planning) -> Plan:
@@ -128,6 +129,8 @@ class _Stager:
         p, fetches = self.p, self.p.graph.by_op[Op.FETCH]
         for node in reachable(nodes, self._offered(rows).__contains__) if fetches else ():
             if node.op is Op.FETCH and node not in self._offered(rows):
+                if sum(isinstance(part, Join) for part in _open_stage(rows)) >= _MAX_JOINS:
+                    rows = fenced(rows)
                 (table, _), key = node.data, p.variable("id", INT.nullable)
                 fields = [
                     (f, f.data[1]) for f in fetches if (f.args, f.data[0]) == (node.args, table)
@@ -147,13 +150,17 @@ def _must_close(rows: Relation, strict: bool) -> bool:
 
     The database orders the conditions of one stage as it likes, so a strict one must be alone.
     """
-    while isinstance(rows, Derived) and not isinstance(rows, Fence):
-        if isinstance(rows, Filter) and rows.strict:
+    for node in _open_stage(rows):
+        inner_join = isinstance(node, Join) and not node.outer
+        if isinstance(node, Filter) and node.strict:
             return True
-        drops_rows = isinstance(rows, Filter | SemiJoin) or (
-            isinstance(rows, Join) and not rows.outer
-        )
-        if strict and drops_rows:
+        if strict and (inner_join or isinstance(node, Filter | SemiJoin)):
             return True
-        rows = rows.input
     return False
+
+
+def _open_stage(rows: Relation) -> Iterator[Derived]:
+    """Yield the nodes since the last fence, the latest first."""
+    while isinstance(rows, Derived) and not isinstance(rows, Fence):
+        yield rows
+        rows = rows.input

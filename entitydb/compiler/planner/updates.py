@@ -34,6 +34,7 @@ def choose_update_strategies(plan: Plan, p: Planning) -> Plan:
         if not isinstance(step, Assign):
             steps.append(step)
         elif isinstance(fill := steps[-1], Fill) and readers[fill.temp] == 1:
+            # The outcome is stored just before the first write, which can then take its place.
             assert isinstance(fill.rows, Filter)
             fused = _in_place if _is_plain(plan, p, fill.rows) else _from_subquery
             steps[-1] = fused(p, step, fill.rows, own)

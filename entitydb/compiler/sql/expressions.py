@@ -5,7 +5,7 @@ from functools import partial
 
 import sqlalchemy as sa
 
-from entitydb.compiler.ir.nodes import Facts, Node, check_range
+from entitydb.compiler.ir.nodes import Facts, Node
 from entitydb.compiler.ir.operations import Op
 from entitydb.compiler.ir.plan import Plan
 from entitydb.databases import clauses
@@ -55,7 +55,6 @@ class Expressions:
         return Operation(form.template, args, failure)
 
     def _uniform(self, node: Node) -> Element:
-        check_range(node)
         if node.is_const:
             value = node.data.name if node.type.enum and node.data is not None else node.data
             if self.dialect.literal(value, node.type.kind) is not None:

@@ -14,6 +14,7 @@ from entitydb.databases import clauses
 from entitydb.databases.dialect import Dialect
 from entitydb.databases.statement import Statement
 from entitydb.databases.text import quote
+from entitydb.schema.random import KEYS_OF_EACH_EVENT
 from entitydb.schema.tables import ENTITIES, ID, digest
 
 
@@ -36,10 +37,10 @@ class Script:
         }
         names, getters = plan.graph.names, plan.graph.params
         self.getters = dict(getters)  # of the parameters that are read when a run starts
-        self.round_getters = {  # and again in each round: every event has random keys of its own
+        self.round_getters = {  # and again in each round
             name: getters[name]
             for node, name in names.items()
-            if node.data[0] in ("draw", "stride")
+            if node.data[0] in KEYS_OF_EACH_EVENT
         }
         self._variants: dict[tuple[Update, bool], Statement] = {}
 

@@ -140,4 +140,4 @@ def test_every_pass_gives_a_plan_that_prints_and_touches_the_same_tables(
         plan = apply(plan, p)
         found = access(plan)
         assert (found.reads - {"game_object"} - (writes - reads), found.writes) == (reads, writes)
-        assert printed(plan).splitlines()[1] == f"writes: {', '.join(sorted(writes))}"
+        assert printed(plan).splitlines()[1].startswith(f"writes: {', '.join(sorted(writes))}")
