@@ -106,6 +106,7 @@ class Field(sa.ColumnClause[Any]):
     """A column, by its name and its table's alias. Core's own tables are slow to make."""
 
     __visit_name__ = "field"
+    _constructor = sa.ColumnClause  # Core's hook for what it becomes as a subquery's column
 
     def __init__(self, alias: str, name: str) -> None:
         super().__init__(f"{quote(alias)}.{quote(name)}", is_literal=True)
