@@ -1,6 +1,7 @@
 """Fixtures that give each test fresh saves on real SQLite and real PostgreSQL."""
 
 import contextlib
+import gc
 import itertools
 import os
 import sqlite3
@@ -22,6 +23,10 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow, HealthCheck.function_scoped_fixture],
 )
 settings.load_profile("entitydb")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each full collection would walk through all the tests and their imports
 
 
 @pytest.hookimpl(wrapper=True)

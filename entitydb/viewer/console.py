@@ -24,10 +24,10 @@ def run(target: str, sql: str, tick: int | None, entity: int | None) -> Json:
     with World.open(target) as world, world.transaction():
         shown = world if tick is None else world.at(tick)
         answer: Json = {"tick": shown.tick}
-        started = time.monotonic()
         text = _query(shown, _filled(sql, shown.tick, entity))
         store = store_of(world)
         past = PastQuery(store, shown.tick, text) if reader_of(shown).in_past else None
+        started = time.monotonic()  # after the parser has loaded, which only the first query does
         with store.db.untrusted(past.text if past else text, SECONDS, LONGEST_CELL) as rows:
             answer |= _collect(rows)
         if past:

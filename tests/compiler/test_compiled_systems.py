@@ -124,6 +124,8 @@ def test_python_does_the_same_work_for_any_number_of_entities(new_target):
             assert len(world) == entities * 3 // 2
         return calls.count("call") + calls.count("c_call")
 
+    for entities in (10, 1000):  # history's statements are compiled once in a process
+        python_calls(entities)
     # A driver polls a little more while it waits, but one call for each entity would show.
     assert python_calls(1000) < python_calls(10) + 700
 
