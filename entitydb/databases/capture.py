@@ -88,6 +88,9 @@ class Capture(ABC):
         """Tell whether a table has an index through which REPLACE can displace rows."""
         return False
 
+    def check_foreign_triggers(self) -> None:  # noqa: B027
+        """Raise if a user has made a trigger beside which ours cannot be sure to fire."""
+
     def schema_stamp(self) -> int | None:
         """Give a number that changes with the schema, if `install` depends on users' indexes."""
         return None

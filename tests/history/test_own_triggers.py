@@ -223,6 +223,50 @@ def test_a_row_that_replace_displaces_leaves_history(sqlite_target, client, inde
         assert (world.resource(Score).lost, world.verify()) == ("ab", None)
 
 
+HALT = "TRIGGER mine AFTER {} BEGIN " + COUNT + "; SELECT RAISE(IGNORE); END"
+
+
+@pytest.mark.parametrize(
+    "when", ["INSERT ON pos", "UPDATE ON pos", "DELETE ON name", "DELETE ON game_object"]
+)
+def test_a_trigger_that_skips_the_rest_hides_no_write(sqlite_target, client, when):
+    target, seen = sqlite_target(), {}
+    with APP.open(target) as world, client(target) as db:
+        world.spawn(Pos(4), Name("a"))
+        world.execute(f"CREATE {HALT.format(when)}")
+        for _ in range(4):
+            world.step()
+            world.spawn(Pos())
+            db.execute("UPDATE pos SET x = x + 1 WHERE game_object_id = 2")
+            seen[world.tick] = world.checksum()
+        world.step()
+        assert {tick: world.at(tick).checksum() for tick in seen} == seen
+        assert world.resource(Score).points > 0
+        assert (world.resource(Score).lost, world.verify()) == ("a", None)
+
+
+def test_a_write_that_a_trigger_fails_and_keeps_is_recorded(sqlite_target, client):
+    target = sqlite_target()
+    with APP.open(target) as world, client(target) as db:
+        world.spawn(Name("a"))
+        db.execute("CREATE TRIGGER mine AFTER UPDATE ON name BEGIN SELECT RAISE(FAIL, 'no'); END")
+        world.step()
+        with pytest.raises(db.IntegrityError):
+            db.execute("UPDATE name SET text = 'b'")
+        world.step()
+        assert world.at(1).get(1, Name) == world.get(1, Name) == Name("b")
+
+
+def test_a_temporary_trigger_that_skips_the_rest_is_refused(sqlite_target):
+    with APP.open(sqlite_target()) as world:
+        world.spawn(Pos())
+        with pytest.raises(SQLError, match="without TEMP"):
+            world.execute(f"CREATE TEMP {HALT.format('UPDATE ON pos')}")
+        world.execute(f"CREATE {HALT.format('UPDATE ON pos')}")
+        world.step(2)
+        assert (world.at(1).get(1, Pos), points(world)) == (Pos(1), [0, 1, 2])
+
+
 def test_a_system_that_replaces_through_an_index_verifies(sqlite_target):
     usurp = sql_system("usurp", "REPLACE INTO name SELECT :tick + 1, 'king'")
     with App(systems=[usurp, mourn]).open(sqlite_target()) as world:

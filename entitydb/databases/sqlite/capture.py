@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from entitydb.databases.capture import Capture, Trigger
-from entitydb.databases.sqlite import displacement
+from entitydb.databases.sqlite import displacement, halting
 from entitydb.databases.sqlite.triggers import trigger_ddl
 from entitydb.databases.text import folded, quote, quoted
 
@@ -48,8 +48,9 @@ class SQLiteCapture(Capture):
         present = self.db.rows(
             "SELECT name, type, sql FROM sqlite_master WHERE type IN ('trigger', 'view')"
         )
+        overtaken = halting.overtaken(self.db)  # made anew, they fire first
         for name, kind, sql in present:
-            if wanted.get(name) == sql:
+            if wanted.get(name) == sql and name not in overtaken:
                 del wanted[name]
             elif name in wanted or (kind == "trigger" and name.startswith("entitydb_")):
                 self.db.run(f"DROP {kind} {quote(name)}")
@@ -101,6 +102,9 @@ class SQLiteCapture(Capture):
             version = None if self._tentative else self._version
             self._triggered = version, {folded(name) for (name,) in names}
         return table in self._triggered[1]
+
+    def check_foreign_triggers(self) -> None:
+        halting.refuse_temporary(self.db)
 
     def has_unique_index(self, table: str) -> bool:
         return table in displacement.unique_indexes(self.db)

@@ -136,6 +136,7 @@ def write(store: Store, statement: UserStatement) -> tuple[Stream, int]:
     else:
         result = store.db.run_user(statement.as_write(store.db), statement.params)
     if statement.verb in _DEFINITIONS:
+        store.db.capture.check_foreign_triggers()
         store.recorder.catch_up()
     return result
 
