@@ -10,6 +10,7 @@ import ast
 import dis
 import inspect
 import linecache
+import os
 import warnings
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
@@ -48,7 +49,9 @@ class ChangedSource(NoSource):
 def definition(function: FunctionType) -> Definition:
     """Give the tree of the code that a function runs, or raise NoSource."""
     code = function.__code__
-    linecache.lazycache(code.co_filename, function.__globals__)
+    # Only a loader can read such a file, as in a zip. Python 3.15 warns if asked for a script's.
+    if not os.path.exists(code.co_filename):
+        linecache.lazycache(code.co_filename, function.__globals__)
     try:
         return _verified(code, code.co_filename)
     except NoSource:

@@ -3,10 +3,12 @@
 import importlib
 import math
 import os
+import runpy
 import subprocess
 import sys
 import traceback
 import warnings
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -199,3 +201,21 @@ def test_a_long_chain_of_elifs_compiles(tmp_path, target):
     arms = "".join(f"    elif s.i == {150 - n}:\n        s.i = {n}\n" for n in range(150))
     game = load(tmp_path, f"def rule(s: Stats):\n    if s.flag:\n        pass\n{arms}")
     assert after_a_tick(App([system(game.rule)]), target=target) == 149
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("zipped", [False, True])
+def test_a_script_compiles_with_no_warning_even_from_a_zip(tmp_path, zipped):
+    text = (
+        "from entitydb import App, component, system\n"
+        "@component\nclass Age:\n    years: int = 0\n"
+        "@system\ndef grow(age: Age):\n    age.years += 1\n"
+        "sql = App(systems=[grow]).explain()\n"
+    )
+    path = tmp_path / "script"
+    if zipped:
+        with zipfile.ZipFile(path, "w") as archive:
+            archive.writestr("__main__.py", text)
+    else:
+        path.write_text(text)
+    assert "UPDATE" in runpy.run_path(str(path), run_name="__main__")["sql"]
