@@ -10,7 +10,7 @@ from typing import Any, get_args
 
 from entitydb.errors import InvalidValue
 from entitydb.exchange.jsontext import parse_json
-from entitydb.history.moments import Moment, first_key
+from entitydb.history.moments import Moment, first_key_of_tick
 from entitydb.schema.components import check_reference, check_shape
 from entitydb.schema.tables import Column, Kind, Table, check_names, removed_table, watch_table
 from entitydb.schema.values import real_number, shown, storable_text, to_stored, whole_number
@@ -53,7 +53,7 @@ class Header:
     @property
     def keys(self) -> range:
         """The keys that events can have been given so far."""
-        return range(first_key(2 * self.tick + 2))
+        return range(first_key_of_tick(self.tick + 1))
 
 
 def header_of(moment: Moment) -> dict[str, Any]:
