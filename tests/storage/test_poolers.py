@@ -142,3 +142,18 @@ def test_a_query_from_the_viewer_leaves_no_lock(through, postgres_target, postgr
     with viewing(url) as viewer:
         assert "error" not in viewer.sql("SELECT pg_advisory_lock(8765124)")
     assert ask(postgres_url, "SELECT pg_try_advisory_lock(8765124)") == (True,)
+
+
+@pytest.mark.parametrize("pool", ["single", "transaction", "session"])
+def test_explain_gives_the_plans_of_a_direct_connection(pool, pool_url, through, postgres_target):
+    def explain(url):
+        command = ["explain", "counting:APP", "--plan", url]
+        result = CliRunner().invoke(main, command, catch_exceptions=False)
+        assert result.exit_code == 0, result.output
+        return result.output
+
+    direct, before = postgres_target(), ask(pool_url(pool), STATE)
+    APP.open(direct).close()
+    plans = explain(through(pool, direct))
+    assert plans.count("Scan") == explain(direct).count("Scan") > 0
+    assert ask(pool_url(pool), STATE) == before
