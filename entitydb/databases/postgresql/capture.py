@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 from entitydb.databases.capture import Capture, Trigger
 from entitydb.databases.postgresql.functions import Function, world_functions
 from entitydb.databases.postgresql.triggers import SUSPENDED, trigger_ddl
-from entitydb.databases.statement import Statement, Verb
 from entitydb.databases.text import quote, string
 from entitydb.schema.values import Row
 
@@ -113,9 +112,7 @@ class PostgreSQLCapture(Capture):
         return bool(self._foreign([table]))
 
     def scans(self, tables: Sequence[str]) -> dict[str, int]:
-        # It runs while a user's query is open, so it must not bring our planner settings back.
-        counting = Statement(_SCANS, Verb.OTHER, parameters=("tables",))
-        return dict(self.db.rows(counting, {"tables": list(tables)}))
+        return dict(self.db.look_aside(_SCANS, list(tables)))
 
     def unwatched_functions(self, names: Collection[str], unwatched: Collection[str]) -> list[str]:
         rows = self.db.look_up(_FUNCTIONS, list(names), bool(unwatched))

@@ -113,6 +113,14 @@ class PostgreSQL(Server):
         params = {str(place): value for place, value in enumerate(values)}
         return self.rows(Statement(query, Verb.SELECT, parameters=tuple(params)), params)
 
+    def look_aside(self, query: str, *values: Any) -> list[Row]:
+        """Look up without changing the planner settings, which a user's open query may need."""
+        self._purpose = self._planning or "own"
+        try:
+            return self.look_up(query, *values)
+        finally:
+            self._purpose = "own"
+
     def _execute(self, statement: Statement, params: Params) -> Any:
         if self._session.pooled and not self._session.in_transaction:
             return self._execute_alone(statement, params)
