@@ -30,6 +30,7 @@ from entitydb.schema.components import (
     field,
     resource,
 )
+from entitydb.schema.fields.vectors import Vec2
 from entitydb.schema.parameters import Commands, Tick
 from entitydb.schema.query import Query
 from entitydb.schema.random import Random
@@ -59,6 +60,7 @@ __all__ = [
     "SchemaError",
     "Tick",
     "TickError",
+    "Vec2",
     "World",
     "component",
     "enum_component",

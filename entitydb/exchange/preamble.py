@@ -4,6 +4,7 @@ People edit snapshots, and names go into SQL, so everything is checked on the wa
 """
 
 import json
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, get_args
@@ -11,7 +12,9 @@ from typing import Any, get_args
 from entitydb.errors import InvalidValue
 from entitydb.exchange.jsontext import parse_json
 from entitydb.history.moments import Moment, first_key_of_tick
-from entitydb.schema.components import check_reference, check_shape
+from entitydb.schema.components import check_references, check_shape
+from entitydb.schema.fields.declaring import check_parts
+from entitydb.schema.fields.tree import steps_of
 from entitydb.schema.tables import Column, Kind, Table, check_names, removed_table, watch_table
 from entitydb.schema.values import real_number, shown, storable_text, to_stored, whole_number
 from entitydb.storage.opening import starting_values
@@ -33,11 +36,12 @@ _TABLE: Shape = {
     "machine": bool,
 }
 _COLUMN: Shape = {
-    **dict.fromkeys(("name", "kind", "on_despawn"), str),
+    **dict.fromkeys(("name", "kind", "on_despawn", "path"), str),
     **dict.fromkeys(("members", "renamed_from"), list),
     **dict.fromkeys(("optional", "index"), bool),
     "default": object,
 }
+_PATH = re.compile(r"\w+\??(\.\w+\??)+")
 _JSON_NAMES = {int: "an integer", str: "text", bool: "true or false", list: "a list"}
 
 
@@ -147,11 +151,32 @@ def read_type(given: dict[str, Any], known: Mapping[str, Table]) -> Table:
         raise InvalidValue(f"{table.name} must have the role component, resource or event.")
     for column in table.columns:
         _check_column(table, column)
+    _check_paths(table)
+    for field in table.fields:
+        check_references(table.name, table.role, field)
     check_shape(table.name, table)
     states = [(c.name, c.kind, c.optional) for c in table.columns] == [("state", "enum", False)]
     if table.is_enum and not (states and table.role == "component"):
         raise InvalidValue(f"The state machine {table.name} must have one enum column, state.")
     return table
+
+
+def _check_paths(table: Table) -> None:
+    """Refuse paths that no declaration would give. Each column is one leaf of a tree of values."""
+    seen: dict[tuple[str, ...], tuple[str, bool]] = {}
+    for column in table.columns:
+        steps, marked = steps_of(column), (column.path or column.name).split(".")
+        fits = "_".join(steps) == column.name and column.optional == ("?" in column.path)
+        sound = not column.path or (_PATH.fullmatch(column.path) and fits and not column.is_json)
+        for depth, step in enumerate(marked, 1):
+            node = step, depth == len(marked)
+            sound = sound and seen.setdefault(tuple(steps[:depth]), node) == node
+        if not sound:
+            raise InvalidValue(
+                f"{table.name}.{column.name} cannot have the path {shown(column.path)}. A column "
+                'aim_x has "aim.x", or if aim is optional, "aim?.x".'
+            )
+    check_parts(table.name, table.columns)
 
 
 def _follower(table: Table, known: Mapping[str, Table]) -> Table:
@@ -178,7 +203,6 @@ def _check_column(table: Table, column: Column) -> None:
         raise InvalidValue(f"{what}: an enum, and only an enum, has members, and they all differ.")
     if column.on_despawn not in (None, "remove", "cascade"):
         raise InvalidValue(f"{what}: on_despawn must be 'remove' or 'cascade'.")
-    check_reference(what, table.role, column)
     if (default := column.default) is not None:
         if column.is_json and type(default) is not str:
             empty = '"[]"' if column.kind == "list" else '"{}"'

@@ -11,7 +11,7 @@ from sys import getrefcount
 from typing import Any
 
 from entitydb.schema.tables import Table
-from entitydb.schema.values import Row, class_of, loader, stored_column
+from entitydb.schema.values import Row, class_of, flatten_all, load_all, loader
 
 Fields = dict[str, Any]  # a component's `__dict__`
 
@@ -25,7 +25,7 @@ class Part:
         self.stop = self.start + len(table.columns)
         self._changed: list[list[Any]] = [[] for _ in range(1 + len(table.columns))]
         self._open: list[tuple[Sequence[int], list[Row], list[Fields]]] = []
-        self._loaders = [loader(column, frozen=False) for column in table.columns]
+        self._as_stored = [not (f.parts or loader(f.columns[0])) for f in table.fields]
         self._ids: Sequence[int] = ()
         self._stored: list[Row] = []
         self._dicts: list[Fields] = []
@@ -42,13 +42,12 @@ class Part:
         return [next(present) if key else None for key in keys]
 
     def _instances(self) -> list[Any]:
-        pairs = zip(self._loaders, self._stored, strict=True)
-        fields = [map(load, column) if load else column for load, column in pairs]
+        fields = [load_all(field, self._stored, frozen=False) for field in self.table.fields]
         if self.table.is_enum:
             return list(fields[0])
-        count, blank = len(self._ids), dict.fromkeys(self.table.names)
+        count, blank = len(self._ids), dict.fromkeys(self.table.field_names)
         self._dicts = list(map(dict.copy, repeat(blank, count)))
-        for name, field in zip(self.table.names, fields, strict=True):
+        for name, field in zip(self.table.field_names, fields, strict=True):
             deque(map(setitem, self._dicts, repeat(name), field), maxlen=0)
         values = list(map(object.__new__, repeat(class_of(self.table), count)))
         deque(map(object.__setattr__, values, repeat("__dict__"), self._dicts), maxlen=0)
@@ -67,18 +66,22 @@ class Part:
             self._gather(*batch)
 
     def finish(self) -> list[list[Any]]:
-        """Give the rows that changed, as a list of ids and a list for each field."""
+        """Give the rows that changed, as a list of ids and a list for each column."""
         for batch in self._open:
             self._gather(*batch)
         return self._changed
 
     def _gather(self, ids: Sequence[int], stored: list[Row], dicts: list[Fields]) -> None:
         table, new = self.table, list[Sequence[Any]](stored)
-        for place, column in enumerate(() if table.is_enum else table.columns):
-            values = list(map(itemgetter(column.name), dicts))
-            if self._loaders[place] or any(map(is_not, values, new[place])):
-                new[place] = stored_column(column, values, table.label, True)
+        for field, as_stored in zip(
+            () if table.is_enum else table.fields, self._as_stored, strict=False
+        ):
+            values, first = list(map(itemgetter(field.name), dicts)), field.places[0]
+            if not as_stored or any(map(is_not, values, new[first])):
+                new[first : first + len(field.places)] = flatten_all(
+                    field, values, table.label, True
+                )
         if any(map(is_not, new, stored)):
             differs = list(map(ne, zip(*new, strict=True), zip(*stored, strict=True)))
-            for changed, field in zip(self._changed, (ids, *new), strict=True):
-                changed += compress(field, differs)
+            for changed, column in zip(self._changed, (ids, *new), strict=True):
+                changed += compress(column, differs)

@@ -13,6 +13,7 @@ from entitydb.runtime.context import Context
 from entitydb.runtime.kdtree import KDTree
 from entitydb.schema import random
 from entitydb.schema.components import declared, table_of_value
+from entitydb.schema.fields.composites import column_value
 from entitydb.schema.query import ANY_ROW, Request
 from entitydb.schema.selection import Filter, Selection
 from entitydb.schema.systems import System
@@ -103,9 +104,12 @@ class Snapshot:
     def _tree(self, request: Request, around: Any) -> KDTree:
         key = (request.selection, around.table, around.wrap)
         if key not in self._trees:
-            values, axes = self._table(around.table), around.table.space
+            values, axes = (
+                self._table(around.table),
+                [*map(around.table.column, around.table.space)],
+            )
             points = {
-                entity: tuple(float(getattr(values[entity], axis)) for axis in axes)
+                entity: tuple(float(column_value(values[entity], axis)) for axis in axes)
                 for entity in self._matching(request.selection)
             }
             self._trees[key] = KDTree(points, around.wrap)

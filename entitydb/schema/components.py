@@ -2,7 +2,7 @@
 
 import dataclasses
 import typing
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import MISSING, dataclass, replace
 from enum import Enum, Flag
 from typing import Any, Generic, Literal, NewType, TypeVar, dataclass_transform, overload
@@ -17,11 +17,14 @@ from entitydb.schema.annotations import (
     split_optional,
     unaliased,
 )
+from entitydb.schema.fields.composites import part_at
+from entitydb.schema.fields.declaring import columns_of, former_names, spread
+from entitydb.schema.fields.tree import Field, fields_of, steps_of
 from entitydb.schema.guards import guard_writes
 from entitydb.schema.interop.foreign import native
 from entitydb.schema.namesakes import require_one_type
 from entitydb.schema.tables import Column, Kind, Role, Table, check_names, snake_case
-from entitydb.schema.values import member, shown, to_stored
+from entitydb.schema.values import flatten, member, shown
 
 T = TypeVar("T")
 E = TypeVar("E", bound=Enum)
@@ -67,7 +70,7 @@ def field(
 def component(cls: type[T], /) -> type[T]: ...
 @overload
 def component(
-    *, name: str | None = None, renamed_from: Names = None, space: tuple[str, ...] = ()
+    *, name: str | None = None, renamed_from: Names = None, space: str | tuple[str, ...] = ()
 ) -> Callable[[type[T]], type[T]]: ...
 @dataclass_transform(field_specifiers=(field,))
 def component(
@@ -76,7 +79,7 @@ def component(
     *,
     name: str | None = None,
     renamed_from: Names = None,
-    space: tuple[str, ...] = (),
+    space: str | tuple[str, ...] = (),
 ) -> Any:
     """Make a class a dataclass and a table keyed by `game_object_id`."""
     return _decorator(cls, "component", name, renamed_from, space)
@@ -132,13 +135,19 @@ def _decorator(
     def declare(cls: Any) -> Any:
         _make_dataclass(cls, role)
         annotations = hints(cls, caller_names())
-        columns = tuple(_column(cls, role, f, annotations[f.name]) for f in dataclasses.fields(cls))
-        table = Table("", role, columns, tuple(map(native, space)))
+        specs = dataclasses.fields(cls)
+        columns = tuple(c for f in specs for c in _columns(cls, role, f, annotations[f.name]))
+        table = Table("", role, columns, _spatial_columns(space, columns))
         check_shape(cls.__name__, table)
         guard_writes(cls, table)
         return _attach(cls, table, name, renamed_from)
 
     return declare if cls is None else declare(cls)
+
+
+def _spatial_columns(space: Iterable[str], columns: Sequence[Column]) -> tuple[str, ...]:
+    whole = isinstance(space, str) and space in {steps_of(column)[0] for column in columns}
+    return spread([str(space)] if whole else [*map(native, space)], columns)  # "xy" names two
 
 
 def _attach(cls: Any, table: Table, name: str | None, renamed_from: Names) -> Any:
@@ -188,33 +197,61 @@ def typed_column(owner: str, name: str, annotation: Any) -> Column:
     if kind is None:
         raise DeclarationError(
             f"{owner}.{name} cannot be stored as {annotation_name(annotation)}. Use int, float, "
-            "bool, str, bytes, an Enum, Entity, list or dict, or one of them | None."
+            "bool, str, bytes, an Enum, Entity, list, dict, a fixed tuple, a NamedTuple or a "
+            "frozen dataclass, or one of them | None."
         )
     return Column(name, kind, optional)
 
 
-def _column(cls: type, role: Role, spec: dataclasses.Field[Any], annotation: Any) -> Column:
+def _columns(cls: type, role: Role, spec: dataclasses.Field[Any], annotation: Any) -> list[Column]:
     owner = cls.__name__
     check_defined(owner, annotation)
-    options: Mapping[str, Any] = spec.metadata.get("entitydb", {})
-    column = replace(typed_column(owner, spec.name, annotation), **options)
-    check_reference(f"{owner}.{spec.name}", role, column)
+    bare = columns_of(owner, spec.name, annotation, typed_column)
+    columns = [_with_options(column, bare, spec.metadata.get("entitydb", {})) for column in bare]
+    (declared_field,) = fields_of(columns)
+    check_references(owner, role, declared_field)
     if spec.default_factory is not MISSING:
         empty = {list: "[]", dict: "{}"}.get(spec.default_factory)  # type: ignore[call-overload]
-        return replace(column, default=empty, make_default=spec.default_factory)
+        make = spec.default_factory
+        return [replace(c, default=empty, make_default=_maker_of_part(c, make)) for c in columns]
     if spec.default is MISSING:
-        return column
+        return columns
     try:
-        stored = to_stored(column, spec.default, owner)
+        row = flatten(declared_field, spec.default, owner)
     except InvalidValue as error:
         raise DeclarationError(f"The default of {error}") from None
+    return [_with_default(c, spec.default, stored) for c, stored in zip(columns, row, strict=True)]
+
+
+def _with_options(column: Column, columns: Sequence[Column], options: Mapping[str, Any]) -> Column:
+    """Apply the options of `field` to one of its columns."""
+    former = former_names(column, columns, options.get("renamed_from", ()))
+    column = replace(column, **{**options, "renamed_from": former})
+    if column.kind != "entity" and any(other.kind == "entity" for other in columns):
+        return replace(column, on_despawn=None)
+    return column
+
+
+def _with_default(column: Column, default: Any, stored: Any) -> Column:
     if column.enum and stored is not None:  # by name, as a notebook may define the enum again
         return replace(column, default=stored, make_default=lambda: member(column, stored))
     plain = None if isinstance(stored, bytes) else stored
-    return replace(column, default=plain, make_default=lambda: spec.default)
+    return replace(column, default=plain, make_default=_maker_of_part(column, lambda: default))
 
 
-def check_reference(what: str, role: Role, column: Column) -> None:
+def _maker_of_part(column: Column, make: Callable[[], Any]) -> Callable[[], Any]:
+    if not column.path:
+        return make
+    return lambda: part_at(make(), column)
+
+
+def check_references(owner: str, role: Role, whole: Field) -> None:
+    for part in whole.walk():
+        if not part.parts:
+            _check_reference(f"{owner}.{part.dotted}", role, part.leaf)
+
+
+def _check_reference(what: str, role: Role, column: Column) -> None:
     holds = column.kind == "entity" and role == "component"
     if column.on_despawn and not holds:
         raise DeclarationError(f"{what}: on_despawn is for Entity fields of components. Drop it.")
@@ -236,7 +273,7 @@ def check_shape(label: str, table: Table) -> None:
     if space and not (len(set(space)) == len(space) in (2, 3) and numeric.issuperset(space)):
         raise DeclarationError(
             f"{label}: space must name two or three of its required int or float fields, "
-            "as in space=('x', 'y')."
+            "as in space=('x', 'y'), or one value of them, such as a Vec2."
         )
 
 

@@ -27,7 +27,7 @@ def guard_writes(cls: type[Any], table: Table) -> None:
     for base in cls.__mro__[1:] if hooked else ():
         if parent := vars(base).get("__entitydb__"):  # its shortcut would end a chain of super()
             _install(base, _setattr(base, parent, hooked))
-    for name in table.names:
+    for name in table.field_names:
         if isinstance(inspect.getattr_static(cls, name, None), MemberDescriptorType):
             setattr(cls, name, _NoSlot())
     for name in dir(cls):
@@ -59,7 +59,7 @@ def _wrapped(cls: type[Any], name: str) -> Method:
 
 def _setattr(cls: type[Any], table: Table, hooked: bool) -> Method:
     assign = _wrapped(cls, "__setattr__")
-    fields = frozenset(() if hooked else table.names)  # those that nobody need be told of
+    fields = frozenset(() if hooked else table.field_names)  # those that nobody need be told of
     scalars = fields - {column.name for column in table.columns if column.is_json}
 
     def __setattr__(self: Any, name: str, value: Any) -> None:
@@ -92,7 +92,7 @@ def _delattr(cls: type[Any], table: Table) -> Method:
             raise InvalidValue(refusal)
         before = dict(values)
         delete(self, name)
-        if not values.keys() >= before.keys() & set(table.names):
+        if not values.keys() >= before.keys() & set(table.field_names):
             values.update(before)
             raise InvalidValue(refusal)
 
@@ -130,7 +130,7 @@ def _table_of(value: Any) -> Table:
 def _may_hold(value: Any, name: str) -> bool:
     """Allow fields, what a descriptor stores, and the private notes of a user's `__setattr__`."""
     cls = value.__class__
-    if name in _table_of(value).names or hasattr(getattr(cls, name, None), "__set__"):
+    if name in _table_of(value).field_names or hasattr(getattr(cls, name, None), "__set__"):
         return True
     return name.startswith("_") and own_method(cls, "__setattr__") is not None
 
@@ -142,7 +142,7 @@ def refuse_stray(value: Any, name: str) -> NoReturn:
         raise InvalidValue(
             f"{cls.__name__} extends {table.label}, so it needs its own @{table.role}."
         )
-    raise InvalidValue(no_such_field(cls.__name__, name, frozenset(table.names)))
+    raise InvalidValue(no_such_field(cls.__name__, name, frozenset(table.field_names)))
 
 
 def _refuse_frozen(value: Any, name: str) -> NoReturn:
@@ -182,7 +182,7 @@ class FreshProperty(cached_property[Any]):
         elif any(column.is_json for column in table.columns):
             return self.func(instance)  # a list can change without an assignment
         else:
-            cache = _cache_for(values, [values.get(name) for name in table.names])
+            cache = _cache_for(values, [values.get(name) for name in table.field_names])
         if self.key not in cache:
             cache[self.key] = self.func(instance)
         return cache[self.key]

@@ -6,6 +6,7 @@ from typing import Any, Generic, Literal, NoReturn, Protocol, Self, TypeVarTuple
 
 from entitydb.errors import EntityDBError, InvalidValue
 from entitydb.schema.display import MAX_ROWS, counted, html_table
+from entitydb.schema.fields.composites import column_value
 from entitydb.schema.interop.foreign import native
 from entitydb.schema.interop.frames import Tabular
 from entitydb.schema.selection import Filter, Item, Selection, parse_filters
@@ -163,7 +164,10 @@ class Query(Tabular, Generic[*Ts]):
                 if item.table is None or (item.table.is_enum and item.table.cls):
                     yield value
                 else:
-                    yield from (getattr(value, name, None) for name in item.table.names)
+                    yield from (
+                        None if value is None else column_value(value, c)
+                        for c in item.table.columns
+                    )
 
         return columns, (tuple(cells(row)) for row in self._source.rows(self._request))
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from entitydb.errors import InvalidValue
 from entitydb.schema.components import declared
+from entitydb.schema.fields.composites import column_value
 from entitydb.schema.interop.foreign import native
 from entitydb.schema.selection import Selection
 from entitydb.schema.tables import Table
@@ -72,7 +73,7 @@ def parse_around(selection: Selection, at: Any, radius: Any, metric: Any, wrap: 
     at, radius, metric, wrap = native(at), native(radius), native(metric), native(wrap)
     centre = declared(at.__class__)
     if centre and centre.space:
-        at = [getattr(at, axis) for axis in centre.space]
+        at = [column_value(at, centre.column(axis)) for axis in centre.space]
     elif not isinstance(at, tuple | list):
         raise InvalidValue(f"The centre must be a spatial component or a tuple, not {shown(at)}.")
     if wrap is not None and not isinstance(wrap, tuple | list):

@@ -11,6 +11,7 @@ from functools import cached_property
 from typing import Any, Literal
 
 from entitydb.errors import DeclarationError
+from entitydb.schema.fields.tree import Field, fields_of
 from entitydb.schema.interop.notebook import latest
 
 Kind = Literal["int", "float", "bool", "str", "bytes", "enum", "entity", "list", "dict"]
@@ -26,7 +27,7 @@ _SYSTEM_COLUMNS = {"xmin", "xmax", "cmin", "cmax", "ctid", "tableoid"}
 
 @dataclass(frozen=True)
 class Column:
-    """One field. What only the code knows takes no part in comparisons."""
+    """A plain field, or one part of a value. What only the code knows is not compared."""
 
     name: str
     kind: Kind
@@ -35,7 +36,9 @@ class Column:
     index: bool = False
     on_despawn: str | None = None
     default: int | float | str | None = None  # as stored; the column's default for SQL clients
+    path: str = ""  # to a part, from its component: see fields/tree.py
     declared_enum: type[Enum] | None = field(default=None, compare=False)
+    classes: tuple[type, ...] = field(default=(), compare=False)  # of the values on its path
     renamed_from: tuple[str, ...] = field(default=(), compare=False)
     make_default: Callable[[], Any] | None = field(default=None, compare=False)
 
@@ -79,7 +82,21 @@ class Table:
 
     @cached_property
     def names(self) -> tuple[str, ...]:
+        """The names of the columns. An instance's attributes are the `field_names`."""
         return tuple(column.name for column in self.columns)
+
+    @cached_property
+    def fields(self) -> tuple[Field, ...]:
+        return fields_of(self.columns)
+
+    @cached_property
+    def field_names(self) -> tuple[str, ...]:
+        return tuple(field.name for field in self.fields)
+
+    @cached_property
+    def has_values(self) -> bool:
+        """Whether any field has parts. If none has, fields and columns are one to one."""
+        return any(column.path for column in self.columns)
 
     @cached_property
     def references(self) -> tuple[Column, ...]:
@@ -102,6 +119,9 @@ class Table:
     def column(self, name: str) -> Column:
         return self.columns[self.names.index(name)]
 
+    def field_named(self, name: str) -> Field:
+        return self.fields[self.field_names.index(name)]
+
     def describe(self) -> dict[str, Any]:
         """Give the JSON form that saves and exports hold."""
         columns = [_set_fields(column, _COLUMN_KEYS) for column in self.columns]
@@ -121,7 +141,8 @@ def _with_tuples(fields: dict[str, Any]) -> dict[str, Any]:
 
 
 _SHARED_KEYS = ("name", "renamed_from")
-_COLUMN_KEYS = (*_SHARED_KEYS, "kind", "optional", "members", "index", "on_despawn", "default")
+_TYPE_KEYS = ("kind", "optional", "members")
+_COLUMN_KEYS = (*_SHARED_KEYS, *_TYPE_KEYS, "index", "on_despawn", "default", "path")
 _TABLE_KEYS = (*_SHARED_KEYS, "role", "space", "is_enum", "source", "system", "on")
 _SAVED_AS = {"is_enum": "machine"}  # keys that saves and exports spell otherwise
 ENTITIES = Table("game_object", "entities")
@@ -171,6 +192,12 @@ def check_names(table: Table) -> None:
         )
     if len(table.columns) > MAX_FIELDS:
         raise DeclarationError(f"{table.label} has over {MAX_FIELDS} fields. Split it.")
+    for part in (column for column in table.columns if column.path):
+        if table.names.count(part.name) > 1:
+            raise DeclarationError(
+                f"{table.label}: {part.path.replace('?', '')} and another field would share the "
+                f"column {part.name!r}. Rename one."
+            )
     seen: set[str] = set()
     for column in table.names:
         if problem := _field_problem(column, seen):

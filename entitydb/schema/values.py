@@ -4,12 +4,15 @@ import json
 import math
 import numbers
 import reprlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import make_dataclass
 from functools import cache, partial
+from operator import itemgetter
 from typing import Any
 
 from entitydb.errors import InvalidValue
+from entitydb.schema.fields.composites import getters, maker, parts_of
+from entitydb.schema.fields.tree import Field
 from entitydb.schema.frozen import FrozenFields, freeze
 from entitydb.schema.guards import guard_writes
 from entitydb.schema.interop.foreign import PYTHONS_OWN, native
@@ -153,6 +156,34 @@ def stored_column(column: Column, values: Sequence[Any], owner: str, in_system: 
     return [to_stored(column, value, owner, in_system) for value in values]
 
 
+def flatten(field: Field, value: Any, owner: str, in_system: bool = False) -> list[Any]:
+    """Check the value of one field, and give what each of its columns holds."""
+    if not field.parts:
+        return [to_stored(field.leaf, value, owner, in_system)]
+    if field.optional and native(value) is None:
+        return [None] * len(field.columns)
+    if (parts := parts_of(field, value)) is None:
+        raise InvalidValue(f"{owner}.{field.dotted} must be {field.type_name}, not {shown(value)}.")
+    pairs = zip(field.parts, parts, strict=True)
+    return [stored for part, held in pairs for stored in flatten(part, held, owner, in_system)]
+
+
+def flatten_all(
+    field: Field, values: Sequence[Any], owner: str, in_system: bool
+) -> list[list[Any]]:
+    """Do `flatten` for many values, and give a list for each of the field's columns."""
+    if not field.parts:
+        return [stored_column(field.leaf, values, owner, in_system)]
+    if (reads := getters(field, values)) is None:
+        rows = [flatten(field, value, owner, in_system) for value in values]
+        return [list(map(itemgetter(place), rows)) for place in range(len(field.columns))]
+    return [
+        column
+        for part, read in zip(field.parts, reads, strict=True)
+        for column in flatten_all(part, list(map(read, values)), owner, in_system)
+    ]
+
+
 def member(column: Column, name: str) -> Any:
     """Give the member of a field's enum that is stored under a name."""
     assert column.enum
@@ -175,16 +206,47 @@ def loader(column: Column, frozen: bool = True) -> Callable[[Any], Any] | None:
     return (lambda value: None if value is None else load(value)) if column.optional else load
 
 
+def field_loader(field: Field, frozen: bool = True) -> Callable[[Sequence[Any]], Any]:
+    """Give the function from a table's row to the value of one field."""
+    if not field.parts:
+        place, load = field.places[0], loader(field.columns[0], frozen)
+        return (lambda row: load(row[place])) if load else itemgetter(place)
+    make, parts = maker(field), [field_loader(part) for part in field.parts]
+    if not field.optional:
+        return lambda row: make([part(row) for part in parts])
+    assert field.witness
+    witness = field.witness.places[0]
+    return lambda row: None if row[witness] is None else make([part(row) for part in parts])
+
+
+def load_all(field: Field, columns: Sequence[Sequence[Any]], frozen: bool = True) -> Iterable[Any]:
+    """Give one field's value in each row, from all of a table's columns."""
+    if not field.parts:
+        stored, load = columns[field.places[0]], loader(field.columns[0], frozen)
+        return map(load, stored) if load else stored
+    made = map(maker(field), zip(*(load_all(part, columns) for part in field.parts), strict=True))
+    if not field.optional:
+        return made
+    assert field.witness
+    pairs = zip(columns[field.witness.places[0]], made, strict=True)
+    return (None if witness is None else value for witness, value in pairs)
+
+
 def encode(table: Table, value: Any, in_system: bool = False) -> Row:
-    """Check a component, resource or event, and copy its fields out."""
+    """Check a component, resource or event, and give its row: a value for each column."""
     if table.is_enum and table.columns[0].enum:
         return (value.name,)
     label = table.label
+    if table.has_values:
+        fields = table.fields
+        return tuple(
+            s for f in fields for s in flatten(f, getattr(value, f.name), label, in_system)
+        )
     return tuple(to_stored(c, getattr(value, c.name), label, in_system) for c in table.columns)
 
 
 def decoder(table: Table, frozen: bool = True) -> Callable[[Sequence[Any]], Any]:
-    """Give the function from a table's stored fields to an instance. It skips `__init__`."""
+    """Give the function from a table's row to an instance. It skips `__init__`."""
     if frozen not in table.decoders:
         table.decoders[frozen] = _decoder(table, frozen)
     return table.decoders[frozen]
@@ -193,12 +255,15 @@ def decoder(table: Table, frozen: bool = True) -> Callable[[Sequence[Any]], Any]
 def _decoder(table: Table, frozen: bool) -> Callable[[Sequence[Any]], Any]:
     if table.is_enum and (load := loader(table.columns[0])):
         return lambda row: load(row[0])
-    names, container = table.names, FrozenFields if frozen else dict
+    names, container = table.field_names, FrozenFields if frozen else dict
     loaders = [(i, load) for i, c in enumerate(table.columns) if (load := loader(c, frozen))]
     new, attach = partial(object.__new__, class_of(table)), object.__setattr__
+    fields = [field_loader(field, frozen) for field in table.fields] if table.has_values else []
 
     def decode(row: Sequence[Any]) -> Any:
-        if loaders:
+        if fields:
+            row = [field(row) for field in fields]
+        elif loaders:
             row = list(row)
             for index, load in loaders:
                 row[index] = load(row[index])
@@ -221,7 +286,7 @@ def _stand_in(table: Table) -> type[Any]:
 
     name = "".join(part.title() for part in table.name.split("_"))
     members = {"__entitydb__": table, "__reduce__": __reduce__}
-    cls = make_dataclass(name, table.names, namespace=members)
+    cls = make_dataclass(name, table.field_names, namespace=members)
     guard_writes(cls, table)
     return cls
 

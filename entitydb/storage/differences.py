@@ -21,6 +21,10 @@ def differences(saved: Table, declared: Table) -> list[str]:
             {*column.members},
         ):
             found.append(f"{what} is saved as {was.type_name} but declared as {column.type_name}")
+        elif was.path != column.path:
+            found.append(
+                f"{what} is saved as {was.path or name} but declared as {column.path or name}"
+            )
         elif was.on_despawn != column.on_despawn:
             found.append(f"{what} has on_despawn={column.on_despawn!r}, not {was.on_despawn!r}")
     return found

@@ -11,7 +11,7 @@ from entitydb.schema.components import Archetype, by_table
 from entitydb.schema.interop.foreign import native
 from entitydb.schema.namesakes import require_one_type
 from entitydb.schema.tables import Table
-from entitydb.schema.values import Row, encode, stored_column
+from entitydb.schema.values import Row, encode, flatten_all
 
 
 def _components(row: Any) -> Sequence[Any]:
@@ -29,17 +29,18 @@ class _Part:
         mutable = any(column.is_json or column.kind == "bytes" for column in table.columns)
         self.encoded = mutable or table.is_enum or not table.columns
         self.copy: Callable[[Any], Any] = (
-            partial(encode, table) if self.encoded else attrgetter(*table.names)
+            partial(encode, table) if self.encoded else attrgetter(*table.field_names)
         )
-        bare = len(table.columns) == 1 and not self.encoded  # attrgetter gives no tuple then
+        bare = len(table.fields) == 1 and not self.encoded  # attrgetter gives no tuple then
         self.keep: Callable[[Any], None] = self.fields.append if bare else self.fields.extend
 
     def rows(self, first: int) -> list[Row]:
-        table, width = self.table, len(self.table.columns)
+        table = self.table
+        width = len(table.columns if self.encoded else table.fields)
         columns = [self.fields[place::width] for place in range(width)]
         if not self.encoded:
-            pairs = zip(table.columns, columns, strict=True)
-            columns = [stored_column(c, values, table.label, False) for c, values in pairs]
+            pairs = zip(table.fields, columns, strict=True)
+            columns = [c for f, values in pairs for c in flatten_all(f, values, table.label, False)]
         return list(zip(map(first.__add__, self.places), *columns, strict=True))
 
 

@@ -93,14 +93,14 @@ def field_values(table: Table, value: Any) -> str:
     """List a component's or resource's fields, each cut short so that none hides the rest."""
     if isinstance(value, Enum):
         return value.name
-    fields = ((name, getattr(value, name)) for name in table.names)
+    fields = ((name, getattr(value, name)) for name in table.field_names)
     return ", ".join(f"{n}={v.name if isinstance(v, Enum) else shown(v)}" for n, v in fields)
 
 
 @lru_cache(maxsize=1024)
 def _live_class(cls: type[Any]) -> type[Any]:
     """Subclass a component so that its fields, and so its methods, go to the database."""
-    members: dict[str, Any] = {name: _live_field(cls, name) for name in table_of(cls).names}
+    members: dict[str, Any] = {name: _live_field(cls, name) for name in table_of(cls).field_names}
     members |= {
         "__slots__": ("entitydb_owner",),
         "__class__": property(lambda _: cls),  # so it equals, prints and copies as a plain one
@@ -129,7 +129,7 @@ def _live_field(cls: type, name: str) -> property:
 def _assign(live: Any, name: str, value: Any) -> None:
     owner: GameObject = live.entitydb_owner
     table: Table = live.__entitydb__
-    if name in table.names:
+    if name in table.field_names:
         owner.world._set_fields(owner.id, table, {name: value})
     elif hasattr(getattr(live.__class__, name, None), "__set__"):
         object.__setattr__(live, name, value)
@@ -150,6 +150,7 @@ def _change(live: Any, action: Callable[[Any], None]) -> None:
         before = _fetched(live)
         after = writable_copy(before)
         action(after)
-        fields = zip(table.names, encode(table, before), encode(table, after), strict=True)
-        if changed := {name: getattr(after, name) for name, old, new in fields if old != new}:
+        old, new = encode(table, before), encode(table, after)
+        names = [f.name for f in table.fields if any(old[p] != new[p] for p in f.places)]
+        if changed := {name: getattr(after, name) for name in names}:
             owner.world._set_fields(owner.id, table, changed)

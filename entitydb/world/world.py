@@ -33,9 +33,9 @@ from entitydb.schema.values import (
     NotCopyable,
     Row,
     encode,
+    flatten,
     real_number,
     shown,
-    to_stored,
     whole_number,
 )
 from entitydb.storage import ddl, writes
@@ -102,7 +102,7 @@ class World(Reading):
 
     def _summary(self, table: Table) -> Row:
         count = self._reader.count(table)
-        fields = ", ".join(f"{column.name}: {column.type_name}" for column in table.columns)
+        fields = ", ".join(f"{field.name}: {field.type_name}" for field in table.fields)
         if table.role == "resource" and count:
             fields = field_values(table, self.resource(table.name))
         return table.name, table.role, count, fields
@@ -185,15 +185,17 @@ class World(Reading):
                 writes.remove(self._store, table, [entity])
 
     def _set_fields(self, entity: int, table: Table, values: dict[str, Any]) -> None:
-        store, kinds, params = self._store, [], {"id": entity}
+        store, kinds, params = self._store, list[tuple[str, str]](), {"id": entity}
         with self._writing():
-            for place, (name, value) in enumerate(values.items()):
-                column = table.column(name)
-                params[f"v{place}"] = stored = to_stored(column, value, table.label)
-                if column.kind == "entity" and stored is not None and stored not in self:
-                    missing = writes.no_entity(stored)
-                    raise NotFound(f"{table.label}.{name} cannot be stored. {missing}")
-                kinds.append((name, column.kind))
+            for name, value in values.items():
+                field = table.field_named(name)
+                row = flatten(field, value, table.label)
+                for column, stored in zip(field.columns, row, strict=True):
+                    if column.kind == "entity" and stored is not None and stored not in self:
+                        missing = writes.no_entity(stored)
+                        raise NotFound(f"{table.label}.{name} cannot be stored. {missing}")
+                    params[f"v{len(kinds)}"] = stored
+                    kinds.append((column.name, column.kind))
             update = _update_fields(table.name, tuple(kinds))
             if not store.has(table) or not store.db.run(update, params):
                 self.get(entity, table.cls or table.name)  # says what is missing

@@ -274,7 +274,7 @@ def test_annotations_may_be_strings():
         ("Fine", {"xmin": float}, "xmin"),
         ("Fine", {"f" * 64: int}, "long"),
         ("Fine", {"hp": int, "HP": int}, "HP"),
-        ("Fine", {"where": tuple[int, int]}, "where"),
+        ("Fine", {"where": tuple[int, ...]}, "where"),
         ("Fine", {"nested": Position}, "nested"),
         ("Fine", {"either": int | str}, "either"),
         ("Fine", {"unknown": "Nowhere"}, "Nowhere"),
