@@ -6,7 +6,7 @@ Core does not look inside them for tables, so name those with `select_from`.
 
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
@@ -164,17 +164,36 @@ class IdRange(_Integers):
         super().__init__("n")
 
 
-class Closure(_Integers):
-    """A query, as `id`, of the seed's entities and all that refer to them, at any remove.
+class Edge(NamedTuple):
+    """Each row of a table leads from the entity in the column `near` to the one in `far`."""
 
-    Each edge is a table, and its column of references.
-    """
+    table: str
+    near: str
+    far: str
+
+
+class Closure(_Integers):
+    """A query, as `id`, of the seed's entities and all that edges lead to, at any remove."""
 
     __visit_name__ = "closure"
 
-    def __init__(self, seed: sa.SelectBase, edges: Sequence[tuple[str, str]]) -> None:
+    def __init__(self, seed: sa.SelectBase, edges: Sequence[Edge]) -> None:
         super().__init__("id")
         self.seed, self.edges = seed, edges
+
+
+class Neighbourhood(_Integers):
+    """A query, as `id`, of an entity and all that at most `depth` edges lead to.
+
+    It searches breadth first, with a row for each level that lists the ids found so far. With a
+    row for each id and level, a cycle would be walked round until the depth ran out.
+    """
+
+    __visit_name__ = "neighbourhood"
+
+    def __init__(self, start: Element, edges: Sequence[Edge], depth: Element) -> None:
+        super().__init__("id")
+        self.start, self.edges, self.depth = start, edges, depth
 
 
 class Involving(Element):

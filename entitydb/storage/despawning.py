@@ -5,7 +5,7 @@ from functools import lru_cache
 import sqlalchemy as sa
 
 from entitydb.databases import clauses
-from entitydb.databases.clauses import InsertRows, Member
+from entitydb.databases.clauses import Edge, InsertRows, Member
 from entitydb.schema.tables import ID, Table
 from entitydb.storage.catalog import Catalog
 from entitydb.storage.relations import CLOCK, DOOMED, LIVING, live
@@ -21,7 +21,7 @@ _LAST_STEPS = (
 
 def despawn_statements(catalog: Catalog) -> list[sa.ClauseElement]:
     references = [(table, column) for table in catalog for column in table.references]
-    edges = tuple((table.name, c.name) for table, c in references if c.on_despawn == "cascade")
+    edges = tuple(Edge(t.name, c.name, ID) for t, c in references if c.on_despawn == "cascade")
     statements: list[sa.ClauseElement] = [_cascade(edges)] if edges else []
     # Other marks go with the rows that they are about.
     marks = [watch for watch in catalog.of_role("watch") if watch.on == "removed"]
@@ -31,7 +31,7 @@ def despawn_statements(catalog: Catalog) -> list[sa.ClauseElement]:
 
 
 @lru_cache(maxsize=256)
-def _cascade(edges: tuple[tuple[str, str], ...]) -> InsertRows:
+def _cascade(edges: tuple[Edge, ...]) -> InsertRows:
     """One recursive query, as triggers cannot nest thousands deep."""
     return InsertRows(DOOMED, clauses.Closure(DOOMED_IDS, edges), skips_existing=True)
 

@@ -56,10 +56,20 @@ def test_rows_that_hold_null_are_compared(db):
 
 
 def test_a_closure_follows_references_and_an_insert_skips_taken_keys(db):
-    found = clauses.Closure(sa.select(Parameter("seed", "int")), [("log", "order")])
+    edges = [clauses.Edge("log", "order", "game_object_id")]
+    found = clauses.Closure(sa.select(Parameter("seed", "int")), edges)
     assert sorted(db.rows(found, {"seed": 3})) == [(1,), (2,), (3,)]
     rows = sa.select(found.subquery("_found").c.id, 0)
     keys = clauses.table("log", "game_object_id", "at")
     assert (
         db.run(clauses.InsertRows(keys, rows, skips_existing=True, no_undo=True), {"seed": 3}) == 2
     )
+
+
+def test_a_neighbourhood_ends_at_its_depth_or_when_nothing_is_new(db):
+    ways = [("order", "game_object_id"), ("game_object_id", "order")]
+    edges = [clauses.Edge("log", *way) for way in ways]
+    found = clauses.Neighbourhood(Parameter("start", "int"), edges, Parameter("depth", "int"))
+    for depth, ids in ((0, [4]), (2, [2, 3, 4]), (2**62, [1, 2, 3, 4])):
+        rows = db.rows(found, {"start": 4, "depth": depth})
+        assert sorted(entity for (entity,) in rows if entity) == ids

@@ -1,5 +1,6 @@
 """The constructs of `clauses` that PostgreSQL writes in its own way."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import sqlalchemy as sa
@@ -8,7 +9,6 @@ from sqlalchemy.dialects.postgresql.base import PGCompiler
 from entitydb.databases import clauses
 from entitydb.databases.compiler import Compiler
 from entitydb.databases.text import quote
-from entitydb.schema.tables import ID
 
 
 class PostgreSQLCompiler(Compiler, PGCompiler):
@@ -34,15 +34,31 @@ class PostgreSQLCompiler(Compiler, PGCompiler):
 
     def visit_closure(self, closure: clauses.Closure, **_: Any) -> str:
         seed = self.process(closure.seed, literal_binds=True)
-        holders = " UNION ALL ".join(
-            f"SELECT _t.{ID} FROM {quote(table)} AS _t WHERE _t.{quote(column)} = _found.id"
-            for table, column in closure.edges
-        )
-        step = f"SELECT _next.{ID} FROM _found, LATERAL ({holders} {self.fence}) AS _next"
+        step = self._one_step("_found", closure.edges)
         return (
             f"SELECT id FROM (WITH RECURSIVE _found(id) AS ({seed} UNION {step}) "
             "SELECT id FROM _found) AS _all"
         )
+
+    def visit_neighbourhood(self, around: clauses.Neighbourhood, **_: Any) -> str:
+        start, depth = (self.process(e, literal_binds=True) for e in (around.start, around.depth))
+        seen = "_level.seen || _level.ids"
+        step = self._one_step("unnest(_level.ids) AS _found(id)", around.edges)
+        return (
+            "SELECT unnest(ids) AS id FROM (WITH RECURSIVE _level(n, ids, seen) AS ("
+            f"SELECT 0, ARRAY[{start}], CAST(ARRAY[] AS bigint[]) UNION ALL "
+            f"SELECT _level.n + 1, ARRAY({step} EXCEPT SELECT unnest({seen})), {seen} FROM _level "
+            f"WHERE _level.n < {depth} AND cardinality(_level.ids) > 0"
+            ") SELECT ids FROM _level) AS _all"
+        )
+
+    def _one_step(self, found: str, edges: Sequence[clauses.Edge]) -> str:
+        """Select where edges lead from each `_found.id`."""
+        ends = " UNION ALL ".join(
+            f"SELECT _t.{quote(far)} FROM {quote(table)} AS _t WHERE _t.{quote(near)} = _found.id"
+            for table, near, far in edges
+        )
+        return f"SELECT _next.id FROM {found}, LATERAL ({ends} {self.fence}) AS _next(id)"
 
     def visit_probe(self, join: clauses.Probe, asfrom: bool, **options: Any) -> str:
         assert join.onclause is not None

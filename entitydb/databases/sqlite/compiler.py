@@ -1,5 +1,6 @@
 """The constructs of `clauses` that SQLite writes in its own way."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import sqlalchemy as sa
@@ -8,7 +9,6 @@ from sqlalchemy.dialects.sqlite import base
 from entitydb.databases import clauses
 from entitydb.databases.compiler import Compiler
 from entitydb.databases.text import quote
-from entitydb.schema.tables import ID
 
 
 class _Renaming(base.SQLiteIdentifierPreparer):
@@ -45,13 +45,22 @@ class SQLiteCompiler(Compiler, base.SQLiteCompiler):
 
     def visit_closure(self, closure: clauses.Closure, **_: Any) -> str:
         seed = self.process(closure.seed, literal_binds=True)
-        steps = "".join(
-            f" UNION SELECT _t.{ID} FROM _found JOIN {quote(table)} AS _t "
-            f"ON _t.{quote(column)} = _found.id"
-            for table, column in closure.edges
-        )
+        found = f"{seed} UNION {_one_step('_found', '_found.id', closure.edges)}"
+        return f"SELECT id FROM (WITH RECURSIVE _found(id) AS ({found}) SELECT id FROM _found)"
+
+    def visit_neighbourhood(self, around: clauses.Neighbourhood, **_: Any) -> str:
+        start, depth = (self.process(e, literal_binds=True) for e in (around.start, around.depth))
+        ids, seen = "_level.ids", "_level.seen"  # each is a list, with commas between
+        both = f"{seen} || ',' || {ids}"
+        each = "temp.json_each('[' || {} || ']') AS _each".format
+        step = _one_step(each(ids), "_each.value", around.edges)
+        new = f"SELECT group_concat(id) FROM ({step} EXCEPT SELECT _each.value FROM {each(both)})"
         return (
-            f"SELECT id FROM (WITH RECURSIVE _found(id) AS ({seed}{steps}) SELECT id FROM _found)"
+            f"SELECT _each.value AS id FROM (WITH RECURSIVE _level(n, ids, seen) AS ("
+            f"SELECT 0, {start}, {start} UNION ALL "
+            f"SELECT _level.n + 1, ({new}), {both} FROM _level "
+            f"WHERE _level.n < {depth} AND {ids} IS NOT NULL"
+            f") SELECT ids FROM _level) AS _level CROSS JOIN {each(ids)}"
         )
 
     def visit_probe(self, join: clauses.Probe, asfrom: bool, **options: Any) -> str:
@@ -72,3 +81,12 @@ class SQLiteCompiler(Compiler, base.SQLiteCompiler):
         table, alias = self.joined_names(join)
         kind = "LEFT" if join.isouter else "CROSS"
         return f"{left} {kind} JOIN {table} AS {alias} ON {condition}"
+
+
+def _one_step(rows: str, entity: str, edges: Sequence[clauses.Edge]) -> str:
+    """Select, as `id`, where edges lead from the entity of each of some rows."""
+    return " UNION ".join(
+        f"SELECT _t.{quote(far)} AS id FROM {rows} CROSS JOIN {quote(table)} AS _t "
+        f"ON _t.{quote(near)} = {entity}"
+        for table, near, far in edges
+    )
