@@ -36,39 +36,46 @@ def export(save: str, file: str, at: int | None) -> None:
 
 @click.command("import")
 @click.argument("save")
-@click.argument("file")
+@click.argument("file", nargs=-1, required=True)
 @click.option("--game", metavar="GAME", help="CSV: use its types, and create a missing SAVE.")
 @click.option("--decimal", type=click.Choice(MARKS), help="CSV: the decimal mark, if in doubt.")
 @click.option("--ignore", multiple=True, metavar="HEADING", help="CSV: skip a column; repeatable.")
 @click.option("--encoding", metavar="NAME", help="The file's encoding, if it is not detected.")
 def import_(
     save: str,
-    file: str,
+    file: tuple[str, ...],
     game: str | None,
     decimal: str | None,
     ignore: tuple[str, ...],
     encoding: str | None,
 ) -> None:
-    """Make SAVE from a snapshot, or add a CSV file's rows to it."""
+    """Make SAVE from a snapshot, or add the rows of CSV files to it."""
     if save == ":memory:":
         raise InvalidValue("A world in :memory: would end with this command. Give a path or a URL.")
-    if "://" in file:  # not echoed: it may hold a password
+    if any("://" in name for name in file):  # not echoed: it may hold a password
         raise InvalidValue("FILE is a URL. The arguments go in the order SAVE FILE.")
-    text = TextFile(file, encoding)
-    if _is_snapshot(text):
+    texts = [TextFile(name, encoding) for name in file]
+    if snapshot := next(filter(_is_snapshot, texts), None):
+        if len(texts) > 1:
+            raise InvalidValue(f"{snapshot.name} is a snapshot, a whole world. Import it alone.")
         if game or decimal or ignore:
             raise InvalidValue("--game, --decimal and --ignore are for CSV. A snapshot needs none.")
         with row_counter("Importing") as progress:
-            label, tick, entities = import_snapshot(text, save, progress)
+            label, tick, entities = import_snapshot(snapshot, save, progress)
         click.echo(f"Created {label} at tick {tick}, with {_entities(entities)}.")
     else:
         app = load_game(game) if game else None
         with row_counter("Importing") as progress:
             options = Options(MARKS.get(decimal or ""), ignore, progress)
-            spawned, created = _import_rows(save, app, text, options)
-        _report(spawned, created)
-    if text.assumed:
-        click.echo("The file is not UTF-8, and was read as Windows-1252.", err=True)
+            spawned, created = _import_rows(save, app, texts, options)
+        if created:
+            click.echo(f"Created {spawned[0].label}.")
+        for each in spawned:
+            _report(each, f"{printable(each.file)}: " if len(spawned) > 1 else "")
+    for text in texts:
+        if text.assumed:
+            name = printable(text.name) if len(texts) > 1 else "The file"
+            click.echo(f"{name} is not UTF-8, and was read as Windows-1252.", err=True)
 
 
 def _entities(count: int) -> str:
@@ -83,46 +90,47 @@ def _is_snapshot(file: TextFile) -> bool:
 
 
 def _import_rows(
-    save: str, app: App | None, file: TextFile, options: Options
-) -> tuple[Spawned, bool]:
+    save: str, app: App | None, files: list[TextFile], options: Options
+) -> tuple[list[Spawned], bool]:
     """Create or migrate the save in the rows' own transaction, so that a bad file undoes that."""
     try:
         open_existing(save).close()
     except NoSave as error:
         if app is None:
             raise NoSave(f"{error} To create a save from a CSV file, pass --game.") from None
-        return _create(save, app, file, options), True
+        return _create(save, app, files, options), True
     with migrating(save, keep=True) as store:
         tables = definition_of(app).tables if app else []
         report = upgrade(store, tables, definition_of(app).migrations) if app else None
-        spawned = spawn_rows(store, tables, file, options)
+        spawned = spawn_rows(store, tables, files, options)
     if report:
         announce(store, report)
     return spawned, False
 
 
-def _create(save: str, app: App, file: TextFile, options: Options) -> Spawned:
+def _create(save: str, app: App, files: list[TextFile], options: Options) -> list[Spawned]:
     done: list[Spawned] = []
 
     def setup(world: World) -> None:
         if own_setup := definition_of(app).setup:
             own_setup(world)
         declared = [*store_of(world).types.values(), *definition_of(app).tables]
-        done.append(spawn_rows(store_of(world), declared, file, options))
+        done.extend(spawn_rows(store_of(world), declared, files, options))
 
     with_setup(app, setup).open(save).close()
-    return done[0] if done else _import_rows(save, app, file, options)[0]  # a rival came first
+    return done or _import_rows(save, app, files, options)[0]  # a rival came first
 
 
-def _report(spawned: Spawned, created: bool) -> None:
-    if created:
-        click.echo(f"Created {spawned.label}.")
+def _report(spawned: Spawned, prefix: str) -> None:
     if titles := spawned.titles:
         rows = "row" if len(titles) == 1 else "rows"
-        click.echo(f"Skipped {rows} {', '.join(map(str, titles))}, above the header.", err=True)
-    ids = spawned.ids
+        listed = ", ".join(map(str, titles))
+        click.echo(f"{prefix}Skipped {rows} {listed}, above the header.", err=True)
+    if not (ids := spawned.ids):
+        click.echo(f"{prefix}No rows.")
+        return
     span = f"id {ids[0]}" if len(ids) == 1 else f"ids {ids[0]} to {ids[-1]}"
-    click.echo(f"Spawned {_entities(len(ids))} at tick {spawned.tick}, with {span}.")
+    click.echo(f"{prefix}Spawned {_entities(len(ids))} at tick {spawned.tick}, with {span}.")
     name_width, count_width = max(map(len, spawned.counts), default=0), len(f"{len(ids):,}")
     for name, count in spawned.counts.items():
         click.echo(f"  {name:<{name_width}}  {count:>{count_width},}")

@@ -1,4 +1,4 @@
-"""Find the entity that a cell refers to: a row of the same file, or one that is in the save."""
+"""Find the entity that a cell refers to: a row of the same import, or one that is in the save."""
 
 import re
 import sqlite3
@@ -27,16 +27,17 @@ class Labels:
         self._map = sqlite3.connect("")
         self._map.execute("CREATE TABLE label (name TEXT PRIMARY KEY, id INTEGER) WITHOUT ROWID")
 
-    def add(self, label: str, place: int) -> None:
-        """Name the row that has so many before it."""
+    def add(self, label: str, entity: int) -> None:
+        """Name the row that will get this id."""
         if label.startswith("#"):
             raise InvalidValue("A label cannot start with #, which means an entity of the save.")
         try:
-            self._map.execute(
-                "INSERT INTO label VALUES (?, ?)", (_plain(label), self.first + place)
-            )
+            self._map.execute("INSERT INTO label VALUES (?, ?)", (_plain(label), entity))
         except sqlite3.IntegrityError:
-            raise InvalidValue(f"An earlier row is labelled {shown(label)} too.") from None
+            raise InvalidValue(
+                f"An earlier row is labelled {shown(label)} too. Labels must differ, also between "
+                "files."
+            ) from None
 
     def entity(self, text: str) -> int:
         text = _plain(text)
@@ -49,8 +50,8 @@ class Labels:
         number = re.fullmatch(r"#?([0-9]{1,18})", text)
         if not (number and (entity := int(number[1])) < self.first and self._alive(entity)):
             raise InvalidValue(
-                f"The save has no entity {shown(text)}. To refer to a row of this file, label the "
-                f"rows in a column {ID}."
+                f"The save has no entity {shown(text)}. To refer to a row, label the rows in a "
+                f"column {ID}, and import their file in the same command."
             )
         return entity
 

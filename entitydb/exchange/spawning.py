@@ -1,9 +1,10 @@
-"""Spawn an entity for each row of a sheet. One pass surveys the file, and a second writes."""
+"""Spawn an entity for each row of some sheets. One pass surveys them, and a second writes."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from entitydb.errors import InvalidValue
 from entitydb.exchange.cells import cell_reader, default_of, read_truth
@@ -35,8 +36,9 @@ class Options:
 
 @dataclass(frozen=True)
 class Spawned:
-    """What an import of CSV added to a save."""
+    """What one CSV file added to a save."""
 
+    file: str
     label: str
     tick: int
     ids: range
@@ -44,24 +46,40 @@ class Spawned:
     titles: list[int]  # the rows that were skipped above the header
 
 
+class _Surveyed(NamedTuple):
+    """A sheet, with the ids that its rows will get and its decimal mark."""
+
+    sheet: Sheet
+    ids: range
+    mark: str | None
+
+
 def spawn_rows(
-    store: Store, declared: Iterable[Table], file: TextFile, options: Options
-) -> Spawned:
+    store: Store, declared: Iterable[Table], files: Sequence[TextFile], options: Options
+) -> list[Spawned]:
     """Write inside the caller's transaction. `declared` types bring the game's own defaults."""
-    sheet = Sheet(file, Headings(_components(store, declared), options.ignored))
-    with closing(Labels(store, LABEL in sheet.fields.values())) as labels:
-        count, mark = _survey(sheet, labels, options.mark)
-        ids = range(labels.first, labels.first + count)
-        if not ids:
-            raise sheet.error(sheet.header_row, None, "There are no rows below this header.")
-        tables = dict.fromkeys(field.table for field in sheet.fields.values() if field != LABEL)
-        parts = [_Part(sheet, table, mark, labels) for table in tables]
+    headings = Headings(_components(store, declared), options.ignored)
+    sheets = [Sheet(file, headings) for file in files]
+    with closing(Labels(store, any(LABEL in s.fields.values() for s in sheets))) as labels:
+        surveyed, stop = list[_Surveyed](), labels.first
+        for sheet in sheets:
+            surveyed.append(_survey(sheet, labels, stop, options.mark))
+            stop = surveyed[-1].ids.stop
+        if not (ids := range(labels.first, stop)):
+            raise sheets[0].error(
+                sheets[0].header_row, None, "There are no rows below this header."
+            )
+        tables = list(dict.fromkeys(table for sheet in sheets for table in _tables(sheet)))
         store.ensure(tables)
         writes.spawn(store, ids, {})  # all at once, so that a row may refer to a later one
-        counts = _write(store, sheet, parts, ids, options.progress)
-    if count >= BULK_ROWS:
-        store.db.loaded([ENTITIES.name, *counts])
-    return Spawned(store.db.label, store.clock.tick, ids, counts, sheet.titles)
+        done = [_write(store, each, labels, options.progress) for each in surveyed]
+    if len(ids) >= BULK_ROWS:
+        store.db.loaded([ENTITIES.name, *(table.name for table in tables)])
+    return done
+
+
+def _tables(sheet: Sheet) -> list[Table]:
+    return list(dict.fromkeys(field.table for field in sheet.fields.values() if field != LABEL))
 
 
 def _components(store: Store, declared: Iterable[Table]) -> list[Table]:
@@ -73,8 +91,8 @@ def _components(store: Store, declared: Iterable[Table]) -> list[Table]:
     return [*found, built_in]
 
 
-def _survey(sheet: Sheet, labels: Labels, mark: str | None) -> tuple[int, str | None]:
-    """Count and label the rows, and give the decimal mark: that of any number which shows it."""
+def _survey(sheet: Sheet, labels: Labels, first: int, mark: str | None) -> _Surveyed:
+    """Number and label the rows, and find the decimal mark: that of any number which shows it."""
     numeric = [
         place
         for place, (_, column) in sheet.fields.items()
@@ -99,10 +117,10 @@ def _survey(sheet: Sheet, labels: Labels, mark: str | None) -> tuple[int, str | 
         for place in labelled:
             try:
                 if label := cells[place].strip():
-                    labels.add(label, count - 1)
+                    labels.add(label, first + count - 1)
             except InvalidValue as error:
                 raise sheet.error(number, place, error) from None
-    return count, mark or next(iter(shown_by), None)
+    return _Surveyed(sheet, range(first, first + count), mark or next(iter(shown_by), None))
 
 
 class _Part:
@@ -148,9 +166,9 @@ class _Part:
         self.rows.append(tuple(row))
 
 
-def _write(
-    store: Store, sheet: Sheet, parts: list[_Part], ids: range, progress: Progress
-) -> Counter[str]:
+def _write(store: Store, surveyed: _Surveyed, labels: Labels, progress: Progress) -> Spawned:
+    sheet, ids, mark = surveyed
+    parts = [_Part(sheet, table, mark, labels) for table in _tables(sheet)]
     counts: Counter[str] = Counter()
     held, done = 0, ids.start - 1
     width = 4 * sum(1 + len(part.table.columns) for part in parts)  # defaults take room too
@@ -166,6 +184,6 @@ def _write(
                 part.rows = []
             progress(ENTITIES.name, entity - done)
             held, done = 0, entity
-    if done != ids[-1] or next(rows, None):
+    if done != ids.stop - 1 or next(rows, None):
         raise InvalidValue(f"{sheet.file.name} changed while it was being read. Try again.")
-    return counts
+    return Spawned(sheet.file.name, store.db.label, store.clock.tick, ids, counts, sheet.titles)
