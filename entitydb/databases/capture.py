@@ -14,6 +14,16 @@ if TYPE_CHECKING:
     from entitydb.databases.base import Database
 
 Refusal = tuple[Element, str]  # a condition on a row, and the message
+SUSPECTS = "entitydb_suspect"  # the rows, by `type` and `id`, whose unique key is yet to be checked
+
+
+@dataclass(frozen=True, eq=False)
+class KeyRule:
+    """Refuse a row that clashes, or in a tick and in `deferring_keys`, note it as a suspect."""
+
+    number: int  # of the table
+    clashes: Element  # a condition on the row `NEW`, once it is written
+    message: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +41,7 @@ class Trigger:
     fixed: tuple[str, ...] = ()  # columns that no update may assign
     displaceable: bool = False  # it must also run for the rows that REPLACE deletes
     stamps: tuple[tuple[str, Element], ...] = ()  # columns set on rows that other clients insert
+    key: KeyRule | None = None  # it does this alone, for each row
 
 
 class Capture(ABC):
@@ -57,6 +68,10 @@ class Capture(ABC):
     @abstractmethod
     def silenced(self, triggers: Sequence[Trigger]) -> AbstractContextManager[None]:
         """Skip these triggers, and users' own on the same tables, to put back recorded rows."""
+
+    @abstractmethod
+    def deferring_keys(self) -> AbstractContextManager[None]:
+        """Have this transaction's clashes noted, not refused. An error must roll the block back."""
 
     @abstractmethod
     def has_foreign_trigger(self, table: str) -> bool:

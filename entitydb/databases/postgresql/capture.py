@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from entitydb.databases.capture import Capture, Trigger
 from entitydb.databases.postgresql.functions import Function, world_functions
-from entitydb.databases.postgresql.triggers import SUSPENDED, trigger_ddl
+from entitydb.databases.postgresql.triggers import DEFERRING, SUSPENDED, trigger_ddl
 from entitydb.databases.text import quote, string
 from entitydb.schema.values import Row
 
@@ -84,6 +84,12 @@ class PostgreSQLCapture(Capture):
     def silenced(self, triggers: Sequence[Trigger]) -> Iterator[None]:
         with self.disabling_foreign({t.table for t in triggers}), self.suspended(triggers):
             yield
+
+    @contextmanager
+    def deferring_keys(self) -> Iterator[None]:
+        self.db.run(f"SET LOCAL {DEFERRING} = 'on'")
+        yield
+        self.db.run(f"SET LOCAL {DEFERRING} = ''")
 
     @contextmanager
     def disabling_foreign(self, tables: Collection[str]) -> Iterator[None]:

@@ -1,11 +1,13 @@
 """PostgreSQL's triggers, which run for each statement."""
 
-from entitydb.databases.capture import Trigger
+from entitydb.databases.capture import SUSPECTS, KeyRule, Trigger
 from entitydb.databases.dialect import Dialect
 from entitydb.databases.postgresql.functions import Function, in_world
 from entitydb.databases.text import quote, quoted, string
+from entitydb.schema.tables import ID
 
 SUSPENDED = "entitydb.suspended"  # a setting: the names of triggers, each followed by a comma
+DEFERRING = "entitydb.deferring"  # a setting: 'on' while clashes are noted, not refused
 _FOREIGN = "current_setting('entitydb.client', true) IS DISTINCT FROM 'on'"
 
 
@@ -42,6 +44,13 @@ def trigger_ddl(
             active,
             define(trigger.name, _body(dialect, trigger)),
         )
+    if trigger.key:  # only a row trigger can sleep through updates of the other columns
+        timing, when = f"AFTER {event}", active
+        if trigger.columns:
+            timing += f" OF {quoted(trigger.columns)}"
+            when += f" AND {dialect.differ(trigger.columns, 'NEW', 'OLD')}"
+        call = define(trigger.name, _key_body(dialect, trigger.key))
+        add(trigger.name, timing, "FOR EACH ROW", when, call)
     if trigger.fixed:
         message = string(f"{trigger.table}.{trigger.fixed[0]} cannot be changed")
         timing = f"BEFORE UPDATE OF {quoted(trigger.fixed)}"
@@ -56,6 +65,18 @@ def trigger_ddl(
         )
         add(name, "BEFORE INSERT", "FOR EACH ROW", f"NEW.{key} IS NULL", call)
     return made
+
+
+def _key_body(dialect: Dialect, rule: KeyRule) -> str:
+    deferred = (
+        f"current_setting('{DEFERRING}', true) = 'on' OR (SELECT stepping FROM entitydb_clock) = 1"
+    )
+    return (
+        f"IF NOT ({dialect.text(rule.clashes)}) THEN RETURN NULL; END IF; "
+        f"IF ({deferred}) IS NOT TRUE THEN RAISE EXCEPTION USING ERRCODE = '23505', "
+        f"MESSAGE = {string(rule.message)}; END IF; "
+        f"INSERT INTO {SUSPECTS} VALUES ({rule.number}, NEW.{ID}); RETURN NULL;"
+    )
 
 
 def _body(dialect: Dialect, trigger: Trigger) -> str:

@@ -5,9 +5,9 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from entitydb.databases.capture import Capture, Trigger
+from entitydb.databases.capture import SUSPECTS, Capture, Trigger
 from entitydb.databases.sqlite import displacement, halting
-from entitydb.databases.sqlite.triggers import trigger_ddl
+from entitydb.databases.sqlite.triggers import DEFERRING, trigger_ddl
 from entitydb.databases.text import folded, quote, quoted
 
 if TYPE_CHECKING:
@@ -88,6 +88,12 @@ class SQLiteCapture(Capture):
             self.db.run_verbatim(
                 sql.replace("CREATE", "CREATE TEMP", 1) if schema == "temp" else sql
             )
+
+    @contextmanager
+    def deferring_keys(self) -> Iterator[None]:
+        self.db.run(f"INSERT INTO {SUSPECTS} VALUES ({DEFERRING}, 0)")
+        yield
+        self.db.run(f"DELETE FROM {SUSPECTS} WHERE type = {DEFERRING}")
 
     def has_foreign_trigger(self, table: str) -> bool:
         if self._version is None:  # no one else can commit before this transaction ends

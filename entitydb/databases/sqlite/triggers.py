@@ -2,11 +2,18 @@
 
 from collections.abc import Sequence
 
-from entitydb.databases.capture import Trigger
+from entitydb.databases.capture import SUSPECTS, Trigger
 from entitydb.databases.dialect import Dialect
 from entitydb.databases.text import quote, quoted, string
+from entitydb.schema.tables import ID
 
 _ROWID = ("rowid", "_rowid_", "oid")  # other names for the key, which UPDATE OF does not follow
+# A trigger sees nothing of one connection's alone, so a suspect of this type stands for a setting.
+DEFERRING = 0
+_DEFERRED = (
+    "((SELECT stepping FROM entitydb_clock) OR "
+    f"EXISTS (SELECT 1 FROM {SUSPECTS} WHERE type = {DEFERRING}))"
+)
 
 
 def trigger_ddl(dialect: Dialect, trigger: Trigger) -> dict[str, str]:
@@ -27,6 +34,13 @@ def trigger_ddl(dialect: Dialect, trigger: Trigger) -> dict[str, str]:
     def refuse(message: str) -> str:
         return f"SELECT RAISE(ABORT, {string(message)})"
 
+    if rule := trigger.key:
+        timing = f"AFTER {event} OF {quoted(trigger.columns)}" if conditions else f"AFTER {event}"
+        body = [
+            f"{refuse(rule.message)} WHERE NOT {_DEFERRED}",
+            f"INSERT INTO {SUSPECTS} VALUES ({rule.number}, NEW.{ID})",
+        ]
+        add("", timing, [*conditions, f"({dialect.text(rule.clashes)})"], body)
     if trigger.refusals:  # before the write, where a missing key has not yet been invented
         body = [
             f"{refuse(message)} WHERE {dialect.text(test)}" for test, message in trigger.refusals
