@@ -16,6 +16,7 @@ from entitydb import (
     TickError,
     World,
     component,
+    sql_system,
     system,
 )
 
@@ -76,7 +77,7 @@ def test_systems_may_clash_on_their_way(target, python):
             cmd.spawn(Tile(tile.x, tile.y, 9))
             cmd.despawn(me)
 
-    mirror = system("UPDATE tile SET x = 4 - x", name="mirror")
+    mirror = sql_system("mirror", "UPDATE tile SET x = 4 - x")
     with App(systems=[shift, replace_the_first, mirror]).open(target, python=python) as world:
         world.spawn_many(Tile(x, 0) for x in range(3))
         world.step(2)
