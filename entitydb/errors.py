@@ -21,6 +21,20 @@ class InvalidValue(EntityDBError, ValueError):
     """A value or argument has the wrong type or cannot be stored."""
 
 
+class Clash(InvalidValue):
+    """Two entities have the same values of a unique key. Private: users catch `InvalidValue`."""
+
+    def __init__(
+        self,
+        message: str,
+        table: str = "",
+        values: tuple[Any, ...] = (),
+        entities: tuple[int, int] = (0, 0),
+    ) -> None:
+        super().__init__(message)
+        self.table, self.values, self.entities = table, values, entities
+
+
 class NotFound(EntityDBError, LookupError):
     """An entity, component, resource or tick does not exist."""
 

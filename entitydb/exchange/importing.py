@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 
 from entitydb.databases import Target, clauses
-from entitydb.errors import DeclarationError, InvalidValue
+from entitydb.errors import Clash, DeclarationError, InvalidValue
 from entitydb.exchange.jsontext import parse_json
 from entitydb.exchange.preamble import END, START, TYPE, Header, read_header, read_type
 from entitydb.exchange.textfile import MAX_LINE, TextFile
@@ -17,6 +17,7 @@ from entitydb.history.loading import Progress, new_world, set_state
 from entitydb.history.stores import open_target
 from entitydb.schema.tables import ENTITIES, EVENT_KEY, ID, Column, Table
 from entitydb.schema.values import Row, shown, stored_column, to_stored
+from entitydb.storage import unique
 from entitydb.storage.catalog import all_columns
 from entitydb.storage.store import Store
 
@@ -57,6 +58,7 @@ def import_snapshot(file: TextFile, target: Target, progress: Progress) -> Impor
             loader.load(chain([line], lines))
             for table in store.catalog.of_role("component", "resource", "watch"):
                 _check_references(file, store, table)
+                _check_unique(file, store, table)
             set_state(store, header.tick, header.state)
             store.recorder.begin_history()
             entities = store.count(ENTITIES)
@@ -214,3 +216,12 @@ def _check_references(file: TextFile, store: Store, table: Table) -> None:
             number = next(line.number for line in rows if line.fields[name] == dead)
             problem = f"{table.name}.{name} is {dead}, but no game_object line has that id."
             raise _error(file, number, problem)
+
+
+def _check_unique(file: TextFile, store: Store, table: Table) -> None:
+    try:
+        unique.check_table(store, table)
+    except Clash as clash:
+        rows = (line for line in _lines(file) if line.name == table.name)
+        number = next(line.number for line in rows if line.fields[ID] == clash.entities[1])
+        raise _error(file, number, clash) from None

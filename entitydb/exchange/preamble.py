@@ -32,7 +32,7 @@ _CLOCK: Shape = {
 _STARTING: Shape = {"seed": int, "resources": dict, "revisions": list}
 _TABLE: Shape = {
     **dict.fromkeys(("name", "role", "source", "system", "on"), str),
-    **dict.fromkeys(("columns", "space", "renamed_from"), list),
+    **dict.fromkeys(("columns", "space", "unique", "renamed_from"), list),
     "machine": bool,
 }
 _COLUMN: Shape = {

@@ -69,7 +69,7 @@ class LogRecorder(Recorder):
         store = self._store
         if not store.recording or not self._policy.updates_in_bulk(table, rows):
             return run()
-        triggers = [trigger for trigger in store.triggers([table]) if trigger.event == "update"]
+        triggers = [t for t in store.triggers([table]) if t.event == "update" and not t.key]
         with store.db.capture.suspended(triggers):
             changed = run()
         number = store.catalog.numbers[table.name]

@@ -94,14 +94,16 @@ class Alteration:
             self._drop_column(name)
         columns = tuple(column for column in self.table.columns if column != dropped)
         space = () if name in self.table.space else self.table.space
-        self.table = replace(self.table, columns=columns, space=space)
+        unique = () if name in self.table.unique else self.table.unique
+        self.table = replace(self.table, columns=columns, space=space, unique=unique)
 
     def rename(self, old: str, new: str) -> None:
         column = self.column(old)
         self._rename_column(old, new)
         self.redeclare(old, replace(column, name=new, renamed_from=(*column.renamed_from, old)))
         space = tuple(new if axis == old else axis for axis in self.table.space)
-        self.table = replace(self.table, space=space)
+        unique = tuple(new if name == old else name for name in self.table.unique)
+        self.table = replace(self.table, space=space, unique=unique)
 
     def _fill(self, column: Column, expression: Element, into: str) -> None:
         self.unchecked.add(column.name)

@@ -43,7 +43,13 @@ class Comparison:
 
     @property
     def alters(self) -> bool:
-        return bool(self.renames or self.updates or self.additions or self.respaced)
+        return bool(self.renames or self.updates or self.additions or self.respaced or self.rekeyed)
+
+    @property
+    def rekeyed(self) -> bool:
+        assert self.saved
+        unique = tuple(self.renames.get(name, name) for name in self.saved.unique)
+        return unique != self.declared.unique and not self.problems
 
     @property
     def respaced(self) -> bool:
@@ -62,6 +68,7 @@ class Comparison:
             name=self.declared.name,
             columns=tuple(columns),
             space=() if self.problems else self.declared.space,
+            unique=() if self.problems else self.declared.unique,
             renamed_from=tuple({*self.saved.renamed_from, self.saved.name} - {self.declared.name}),
         )
 

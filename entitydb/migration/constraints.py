@@ -9,6 +9,7 @@ from entitydb.databases import clauses
 from entitydb.errors import SchemaError
 from entitydb.migration.editor import Editor
 from entitydb.migration.places import Counts, Place, count_rows, stored
+from entitydb.migration.unique import check_keys
 from entitydb.schema.tables import ENTITIES, ID, Column, Table, check_names, removed_table
 from entitydb.storage import ddl
 from entitydb.storage.store import Store
@@ -35,6 +36,7 @@ def impose(editor: Editor, saved: Table, table: Table, unchecked: Collection[str
         editor.describe(old, new)
     for index in ddl.indexes(store.dialect, table, store.catalog.numbers[table.name]):
         editor.run(ddl.create_sql(store.dialect, index))
+    check_keys(store, table)
 
 
 def _constrained(store: Store, table: Table) -> list[Table]:

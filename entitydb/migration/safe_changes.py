@@ -32,7 +32,10 @@ def apply_safe(editor: Editor, comparison: Comparison) -> None:
             steps.append(f"add {name}.{column.name} ({column.type_name})")
         if comparison.respaced and not comparison.renames:
             steps.append(f"{name}: change its space")
+        if comparison.rekeyed:
+            steps.append(f"{name}: unique becomes {', '.join(declared.unique) or 'nothing'}")
         if not comparison.problems:
+            alteration.table = replace(alteration.table, unique=declared.unique)
             ordered = tuple(alteration.table.column(field) for field in declared.names)
             alteration.table = replace(alteration.table, columns=ordered, space=declared.space)
 

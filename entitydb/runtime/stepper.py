@@ -24,7 +24,7 @@ from entitydb.runtime.sql_format import commented
 from entitydb.schema.systems import System
 from entitydb.schema.tables import EVENT_KEY, ID, Table
 from entitydb.schema.values import Row
-from entitydb.storage import writes
+from entitydb.storage import unique, writes
 from entitydb.storage.reader import Reader
 from entitydb.storage.relations import live
 from entitydb.storage.store import Store
@@ -228,6 +228,7 @@ class Stepper:
             context.resources.clear()
         elif not system.event or context.events[0] < context.events[1]:
             rule.run(context, self.python)
+        unique.check(store)
         store.writes += 1
         for watch in system.watches:  # last, so that its own writes leave no mark
             store.db.run(clauses.emptying(watch.name))

@@ -31,6 +31,8 @@ E = TypeVar("E", bound=Enum)
 Entity = NewType("Entity", int)
 Names = str | tuple[str, ...] | None  # a former name, or several
 
+MAX_KEY_FIELDS = 32  # the most that PostgreSQL puts in one index
+
 _KINDS: dict[Any, Kind] = {
     int: "int",
     float: "float",
@@ -45,6 +47,17 @@ _KINDS: dict[Any, Kind] = {
 
 def _names(names: Names) -> tuple[str, ...]:
     return (names,) if isinstance(names, str) else tuple(native(names) or ())
+
+
+def _key_names(unique: Any) -> tuple[str, ...]:
+    unique = native(unique)
+    names = () if unique is None else unique if isinstance(unique, tuple | list) else (unique,)
+    if not all(isinstance(name, str) for name in names):
+        raise DeclarationError(
+            f"unique must name fields, as in unique='name' or unique=('x', 'y'), "
+            f"not {shown(unique)}."
+        )
+    return tuple(map(str, names))
 
 
 def field(
@@ -70,7 +83,11 @@ def field(
 def component(cls: type[T], /) -> type[T]: ...
 @overload
 def component(
-    *, name: str | None = None, renamed_from: Names = None, space: str | tuple[str, ...] = ()
+    *,
+    name: str | None = None,
+    renamed_from: Names = None,
+    space: str | tuple[str, ...] = (),
+    unique: Names = None,
 ) -> Callable[[type[T]], type[T]]: ...
 @dataclass_transform(field_specifiers=(field,))
 def component(
@@ -80,9 +97,10 @@ def component(
     name: str | None = None,
     renamed_from: Names = None,
     space: str | tuple[str, ...] = (),
+    unique: Names = None,
 ) -> Any:
     """Make a class a dataclass and a table keyed by `game_object_id`."""
-    return _decorator(cls, "component", name, renamed_from, space)
+    return _decorator(cls, "component", name, renamed_from, space, _key_names(unique))
 
 
 @overload
@@ -130,7 +148,12 @@ def enum_component(
 
 
 def _decorator(
-    cls: Any, role: Role, name: str | None, renamed_from: Names, space: Iterable[str] = ()
+    cls: Any,
+    role: Role,
+    name: str | None,
+    renamed_from: Names,
+    space: Iterable[str] = (),
+    unique: tuple[str, ...] = (),
 ) -> Any:
     def declare(cls: Any) -> Any:
         _make_dataclass(cls, role)
@@ -138,6 +161,7 @@ def _decorator(
         specs = dataclasses.fields(cls)
         columns = tuple(c for f in specs for c in _columns(cls, role, f, annotations[f.name]))
         table = Table("", role, columns, _spatial_columns(space, columns))
+        table = replace(table, unique=spread(unique, columns))
         check_shape(cls.__name__, table)
         guard_writes(cls, table)
         return _attach(cls, table, name, renamed_from)
@@ -268,12 +292,23 @@ def _check_reference(what: str, role: Role, column: Column) -> None:
 def check_shape(label: str, table: Table) -> None:
     if table.role == "resource" and not table.columns:
         raise DeclarationError(f"The resource {label} has no fields. Give it one.")
+    _check_unique(label, table)
     numeric = {c.name for c in table.columns if c.kind in ("int", "float") and not c.optional}
     space = table.space
     if space and not (len(set(space)) == len(space) in (2, 3) and numeric.issuperset(space)):
         raise DeclarationError(
             f"{label}: space must name two or three of its required int or float fields, "
             "as in space=('x', 'y'), or one value of them, such as a Vec2."
+        )
+
+
+def _check_unique(label: str, table: Table) -> None:
+    plain = [c.name for c in table.columns if not c.is_json and table.role == "component"]
+    unique = table.unique
+    if not (len(set(unique)) == len(unique) <= MAX_KEY_FIELDS and set(plain).issuperset(unique)):
+        raise DeclarationError(
+            f"{label}: unique must name up to {MAX_KEY_FIELDS} different fields, and no list or "
+            f"dict, not {shown(unique)}. Choose from: {', '.join(plain) or 'none'}."
         )
 
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from entitydb.errors import DeclarationError
 from entitydb.schema.fields.tree import Field, fields_of
@@ -60,6 +60,13 @@ class Column:
         return name.replace("entity", "Entity") + (" | None" if self.optional else "")
 
 
+class Key(NamedTuple):
+    """Columns whose values no two entities share. A row with None in one of them has no key."""
+
+    names: tuple[str, ...]
+    symmetric: bool = False  # there are two columns, and their order does not count
+
+
 @dataclass(frozen=True)
 class Table:
     """One component, resource or event type, or a private table that is treated like one."""
@@ -74,6 +81,7 @@ class Table:
     source: str | None = None
     system: str | None = None
     on: str | None = None
+    unique: tuple[str, ...] = ()
     cls: type[Any] | None = field(default=None, compare=False)
     renamed_from: tuple[str, ...] = field(default=(), compare=False)
 
@@ -102,6 +110,16 @@ class Table:
     def references(self) -> tuple[Column, ...]:
         """The columns that may not dangle. Ids in events may."""
         return tuple(c for c in self.columns if c.kind == "entity" and self.role != "event")
+
+    @cached_property
+    def keys(self) -> tuple[Key, ...]:
+        return (Key(self.unique),) if self.unique else ()
+
+    @cached_property
+    def is_grid(self) -> bool:
+        """Whether its coordinates are whole and unique, so that their index can be searched."""
+        whole = all(self.column(axis).kind == "int" for axis in self.space)
+        return bool(self.space) and whole and {*self.space} == {*self.unique}
 
     @cached_property
     def decoders(self) -> dict[bool, Callable[[Sequence[Any]], Any]]:
@@ -143,7 +161,7 @@ def _with_tuples(fields: dict[str, Any]) -> dict[str, Any]:
 _SHARED_KEYS = ("name", "renamed_from")
 _TYPE_KEYS = ("kind", "optional", "members")
 _COLUMN_KEYS = (*_SHARED_KEYS, *_TYPE_KEYS, "index", "on_despawn", "default", "path")
-_TABLE_KEYS = (*_SHARED_KEYS, "role", "space", "is_enum", "source", "system", "on")
+_TABLE_KEYS = (*_SHARED_KEYS, "role", "space", "unique", "is_enum", "source", "system", "on")
 _SAVED_AS = {"is_enum": "machine"}  # keys that saves and exports spell otherwise
 ENTITIES = Table("game_object", "entities")
 

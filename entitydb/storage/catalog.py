@@ -38,6 +38,7 @@ class Catalog:
         self.tables = {table.name: table for table in numbered.values()}
         self.numbers = {table.name: number for number, table in numbered.items()}
         self.by_number = numbered
+        self.has_keys = any(table.keys for table in numbered.values())
 
     @classmethod
     def load(cls, db: Database) -> "Catalog":

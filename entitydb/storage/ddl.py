@@ -67,9 +67,26 @@ def live_table(dialect: Dialect, table: Table, loose: bool = False) -> sa.Table:
     return sa.Table(sa.quoted_name(table.name, True), metadata, *columns, **options)
 
 
+def _indexed_columns(table: Table) -> list[tuple[str, ...]]:
+    if table.is_enum:
+        return [("state", ID)]
+    sought = [c.name for c in table.columns if c.index or c in table.references]
+    # A wrapped search must know at once whether any cell lies beyond an edge, on each axis.
+    sought += table.space if table.is_grid else ()
+    # An index that starts with one column of a key holds the others too. Then a look-up of the
+    # whole key is quick whichever the database chooses.
+    keyed = [
+        (*key.names[place:], *key.names[:place])
+        for key in table.keys
+        for place, name in enumerate(key.names)
+        if place == 0 or name in sought
+    ]
+    leading = {names[0] for names in keyed}
+    return [*((name,) for name in sought if name not in leading), *dict.fromkeys(keyed)]
+
+
 def indexes(dialect: Dialect, table: Table, number: int) -> list[sa.Index]:
-    wanted = [[c.name] for c in table.columns if c.index or c in table.references]
-    wanted = [["state", ID]] if table.is_enum else wanted
+    wanted = _indexed_columns(table)
     if not wanted:
         return []
     made = live_table(dialect, table)
@@ -77,7 +94,7 @@ def indexes(dialect: Dialect, table: Table, number: int) -> list[sa.Index]:
         sa.Index(
             f"entitydb_index_{number}_{digest(*names)}",
             *(made.c[name] for name in names),
-            **dialect.index_options.get(table.column(names[0]).kind, {}),
+            **(dialect.index_options.get(table.column(names[0]).kind, {}) if not names[1:] else {}),
         )
         for names in wanted
     ]

@@ -27,6 +27,8 @@ def differences(saved: Table, declared: Table) -> list[str]:
             )
         elif was.on_despawn != column.on_despawn:
             found.append(f"{what} has on_despawn={column.on_despawn!r}, not {was.on_despawn!r}")
+    if saved.unique != declared.unique:
+        found.append(f"{saved.name} has unique={declared.unique!r}, not {saved.unique!r}")
     return found
 
 

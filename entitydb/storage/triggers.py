@@ -23,6 +23,7 @@ from entitydb.storage.relations import (
     last_event_key,
     live,
 )
+from entitydb.storage.unique import key_triggers
 
 _ALWAYS = sa.true()
 _NONE_DOOMED = ~DOOMED_IDS.exists()
@@ -106,7 +107,8 @@ class _Rules:
             fixed=(ID,),
         )
         delete = self._trigger("delete", *self._after_delete())
-        return [insert, update, replace(delete, displaceable=bool(delete.statements))]
+        delete = replace(delete, displaceable=bool(delete.statements))
+        return [insert, update, delete, *key_triggers(table, self.number)]
 
     def _after_delete(self) -> list[sa.ClauseElement]:
         statements = self._marks("delete", "removed")

@@ -13,6 +13,7 @@ from entitydb.databases.clauses import InsertRows, ListedIds, Member, Parameter
 from entitydb.errors import NotFound
 from entitydb.schema.tables import ENTITIES, ID, Table
 from entitydb.schema.values import Row
+from entitydb.storage import unique
 from entitydb.storage.catalog import all_columns
 from entitydb.storage.despawning import despawn_statements
 from entitydb.storage.relations import DOOMED, LIVING, NEXT_ID, last_event_key, live
@@ -57,6 +58,11 @@ def spawn(store: Store, ids: range, components: Mapping[Table, Sequence[Row]]) -
     store.ensure(components)
     for table, rows in components.items():
         check_references(store, table, rows, ids)
+    with unique.checked(store, components):
+        _spawn(store, ids, components)
+
+
+def _spawn(store: Store, ids: range, components: Mapping[Table, Sequence[Row]]) -> None:
     bounds = {"first": ids[0], "last": ids[-1]}
     tables = [ENTITIES, *components]
     quiet = tables if store.recorder.spawns_in_bulk(tables, len(ids)) else []
@@ -66,6 +72,7 @@ def spawn(store: Store, ids: range, components: Mapping[Table, Sequence[Row]]) -
             store.db.insert_many(table.name, (ID_COLUMN, *table.columns), rows)
     for table in quiet:
         store.recorder.note_range(table, ids)
+        unique.suspect_range(store, table, ids)
         for watch in store.catalog.followers(table):
             if watch.on in ("added", "changed"):
                 store.db.run(_mark_range(watch, table), bounds)

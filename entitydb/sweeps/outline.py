@@ -108,7 +108,7 @@ class Outline:
         parts: list[Any] = [cls.__name__, [b for b in cls.__bases__ if self._own(b.__module__)]]
         parts += [(name, member.value) for name, member in members.items()]
         if table := declared(cls):
-            parts += [table.name, table.role, table.space]
+            parts += [table.name, table.role, table.space, *table.keys]
             parts += [(c.name, c.kind, c.optional, c.enum, c.on_despawn) for c in table.columns]
             fields = getattr(cls, "__dataclass_fields__", {}).values()
             parts += [field.default_factory for field in fields if callable(field.default_factory)]

@@ -38,7 +38,7 @@ from entitydb.schema.values import (
     shown,
     whole_number,
 )
-from entitydb.storage import ddl, writes
+from entitydb.storage import ddl, unique, writes
 from entitydb.storage.interrupts import interruptible
 from entitydb.storage.opening import closing_on_error
 from entitydb.storage.reader import Reader
@@ -120,6 +120,8 @@ class World(Reading):
                 f"This is tick {self._reader.tick} as it was recorded, which is read-only. "
                 "Write to the world that it came from, or to a fork."
             )
+        if self._store.catalog.has_keys and self._store.clock.stepping:
+            return unique.call_in_system(self._store)
         return self._store.transaction(write=True, savepoint=savepoint)
 
     @interruptible
@@ -174,8 +176,9 @@ class World(Reading):
             for table, rows in encoded.items():
                 writes.check_references(self._store, table, rows)
             self._store.ensure(encoded)
-            for table, rows in encoded.items():
-                writes.put(self._store, table, rows)
+            with unique.checked(self._store, encoded):
+                for table, rows in encoded.items():
+                    writes.put(self._store, table, rows)
 
     def remove(self, entity: int, *types: type | str) -> None:
         """Take components off an entity. Removing what is absent does nothing."""
@@ -197,8 +200,9 @@ class World(Reading):
                     params[f"v{len(kinds)}"] = stored
                     kinds.append((column.name, column.kind))
             update = _update_fields(table.name, tuple(kinds))
-            if not store.has(table) or not store.db.run(update, params):
-                self.get(entity, table.cls or table.name)  # says what is missing
+            with unique.checked(store, [table]):
+                if not store.has(table) or not store.db.run(update, params):
+                    self.get(entity, table.cls or table.name)  # says what is missing
 
     def set_resource(self, value: object) -> None:
         """Insert or replace a resource."""
@@ -246,7 +250,8 @@ class World(Reading):
         """Run a statement that writes: text with `:name` parameters, or SQLAlchemy Core."""
         prepared = statements.prepare(self._store.dialect, with_values(statement, params), params)
         with self._writing(savepoint=True), exact_decimals(prepared.types.has_decimals):
-            stream, count = statements.write(self._store, prepared)
+            with unique.checked(self._store, self._store.catalog):
+                stream, count = statements.write(self._store, prepared)
             return TypedResult(stream, prepared.types, count)
 
     def _current_stepper(self) -> Stepper:

@@ -14,6 +14,8 @@ Int = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 
 
 def upgrade() -> None:
+    # The rows whose unique key is yet to be checked. No transaction leaves any.
+    op.create_table("entitydb_suspect", sa.Column("type", Int), sa.Column("id", Int))
     # Whether the database's own sum() compensated for rounding. Format 1 did not record it.
     op.add_column("entitydb_moment", sa.Column("compensated", Int))
     # The tick at which history was last shortened. In format 1 that may have been at any time.
