@@ -135,6 +135,10 @@ class Database(ABC):
                 yield from batch
 
     @abstractmethod
+    def interrupt(self) -> None:
+        """From another thread, make the statement that is running fail."""
+
+    @abstractmethod
     def untrusted(self, sql: str, seconds: float, cell: int) -> AbstractContextManager[Stream]:
         """Run a query that may only read, and only for so long, in a read-only transaction.
 

@@ -3,6 +3,8 @@
 import os
 import random
 import socket
+import subprocess
+import sys
 from urllib.parse import quote
 
 import psycopg
@@ -161,3 +163,22 @@ def test_random_targets_are_read_or_refused(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     rng = random.Random(1)
     assert {check_one(rng) for _ in range(3000)} == {"read", "refused"}
+
+
+@pytest.mark.skipif(os.name != "posix", reason="Only POSIX deletes a file that is open.")
+def test_a_save_is_made_anew_while_another_process_still_reads_the_deleted_one(sqlite_target):
+    save = sqlite_target()
+    reader = "import sqlite3, sys; db = sqlite3.connect(sys.argv[1]); "
+    reader += "print(db.execute('SELECT * FROM game_object').fetchall(), flush=True); input()"
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with APP.open(save) as world:
+        process = subprocess.Popen([sys.executable, "-c", reader, save], **pipes)
+        process.stdout.readline()
+        world.step(5)
+    os.remove(save)
+    with process, APP.open(save) as world:
+        world.step(2)
+        process.communicate(b"\n")
+        world.step()
+    with APP.open(save) as world:
+        assert (world.tick, world.verify()) == (3, None)

@@ -181,11 +181,16 @@ class PostgreSQL(Server):
                 with suppress(*self.driver_errors):
                     cursor.close()
 
+    def interrupt(self) -> None:
+        with suppress(self._psycopg.Error):
+            self.raw.cancel_safe()
+
     @contextmanager
     def untrusted(self, sql: str, seconds: float, cell: int) -> Iterator[Stream]:
         self._plan_for("user")
         self._session.may_hold_locks = True
-        with self.translating(), untrusted(self._psycopg, self.raw, sql, seconds, cell) as stream:
+        running = untrusted(self._psycopg, self.raw, sql, seconds, cell, self.interrupt)
+        with self.translating(), running as stream:
             yield stream
 
     def run_user(self, statement: Statement, params: Params) -> tuple[Stream, int]:

@@ -29,6 +29,7 @@ def translated(error: BaseException, label: str, closed: bool) -> BaseException:
         )
     if state.startswith(("53", "58", "XX")) or state == "42501":
         return SaveError(f"{label} cannot be used: {text}. Mend that and run again.")
-    if closed or state.startswith(("08", "57P")):
+    # 08P01 also means a statement whose $1 was given no value, which the connection outlives.
+    if closed or (state.startswith(("08", "57P")) and state != "08P01"):
         return SaveError(f"Lost the connection to {label}: {text}. Open it again to resume.")
     return SQLError(f"PostgreSQL refused the statement: {text}.")

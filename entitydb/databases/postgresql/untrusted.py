@@ -2,8 +2,8 @@
 
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from entitydb.databases.base import Stream, too_slow
@@ -15,12 +15,10 @@ _BATCH = 50
 
 
 @contextmanager
-def untrusted(psycopg: Any, raw: Any, sql: str, seconds: float, cell: int) -> Iterator[Stream]:
+def untrusted(
+    psycopg: Any, raw: Any, sql: str, seconds: float, cell: int, cancel: Callable[[], None]
+) -> Iterator[Stream]:
     deadline = time.monotonic() + seconds
-
-    def cancel() -> None:  # a query can change its own statement_timeout for later fetches
-        with suppress(psycopg.Error):
-            raw.cancel_safe()
 
     def batches(cursor: Any) -> Iterator[list[Row]]:
         while batch := cursor.fetchmany(_BATCH):
@@ -29,7 +27,7 @@ def untrusted(psycopg: Any, raw: Any, sql: str, seconds: float, cell: int) -> It
                 raise too_slow(seconds)
 
     raw.execute(f"SET LOCAL statement_timeout = {max(1, round(seconds * 1000))}")
-    timer = threading.Timer(seconds, cancel)
+    timer = threading.Timer(seconds, cancel)  # a query can change its timeout for later fetches
     timer.start()
     try:
         with psycopg.RawServerCursor(raw, "entitydb_described") as cursor:

@@ -29,7 +29,13 @@ from entitydb.databases.sqlite.capture import SQLiteCapture
 from entitydb.databases.sqlite.dialect import SQLiteDialect
 from entitydb.databases.sqlite.editor import SQLiteEditor
 from entitydb.databases.sqlite.failures import TROUBLES, translated
-from entitydb.databases.sqlite.location import MEMORY, SCRATCH, Location, length
+from entitydb.databases.sqlite.location import (
+    MEMORY,
+    SCRATCH,
+    Location,
+    length,
+    remove_orphaned_index,
+)
 from entitydb.databases.sqlite.sums import SQLiteSummation
 from entitydb.databases.sqlite.unlocked import Unlocked, lacks_lock_file
 from entitydb.databases.sqlite.untrusted import untrusted
@@ -86,6 +92,8 @@ class SQLite(Database):
             self._connect(MEMORY if self.survives_fork else "")
             return
         forks.release(self._path, self.label)
+        if self._access == "create":
+            remove_orphaned_index(self._path)
         uri = self._path.as_uri()
         try:
             self._connect(f"{uri}?mode={'rwc' if self._access == 'create' else 'rw'}")
@@ -200,6 +208,10 @@ class SQLite(Database):
             closing(self._execute(self.dialect.statement(sql), NO_PARAMS)) as cursor,
         ):
             yield from iter(lambda: cursor.fetchmany(size), [])
+
+    def interrupt(self) -> None:
+        with suppress(sqlite3.Error):
+            self.raw.interrupt()
 
     @contextmanager
     def untrusted(self, sql: str, seconds: float, cell: int) -> Iterator[Stream]:

@@ -3,6 +3,7 @@
 import os
 import re
 import stat
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -89,3 +90,11 @@ def length(path: Path, suffix: str = "") -> int:
         return os.stat(os.path.realpath(path) + suffix).st_size
     except OSError:
         return 0
+
+
+def remove_orphaned_index(path: Path) -> None:
+    """Remove the `-shm` file of a deleted save. While a reader has it open, SQLite trusts it."""
+    index = Path(f"{os.path.realpath(path)}-shm")
+    with suppress(OSError):
+        if index.exists() and not path.exists():  # in this order, as a rival makes the save first
+            index.unlink()
