@@ -30,9 +30,10 @@ class Clash(InvalidValue):
         table: str = "",
         values: tuple[Any, ...] = (),
         entities: tuple[int, int] = (0, 0),
+        names: tuple[str, ...] = (),
     ) -> None:
         super().__init__(message)
-        self.table, self.values, self.entities = table, values, entities
+        self.table, self.values, self.entities, self.names = table, values, entities, names
 
 
 class NotFound(EntityDBError, LookupError):

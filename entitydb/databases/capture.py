@@ -39,6 +39,7 @@ class Trigger:
     when: Element | None = None
     needed: Element | None = None  # false when the statements would do nothing; quicker to tell
     fixed: tuple[str, ...] = ()  # columns that no update may assign
+    constant: tuple[tuple[str, ...], str] | None = None  # columns that keep their values, and why
     displaceable: bool = False  # it must also run for the rows that REPLACE deletes
     stamps: tuple[tuple[str, Element], ...] = ()  # columns set on rows that other clients insert
     key: KeyRule | None = None  # it does this alone, for each row

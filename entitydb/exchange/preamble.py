@@ -31,7 +31,7 @@ _CLOCK: Shape = {
 }
 _STARTING: Shape = {"seed": int, "resources": dict, "revisions": list}
 _TABLE: Shape = {
-    **dict.fromkeys(("name", "role", "source", "system", "on"), str),
+    **dict.fromkeys(("name", "role", "link", "source", "system", "on"), str),
     **dict.fromkeys(("columns", "space", "unique", "renamed_from"), list),
     "machine": bool,
 }
@@ -154,6 +154,8 @@ def read_type(given: dict[str, Any], known: Mapping[str, Table]) -> Table:
     _check_paths(table)
     for field in table.fields:
         check_references(table.name, table.role, field)
+    if table.link not in (None, "directed", "symmetric"):
+        raise InvalidValue(f"{table.name}: link must be 'directed' or 'symmetric'.")
     check_shape(table.name, table)
     states = [(c.name, c.kind, c.optional) for c in table.columns] == [("state", "enum", False)]
     if table.is_enum and not (states and table.role == "component"):

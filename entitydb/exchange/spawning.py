@@ -4,9 +4,10 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from itertools import islice
 from typing import NamedTuple
 
-from entitydb.errors import InvalidValue
+from entitydb.errors import Clash, InvalidValue
 from entitydb.exchange.cells import cell_reader, default_of, read_truth
 from entitydb.exchange.headers import LABEL, Field, Headings
 from entitydb.exchange.labels import Labels
@@ -18,7 +19,7 @@ from entitydb.history.policy import BULK_ROWS
 from entitydb.schema.components import ChildOf, table_of
 from entitydb.schema.tables import ENTITIES, Table
 from entitydb.schema.values import Row, shown
-from entitydb.storage import writes
+from entitydb.storage import unique, writes
 from entitydb.storage.catalog import all_columns
 from entitydb.storage.store import Store
 
@@ -72,10 +73,33 @@ def spawn_rows(
         tables = list(dict.fromkeys(table for sheet in sheets for table in _tables(sheet)))
         store.ensure(tables)
         writes.spawn(store, ids, {})  # all at once, so that a row may refer to a later one
-        done = [_write(store, each, labels, options.progress) for each in surveyed]
+        try:
+            with unique.checked(store, tables):
+                done = [_write(store, each, labels, options.progress) for each in surveyed]
+        except Clash as clash:
+            raise _repetition(surveyed, clash) from None
     if len(ids) >= BULK_ROWS:
         store.db.loaded([ENTITIES.name, *(table.name for table in tables)])
     return done
+
+
+def _repetition(surveyed: Sequence[_Surveyed], clash: Clash) -> InvalidValue:
+    """Name the two rows that share a key. Only this reads their files again."""
+    found = [
+        (sheet, next(islice(sheet.rows(), ids.index(entity), None))[0])
+        for entity in clash.entities
+        for sheet, ids, _ in surveyed
+        if entity in ids
+    ]
+    if not found:
+        return clash
+    *earlier, (sheet, number) = found
+    other = f"entity {clash.entities[0]} of the save"
+    for first, row in earlier:
+        other = f"row {row}" if first is sheet else f"row {row} of {first.file.name}"
+    shared = " and ".join(clash.names)
+    problem = f"Its {clash.table} has the same {shared} as {other}. Change or remove one of them."
+    return sheet.error(number, None, problem)
 
 
 def _tables(sheet: Sheet) -> list[Table]:

@@ -13,7 +13,7 @@ from entitydb.errors import InvalidValue, SchemaError, SQLError
 from entitydb.migration import constraints
 from entitydb.migration.editor import Editor
 from entitydb.migration.places import Counts, Place, count_rows, places, stored
-from entitydb.schema.tables import Column, Table
+from entitydb.schema.tables import ENDS, Column, Table
 from entitydb.schema.values import shown
 from entitydb.storage import ddl
 
@@ -96,6 +96,7 @@ class Alteration:
         space = () if name in self.table.space else self.table.space
         unique = () if name in self.table.unique else self.table.unique
         self.table = replace(self.table, columns=columns, space=space, unique=unique)
+        self._lose_end(name)
 
     def rename(self, old: str, new: str) -> None:
         column = self.column(old)
@@ -104,6 +105,11 @@ class Alteration:
         space = tuple(new if axis == old else axis for axis in self.table.space)
         unique = tuple(new if name == old else name for name in self.table.unique)
         self.table = replace(self.table, space=space, unique=unique)
+        self._lose_end(old)
+
+    def _lose_end(self, name: str) -> None:
+        if name in ENDS:
+            self.table = replace(self.table, link=None)
 
     def _fill(self, column: Column, expression: Element, into: str) -> None:
         self.unchecked.add(column.name)

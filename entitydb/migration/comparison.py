@@ -43,7 +43,13 @@ class Comparison:
 
     @property
     def alters(self) -> bool:
-        return bool(self.renames or self.updates or self.additions or self.respaced or self.rekeyed)
+        options = self.respaced or self.rekeyed or self.relinked
+        return bool(self.renames or self.updates or self.additions or options)
+
+    @property
+    def relinked(self) -> bool:
+        assert self.saved
+        return self.saved.link != self.declared.link and not self.problems
 
     @property
     def rekeyed(self) -> bool:
@@ -69,6 +75,7 @@ class Comparison:
             columns=tuple(columns),
             space=() if self.problems else self.declared.space,
             unique=() if self.problems else self.declared.unique,
+            link=None if self.problems else self.declared.link,
             renamed_from=tuple({*self.saved.renamed_from, self.saved.name} - {self.declared.name}),
         )
 

@@ -103,7 +103,7 @@ def _shapes(comparisons: Sequence[Comparison], moves: Moves) -> list[Table]:
         if c.problems or arriving:
             later = arriving | _undescribed(c) | {p.maybe_now for p in c.problems}
             columns = tuple(column for column in c.outcome.columns if column.name not in later)
-            shapes.append(replace(c.outcome, columns=columns, space=(), unique=()))
+            shapes.append(replace(c.outcome, columns=columns, space=(), unique=(), link=None))
     return shapes
 
 

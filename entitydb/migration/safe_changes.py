@@ -34,8 +34,10 @@ def apply_safe(editor: Editor, comparison: Comparison) -> None:
             steps.append(f"{name}: change its space")
         if comparison.rekeyed:
             steps.append(f"{name}: unique becomes {', '.join(declared.unique) or 'nothing'}")
+        if comparison.relinked:
+            steps.append(f"{name} becomes {f'a {declared.link}' if declared.link else 'no'} Link")
         if not comparison.problems:
-            alteration.table = replace(alteration.table, unique=declared.unique)
+            alteration.table = replace(alteration.table, unique=declared.unique, link=declared.link)
             ordered = tuple(alteration.table.column(field) for field in declared.names)
             alteration.table = replace(alteration.table, columns=ordered, space=declared.space)
 

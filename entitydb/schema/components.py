@@ -23,7 +23,7 @@ from entitydb.schema.fields.tree import Field, fields_of, steps_of
 from entitydb.schema.guards import guard_writes
 from entitydb.schema.interop.foreign import native
 from entitydb.schema.namesakes import require_one_type
-from entitydb.schema.tables import Column, Kind, Role, Table, check_names, snake_case
+from entitydb.schema.tables import ENDS, Column, Kind, Role, Table, check_names, snake_case
 from entitydb.schema.values import flatten, member, shown
 
 T = TypeVar("T")
@@ -88,6 +88,7 @@ def component(
     renamed_from: Names = None,
     space: str | tuple[str, ...] = (),
     unique: Names = None,
+    symmetric: bool = False,
 ) -> Callable[[type[T]], type[T]]: ...
 @dataclass_transform(field_specifiers=(field,))
 def component(
@@ -98,9 +99,10 @@ def component(
     renamed_from: Names = None,
     space: str | tuple[str, ...] = (),
     unique: Names = None,
+    symmetric: bool = False,
 ) -> Any:
     """Make a class a dataclass and a table keyed by `game_object_id`."""
-    return _decorator(cls, "component", name, renamed_from, space, _key_names(unique))
+    return _decorator(cls, "component", name, renamed_from, space, _key_names(unique), symmetric)
 
 
 @overload
@@ -154,6 +156,7 @@ def _decorator(
     renamed_from: Names,
     space: Iterable[str] = (),
     unique: tuple[str, ...] = (),
+    symmetric: bool = False,
 ) -> Any:
     def declare(cls: Any) -> Any:
         _make_dataclass(cls, role)
@@ -161,12 +164,20 @@ def _decorator(
         specs = dataclasses.fields(cls)
         columns = tuple(c for f in specs for c in _columns(cls, role, f, annotations[f.name]))
         table = Table("", role, columns, _spatial_columns(space, columns))
-        table = replace(table, unique=spread(unique, columns))
+        table = replace(table, unique=spread(unique, columns), link=_link_kind(cls, symmetric))
         check_shape(cls.__name__, table)
         guard_writes(cls, table)
         return _attach(cls, table, name, renamed_from)
 
     return declare if cls is None else declare(cls)
+
+
+def _link_kind(cls: type, symmetric: bool) -> Literal["directed", "symmetric"] | None:
+    if issubclass(cls, Link):
+        return "symmetric" if symmetric else "directed"
+    if symmetric:
+        raise DeclarationError(f"symmetric is for links. Write class {cls.__name__}(Link).")
+    return None
 
 
 def _spatial_columns(space: Iterable[str], columns: Sequence[Column]) -> tuple[str, ...]:
@@ -231,7 +242,10 @@ def _columns(cls: type, role: Role, spec: dataclasses.Field[Any], annotation: An
     owner = cls.__name__
     check_defined(owner, annotation)
     bare = columns_of(owner, spec.name, annotation, typed_column)
-    columns = [_with_options(column, bare, spec.metadata.get("entitydb", {})) for column in bare]
+    options = spec.metadata.get("entitydb", {})
+    if issubclass(cls, Link) and spec.name in ENDS and role == "component":
+        options = {**options, "on_despawn": options.get("on_despawn") or "cascade"}
+    columns = [_with_options(column, bare, options) for column in bare]
     (declared_field,) = fields_of(columns)
     check_references(owner, role, declared_field)
     if spec.default_factory is not MISSING:
@@ -293,6 +307,8 @@ def check_shape(label: str, table: Table) -> None:
     if table.role == "resource" and not table.columns:
         raise DeclarationError(f"The resource {label} has no fields. Give it one.")
     _check_unique(label, table)
+    if table.link:
+        _check_link(label, table)
     numeric = {c.name for c in table.columns if c.kind in ("int", "float") and not c.optional}
     space = table.space
     if space and not (len(set(space)) == len(space) in (2, 3) and numeric.issuperset(space)):
@@ -309,6 +325,17 @@ def _check_unique(label: str, table: Table) -> None:
         raise DeclarationError(
             f"{label}: unique must name up to {MAX_KEY_FIELDS} different fields, and no list or "
             f"dict, not {shown(unique)}. Choose from: {', '.join(plain) or 'none'}."
+        )
+
+
+def _check_link(label: str, table: Table) -> None:
+    if table.role != "component":
+        raise DeclarationError(f"{label} is a Link, so it must be declared with @component.")
+    ends = [(c.name, c.kind, c.optional, c.on_despawn) for c in table.columns[:2]]
+    if ends != [(name, "entity", False, "cascade") for name in ENDS]:
+        raise DeclarationError(
+            f"{label} is a Link, so its first fields are source and target, each an Entity with "
+            "which it despawns. Leave those as Link has them, and list Link last among the bases."
         )
 
 
@@ -370,6 +397,14 @@ class Archetype:
 
     def __repr__(self) -> str:
         return f"Archetype({', '.join(map(repr, self.components))})"
+
+
+@dataclass
+class Link:
+    """The base of a component that joins two entities, and despawns with either."""
+
+    source: Entity
+    target: Entity
 
 
 @component

@@ -18,6 +18,7 @@ Kind = Literal["int", "float", "bool", "str", "bytes", "enum", "entity", "list",
 Role = Literal["entities", "component", "resource", "event", "watch"]
 
 ID = "game_object_id"
+ENDS = ("source", "target")  # the fields of every link
 EVENT_KEY = "entitydb_order"  # the column that puts events in order
 NAME_BYTES = 63  # PostgreSQL cuts longer names, and any world may be forked to it
 MAX_NAME_BYTES = NAME_BYTES - len("_history")  # of a type or a field
@@ -82,6 +83,7 @@ class Table:
     system: str | None = None
     on: str | None = None
     unique: tuple[str, ...] = ()
+    link: Literal["directed", "symmetric"] | None = None
     cls: type[Any] | None = field(default=None, compare=False)
     renamed_from: tuple[str, ...] = field(default=(), compare=False)
 
@@ -113,7 +115,8 @@ class Table:
 
     @cached_property
     def keys(self) -> tuple[Key, ...]:
-        return (Key(self.unique),) if self.unique else ()
+        pair = [Key(ENDS, self.link == "symmetric")] if self.link else []
+        return (*pair, Key(self.unique)) if self.unique else tuple(pair)
 
     @cached_property
     def is_grid(self) -> bool:
@@ -161,7 +164,8 @@ def _with_tuples(fields: dict[str, Any]) -> dict[str, Any]:
 _SHARED_KEYS = ("name", "renamed_from")
 _TYPE_KEYS = ("kind", "optional", "members")
 _COLUMN_KEYS = (*_SHARED_KEYS, *_TYPE_KEYS, "index", "on_despawn", "default", "path")
-_TABLE_KEYS = (*_SHARED_KEYS, "role", "space", "unique", "is_enum", "source", "system", "on")
+_OPTION_KEYS = ("space", "unique", "link")
+_TABLE_KEYS = (*_SHARED_KEYS, "role", *_OPTION_KEYS, "is_enum", "source", "system", "on")
 _SAVED_AS = {"is_enum": "machine"}  # keys that saves and exports spell otherwise
 ENTITIES = Table("game_object", "entities")
 

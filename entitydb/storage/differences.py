@@ -29,6 +29,9 @@ def differences(saved: Table, declared: Table) -> list[str]:
             found.append(f"{what} has on_despawn={column.on_despawn!r}, not {was.on_despawn!r}")
     if saved.unique != declared.unique:
         found.append(f"{saved.name} has unique={declared.unique!r}, not {saved.unique!r}")
+    if saved.link != declared.link:
+        before, now = (f"a {t.link} Link" if t.link else "no Link" for t in (saved, declared))
+        found.append(f"{saved.name} is saved as {before} but declared as {now}")
     return found
 
 

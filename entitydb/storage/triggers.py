@@ -1,7 +1,7 @@
 """The rules that hold for every writer, ours or not: references, ids, marks and history."""
 
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import sqlalchemy as sa
@@ -10,7 +10,7 @@ from entitydb.databases import clauses
 from entitydb.databases.capture import Refusal, Trigger
 from entitydb.databases.clauses import InsertRows
 from entitydb.databases.dialect import Dialect
-from entitydb.schema.tables import EVENT_KEY, ID, Table
+from entitydb.schema.tables import ENDS, EVENT_KEY, ID, Table
 from entitydb.storage.catalog import Catalog
 from entitydb.storage.despawning import DOOMED_IDS, despawn_statements
 from entitydb.storage.hooks import Recorder
@@ -106,6 +106,11 @@ class _Rules:
             columns=table.names or (ID,),
             fixed=(ID,),
         )
+        if table.link:
+            why = f"the ends of a {table.name} link cannot be changed; unlink it, and link anew"
+            moved = (_replaces_ends(self.dialect, table), why)
+            insert = replace(insert, refusals=(*insert.refusals, moved))
+            update = replace(update, constant=(ENDS, why))
         delete = self._trigger("delete", *self._after_delete())
         delete = replace(delete, displaceable=bool(delete.statements))
         return [insert, update, delete, *key_triggers(table, self.number)]
@@ -144,6 +149,14 @@ def _dangles(dialect: Dialect, event: str, column: str) -> clauses.Element:
     value, entity = dialect.trigger_value(event, column), LIVING.alias("_entity")
     found = sa.select(sa.literal_column("1")).where(entity.c[ID] == value).scalar_subquery()
     return sa.and_(value.is_not(None), found.is_(None))
+
+
+@lru_cache(maxsize=4096)
+def _replaces_ends(dialect: Dialect, table: Table) -> clauses.Element:
+    """SQLite's REPLACE is an insert, and runs no trigger of an update."""
+    old, new = live(table).alias("_old_link").c, partial(dialect.trigger_value, "insert")
+    moved = sa.or_(*(old[end] != new(end) for end in ENDS))
+    return sa.select(moved).where(old[ID] == new(ID)).scalar_subquery()
 
 
 @lru_cache(maxsize=64)

@@ -16,7 +16,7 @@ from entitydb.databases import clauses
 from entitydb.databases.capture import SUSPECTS, KeyRule, Trigger
 from entitydb.databases.clauses import Element, InsertRows, Member, Parameter
 from entitydb.errors import Clash
-from entitydb.schema.tables import ID, Key, Table
+from entitydb.schema.tables import ENDS, ID, Key, Table
 from entitydb.schema.values import shown
 from entitydb.storage.interrupts import interruptible
 from entitydb.storage.relations import live
@@ -161,11 +161,14 @@ def described(key: Key, values: Sequence[Any]) -> str:
 
 def clash(table: Table, key: Key, values: Sequence[Any], entities: tuple[int, int]) -> Clash:
     first, second = entities
+    remedy = f"Give one of them other values, or remove its {table.label}."
+    if table.link and key.names == ENDS:
+        remedy = "A pair has one link of a type: drop one of them, or set its values with link()."
     return Clash(
         f"Entities {first} and {second} would both have the {table.label} with "
-        f"{described(key, values)}, which must be unique. Give one of them other values, or "
-        f"remove its {table.label}.",
+        f"{described(key, values)}, which must be unique. {remedy}",
         table.name,
         tuple(values),
         entities,
+        key.names,
     )

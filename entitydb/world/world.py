@@ -23,9 +23,10 @@ from entitydb.runtime import drawing
 from entitydb.runtime.queue import BROADCAST
 from entitydb.runtime.stepper import Rule, Stepper
 from entitydb.schema.canvas import Canvas
-from entitydb.schema.components import Entity, by_table, declared, table_of_value
+from entitydb.schema.components import Entity, Link, by_table, declared, table_of_value
 from entitydb.schema.display import counted, html_table
 from entitydb.schema.interop.foreign import native
+from entitydb.schema.links import require_link
 from entitydb.schema.random import WorldRandom, world_draw
 from entitydb.schema.systems import System
 from entitydb.schema.tables import ID, Table
@@ -38,7 +39,7 @@ from entitydb.schema.values import (
     shown,
     whole_number,
 )
-from entitydb.storage import ddl, unique, writes
+from entitydb.storage import ddl, links, unique, writes
 from entitydb.storage.interrupts import interruptible
 from entitydb.storage.opening import closing_on_error
 from entitydb.storage.reader import Reader
@@ -186,6 +187,19 @@ class World(Reading):
             entity = self._require(entity)
             for table in [self._reader.resolve(kind) for kind in types]:
                 writes.remove(self._store, table, [entity])
+
+    def link(self, link: Link) -> Entity:
+        """Spawn a link, or replace the values of the one that its ends have. Gives its id."""
+        table = require_link(table_of_value(link))
+        with self._writing():
+            (entity,) = links.link(self._store, table, [encode(table, link)])
+        return Entity(entity)
+
+    def unlink(self, kind: type[Link] | str, source: int, target: int) -> None:
+        """Despawn the link between two entities, if there is one."""
+        with self._writing():
+            table = require_link(self._reader.resolve(kind))
+            links.unlink(self._store, table, [(entity_id(source), entity_id(target))])
 
     def _set_fields(self, entity: int, table: Table, values: dict[str, Any]) -> None:
         store, kinds, params = self._store, list[tuple[str, str]](), {"id": entity}

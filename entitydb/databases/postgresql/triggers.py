@@ -55,6 +55,11 @@ def trigger_ddl(
         message = string(f"{trigger.table}.{trigger.fixed[0]} cannot be changed")
         timing = f"BEFORE UPDATE OF {quoted(trigger.fixed)}"
         add(f"{trigger.name}_fixed", timing, each, active, f"entitydb_refuse({message})")
+    if trigger.constant:
+        names, why = trigger.constant
+        timing, refusal = f"BEFORE UPDATE OF {quoted(names)}", f"entitydb_refuse({string(why)})"
+        changed = f"{dialect.differ(names, 'NEW', 'OLD')} AND {active}"
+        add(f"{trigger.name}_constant", timing, "FOR EACH ROW", changed, refusal)
     if trigger.stamps:
         (key, least), (column, value) = ((n, dialect.text(v)) for n, v in trigger.stamps)
         name = f"{trigger.name}_stamp"

@@ -53,6 +53,10 @@ def trigger_ddl(dialect: Dialect, trigger: Trigger) -> dict[str, str]:
         moved = [dialect.differ(trigger.fixed, "NEW", "OLD")]
         body = [refuse(f"{trigger.table}.{trigger.fixed[0]} cannot be changed")]
         add("_fixed", f"BEFORE UPDATE OF {quoted((*trigger.fixed, *_ROWID))}", moved, body)
+    if trigger.constant:
+        names, message = trigger.constant
+        changed = [dialect.differ(names, "NEW", "OLD")]
+        add("_constant", f"BEFORE UPDATE OF {quoted(names)}", changed, [refuse(message)])
     if trigger.stamps:
         (key, least), (column, value) = ((n, dialect.text(v)) for n, v in trigger.stamps)
         update = (  # in a table called `new`, NEW would mean each of its rows
