@@ -50,6 +50,18 @@ def _events_between(table: Table) -> sa.Select[Any]:
     return query.where(key > after, key <= upto).order_by(key)
 
 
+def unhandled_events(system: System, context: Context) -> list[tuple[int | None, Any]]:
+    """List a handler's new events in the order sent, each after its addressee."""
+    (parameter,) = system.taking("event")
+    assert parameter.table
+    table, (after, upto) = parameter.table, context.events
+    rows = context.store.db.rows(_events_between(table), {"after": after, "upto": upto})
+    decode = decoder(parameter.removed or table)
+    if parameter.removed:
+        return [(row[0], Removed(row[0], decode(row[1:]))) for row in rows]
+    return [(row[0], decode(row[1:])) for row in rows]
+
+
 class _Run:
     """One run of one system, which gathers its writes and applies them at the end."""
 
@@ -97,19 +109,9 @@ class _Run:
                 start = part.stop
         return matching(selection, self.store.dialect)
 
-    def _events(self) -> list[tuple[int | None, Any]]:
-        (parameter,) = self.system.taking("event")
-        assert parameter.table
-        table, (after, upto) = parameter.table, self.context.events
-        rows = self.store.db.rows(_events_between(table), {"after": after, "upto": upto})
-        decode = decoder(parameter.removed or table)
-        if parameter.removed:
-            return [(row[0], Removed(row[0], decode(row[1:]))) for row in rows]
-        return [(row[0], decode(row[1:])) for row in rows]
-
     def _inboxes(self, rows: list[Row]) -> dict[int, list[Any]]:
         inboxes: dict[int, list[Any]] = {row[0]: [] for row in rows}
-        for addressee, event in self._events():
+        for addressee, event in unhandled_events(self.system, self.context):
             everyone = addressee is None or not self.system.has_entity
             for inbox in inboxes.values() if everyone else [inboxes.get(addressee or 0, [])]:
                 inbox.append(event)

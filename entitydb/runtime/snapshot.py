@@ -128,7 +128,7 @@ class Snapshot:
             return entity != me and all(test(*rows[entity]) for test in request.where)
 
         def key(entity: int) -> Any:
-            return [_sortable(function(*rows[entity])) for function in request.order], entity
+            return [sortable(function(*rows[entity])) for function in request.order], entity
 
         if request.nearest:
             tree = self._tree(request, request.nearest)
@@ -207,8 +207,8 @@ def _inputs(request: Request) -> list[Any]:
     return found
 
 
-def _sortable(value: Any) -> Any:
+def sortable(value: Any) -> Any:
     """Put None before all else, as the compiled form does."""
     if isinstance(value, tuple):
-        return [_sortable(item) for item in value]
+        return [sortable(item) for item in value]
     return (0,) if value is None else (1, value)

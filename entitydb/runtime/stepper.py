@@ -21,6 +21,7 @@ from entitydb.runtime.context import Context
 from entitydb.runtime.interpreted import UserCodeFailed, run_python
 from entitydb.runtime.profile import Profile
 from entitydb.runtime.sql_format import commented
+from entitydb.runtime.turns.run import run_turns
 from entitydb.schema.systems import System
 from entitydb.schema.tables import EVENT_KEY, ID, Table
 from entitydb.schema.values import Row
@@ -58,7 +59,7 @@ class Rule:
                 return
             except NoSource as missing:  # a helper was replaced; no statement has run yet
                 self._warn(missing)
-        run_python(self.system, context)
+        (run_turns if self.system.turns else run_python)(self.system, context)
 
     @property
     def tables(self) -> list[Table]:
@@ -79,7 +80,7 @@ class Rule:
         if system.renders:
             return "-- draws, as Python"
         unit = "event" if system.event else "entity" if system.has_entity else "tick"
-        return f"-- runs as Python, once per {unit}"
+        return f"-- runs as Python, once per {unit}{', in turns' if system.turns else ''}"
 
 
 _SAMPLE_CLOCK = {"tick": 0, "dt": 0.0, "time": 0.0}

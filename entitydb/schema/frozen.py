@@ -42,6 +42,20 @@ class FrozenDict(FrozenFields):
         return dict(*items, **named)
 
 
+class WatchedFields(dict[str, Any]):
+    """The `__dict__` of a writable component that indexes depend on.
+
+    An assignment adds `entity` to each of the `watchers`.
+    """
+
+    __slots__ = ("entity", "watchers")
+    entity: int
+    watchers: list[set[int]]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return dict, (dict(self),)
+
+
 _NESTED = frozenset({list, dict})
 
 

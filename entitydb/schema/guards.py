@@ -11,7 +11,7 @@ from types import MemberDescriptorType
 from typing import Any, NoReturn
 
 from entitydb.errors import InvalidValue, ReadOnlyError
-from entitydb.schema.frozen import FrozenFields, no_such_field, thaw
+from entitydb.schema.frozen import FrozenFields, WatchedFields, no_such_field, thaw
 from entitydb.schema.tables import Table
 
 Method = Callable[..., Any]
@@ -66,7 +66,14 @@ def _setattr(cls: type[Any], table: Table, hooked: bool) -> Method:
         values = self.__dict__
         if name in scalars and type(values) is dict:
             values[name] = value
-        elif type(values) is FrozenFields:
+            return
+        if type(values) is WatchedFields:
+            for stale in values.watchers:
+                stale.add(values.entity)
+            if name in scalars:
+                values[name] = value
+                return
+        if type(values) is FrozenFields:
             _refuse_frozen(self, name)
         elif name in fields:
             values[name] = thaw(value)  # dataclasses.replace hands over the original's frozen lists

@@ -38,6 +38,7 @@ ParameterKind = Literal[
     "world",
     "canvas",
 ]
+Turns = Literal["random", "ordered"] | Callable[..., object]
 _MARKERS: dict[Any, ParameterKind] = {
     Entity: "entity",
     Canvas: "canvas",
@@ -74,6 +75,7 @@ class System:
     phase: str | None = None
     every: int = 1
     python: bool = False
+    turns: Turns | None = None  # the order in which entities act, if one after another
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         """Call the plain function, as a unit test would."""
@@ -136,6 +138,7 @@ class SystemOptions(Options, total=False):
 
     added: Iterable[type]
     changed: Iterable[type]
+    turns: Turns | None
 
 
 @overload
@@ -235,10 +238,12 @@ def _declare(function: Any, options: Mapping[str, Any]) -> System:
     try:
         parameters = _parameters(function)
         selection = _selection(name, parameters, options)
-        made = System(
-            name, function, None, parameters, selection, python=options.get("python", False)
-        )
+        turns = options.get("turns")
+        python = options.get("python", False) or turns is not None
+        made = System(name, function, None, parameters, selection, python=python, turns=turns)
         _check_signature(made)
+        if turns is not None:
+            _check_turns(made, turns)
     except InvalidValue as error:
         raise DeclarationError(f"System {name!r}: {error}") from None
     return _placed(made, options)
@@ -297,6 +302,26 @@ def _selection(name: str, parameters: Iterable[Parameter], options: Mapping[str,
             # Naming the sources here makes the app create their tables.
             selection = selection.narrowed("any_of", tuple(map(Filter, sources)))
     return selection
+
+
+def _check_turns(made: System, turns: object) -> None:
+    if not callable(turns) and not (isinstance(turns, str) and turns in ("random", "ordered")):
+        raise InvalidValue(
+            f"turns must be 'random', 'ordered' or a lambda for a sort key, not {shown(turns)}."
+        )
+    if made.renders or made.taking("world"):
+        raise InvalidValue("with turns= it takes no Canvas or World. Use a Query and Commands.")
+    if not made.has_entity and turns != "ordered":
+        raise InvalidValue("it has no entities to put in order. Use turns='ordered'.")
+    if inspect.isfunction(turns):
+        names = [parameter.name for parameter in made.taking("component")]
+        try:
+            inspect.signature(turns).bind(*names)
+        except TypeError:
+            raise InvalidValue(
+                "the lambda of turns= is given the system's components. "
+                f"Write turns=lambda {', '.join(names)}: ..."
+            ) from None
 
 
 def _check_signature(made: System) -> None:

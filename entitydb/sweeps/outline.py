@@ -181,7 +181,10 @@ def _system(system: System) -> list[Any]:
         (p.kind, p.table and p.table.name, p.optional, _matched(p.selection))
         for p in system.parameters
     ]
-    return [system.function, statement, system.every, takes, _matched(system.selection)]
+    parts = [system.function, statement, system.every, takes, _matched(system.selection)]
+    if system.turns:  # only then, so that earlier sweeps can still resume
+        parts.append(["turns", system.turns])
+    return parts
 
 
 def _matched(selection: Selection) -> list[Any]:

@@ -1,0 +1,76 @@
+"""Answer a system's queries from the present."""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import Any
+
+from entitydb.errors import InvalidValue
+from entitydb.runtime.snapshot import Visit, sortable
+from entitydb.runtime.turns.grid import Grid
+from entitydb.runtime.turns.matches import Matches
+from entitydb.runtime.turns.present import Present
+from entitydb.schema.query import Request
+from entitydb.schema.space import Around
+from entitydb.schema.tables import Table
+from entitydb.schema.values import Row
+
+
+class PresentSource:
+    """The source of a query whose rows are the writable components themselves.
+
+    A loop goes over the entities that matched when it began, less any that have since ceased to.
+    """
+
+    def __init__(self, present: Present, visit: Visit) -> None:
+        self._present, self._visit = present, visit
+        self._grids: dict[Any, Grid] = {}
+
+    def resolve(self, component: Any) -> Table:
+        return self._present.context.reader.resolve(component)
+
+    def _grid(self, matches: Matches, around: Around) -> Grid:
+        key = matches, around.table, around.wrap
+        if key not in self._grids:
+            self._grids[key] = Grid(matches, self._present.rows(around.table), around.wrap)
+        return self._grids[key]
+
+    def _candidates(self, request: Request, matches: Matches) -> Iterable[int] | None:
+        """Give the ids that a key or an index narrows the request to, in order. None is all."""
+        ids = None if request.entity is None else [request.entity]
+        if request.within:
+            near = self._grid(matches, request.within).within(request.within)
+            ids = near if ids is None else [entity for entity in ids if entity in near]
+        return ids
+
+    def _ids(self, request: Request, matches: Matches) -> Iterable[int]:
+        rows, me = matches.rows, self._visit.entity if request.entity is None else 0
+        among = self._candidates(request, matches)
+
+        def accepted(entity: int) -> bool:
+            if entity == me or entity not in rows:
+                return False
+            return all(test(*rows[entity]) for test in request.where)
+
+        def key(entity: int) -> Any:
+            return [sortable(function(*rows[entity])) for function in request.order], entity
+
+        if request.nearest:
+            found = self._grid(matches, request.nearest).nearest(request.nearest, accepted, among)
+            return sorted(found, key=key)[: request.limit]
+        ids: Iterable[int] = filter(accepted, matches if among is None else among)
+        if request.order:
+            ids = filter(rows.__contains__, sorted(ids, key=key))
+        return islice(ids, request.limit)
+
+    def rows(self, request: Request) -> Iterator[Row]:
+        matches = self._present.matches(request.selection)
+        return map(matches.rows.__getitem__, self._ids(request, matches))
+
+    def count(self, request: Request) -> int:
+        return sum(1 for _ in self._ids(request, self._present.matches(request.selection)))
+
+    def claim(self, request: Request, same: Any) -> Row | None:
+        raise InvalidValue(
+            "Entities that take turns need no claim(). Take a row with first(), and change or "
+            "despawn it: later turns see that."
+        )

@@ -1,0 +1,90 @@
+"""One table in memory, and what has become of its stored rows."""
+
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from itertools import repeat
+from operator import attrgetter
+from typing import Any
+
+from entitydb.runtime.batches import Part
+from entitydb.schema.fields.composites import column_value
+from entitydb.schema.frozen import WatchedFields
+from entitydb.schema.tables import Table
+from entitydb.schema.values import Row, decoder, encode
+
+
+class Rows:
+    """The components of one type. Each is one writable object, whoever is given it."""
+
+    def __init__(self, table: Table, stored: Sequence[Row]) -> None:
+        """Each stored row is an id, then the columns."""
+        self.table = table
+        self.watchers: list[set[int]] = []  # each is told of the entities whose row changes
+        self.lost: dict[int, Row] = {}  # the stored rows that were removed, as they last stood
+        self._put: set[int] = set()  # the entities whose value is not the one that was loaded
+        self._part = Part(table, 1, optional=False, fields=WatchedFields)
+        columns = list(zip(*stored, strict=True)) or [()] * (1 + len(table.columns))
+        self.values: dict[int, Any] = dict(zip(columns[0], self._part.build(columns), strict=True))
+        self._watch(self.values)
+        self._stored = set(self.values)
+
+    def _watch(self, values: dict[int, Any]) -> None:
+        if not self.table.is_enum:
+            fields = list(map(vars, values.values()))
+            deque(map(setattr, fields, repeat("entity"), values), maxlen=0)
+            deque(map(setattr, fields, repeat("watchers"), repeat(self.watchers)), maxlen=0)
+
+    def getter(self, names: Sequence[str]) -> Callable[[Any], Any]:
+        """Give the function from a component to a column's value, or to a tuple of several."""
+        columns = list(map(self.table.column, names))
+        if not any(column.path for column in columns):
+            return attrgetter(*names)
+        if len(columns) == 1:
+            return lambda value: column_value(value, columns[0])
+        return lambda value: tuple([column_value(value, column) for column in columns])
+
+    def _tell(self, entity: int) -> None:
+        for stale in self.watchers:
+            stale.add(entity)
+
+    def put(self, entity: int, row: Row) -> None:
+        """Insert a component, or replace its fields, so that whoever holds it sees the new ones."""
+        value, held = decoder(self.table, frozen=False)(row), self.values.get(entity)
+        if self.table.is_enum:
+            if held is not value:
+                self.values[entity] = value
+                self._put.add(entity)
+        elif held is None:
+            object.__setattr__(value, "__dict__", WatchedFields(vars(value)))
+            self._watch({entity: value})
+            self.values[entity] = value
+            self._put.add(entity)
+        else:
+            vars(held).update(vars(value))
+        self._tell(entity)
+
+    def clear(self, entity: int, name: str) -> None:
+        """Set a field to None as the database would, without running any of the class's code."""
+        vars(self.values[entity])[name] = None
+        self._tell(entity)
+
+    def drop(self, entity: int) -> None:
+        if entity in self._stored and entity not in self.lost:
+            self.lost[entity] = encode(self.table, self.values[entity], True)
+        del self.values[entity]
+        self._put.discard(entity)
+        self._tell(entity)
+
+    def assigned(self) -> list[list[Any]]:
+        """Give the stored rows that are still there and have changed, a list for each column."""
+        self._part.end_batch()
+        changed = self._part.finish()
+        if self.lost.keys().isdisjoint(changed[0]):
+            return changed
+        kept = [row for row in zip(*changed, strict=True) if row[0] not in self.lost]
+        return [list(column) for column in zip(*kept, strict=True)] or [[]]
+
+    def added(self) -> Iterator[Row]:
+        """Yield each row that a command has inserted: the id, then the columns."""
+        for entity in sorted(self._put):
+            yield entity, *encode(self.table, self.values[entity], True)
