@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from entitydb import InvalidValue, ReplayError, SaveError, World
+from entitydb.cli.comparing import diff_saves
 from entitydb.cli.formats import FORMATS, literal, printable
 from entitydb.cli.options import FORMAT
 from entitydb.cli.progress import row_counter, tick_bar
@@ -107,11 +108,22 @@ def fork(
 
 @click.command()
 @click.argument("save")
-@click.argument("a", type=int, metavar="TICK_A")
-@click.argument("b", type=int, metavar="TICK_B")
+@click.argument("a", type=int, metavar="[TICK_A]", required=False)
+@click.argument("b", type=int, metavar="[TICK_B]", required=False)
+@click.option(
+    "--against",
+    metavar="OTHER",
+    help="Compare with another save: at the ticks given, or else at the first that differs.",
+)
 @FORMAT
-def diff(save: str, a: int, b: int, style: str) -> None:
-    """Print what differs between two ticks of SAVE."""
+def diff(save: str, a: int | None, b: int | None, against: str | None, style: str) -> None:
+    """Print what differs between two ticks of SAVE, or between two saves."""
+    if against is not None:
+        ticks = [whole_number(tick, "A tick") for tick in (a, b) if tick is not None]
+        diff_saves(save, against, ticks, style)
+        return
+    if a is None or b is None:
+        raise click.UsageError("Give two ticks, or another save with --against.")
     with World.open(save) as world:
         with row_counter("Comparing", counting=False):
             changes = world.diff(a, b)

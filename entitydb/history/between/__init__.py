@@ -1,0 +1,1 @@
+"""Compare two worlds, which may be on different databases and have different types."""
