@@ -155,13 +155,17 @@ class ListedIds(_Integers):
         self.parameter = name
 
 
+_FIRST, _LAST = Parameter("first", "int"), Parameter("last", "int")
+
+
 class IdRange(_Integers):
-    """A query of the integers, as `n`, from the parameter `first` to the parameter `last`."""
+    """A query of the integers, as `n`, from `first` to `last`, which must not be less."""
 
     __visit_name__ = "id_range"
 
-    def __init__(self) -> None:
+    def __init__(self, first: Element = _FIRST, last: Element = _LAST) -> None:
         super().__init__("n")
+        self.ends = first, last
 
 
 class Edge(NamedTuple):

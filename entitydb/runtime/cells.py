@@ -18,7 +18,8 @@ _MOST_CELLS = 250_000  # beyond this, asking for each cell may well be slower th
 
 def candidates(store: Store, around: Around) -> list[int] | None:
     """Give the entities in the cells around a point, or None if the index would not help."""
-    sizes, half = around.wrap or (None,) * len(around.at), (around.radius or 0.0) + SLACK
+    sizes = around.wrap or (None,) * len(around.at)
+    half = max(around.radius or 0.0, 0.0) + SLACK
     if not has_exact_cells(around.at, sizes) or 2 * half + 1 > _MOST_CELLS ** (1 / len(sizes)):
         return None
     params: dict[str, Any] = {}

@@ -19,6 +19,7 @@ from entitydb.compiler.planner.passes import plan_listing
 from entitydb.compiler.sql.statements import Script
 from entitydb.databases.base import SQL, Params
 from entitydb.errors import InvalidValue
+from entitydb.runtime import cells
 from entitydb.runtime.kdtree import KDTree
 from entitydb.runtime.snapshot import Snapshot
 from entitydb.schema.query import Request
@@ -122,8 +123,17 @@ class DatabaseSource:
             index.tree = KDTree(points, around.wrap)
         return index.tree
 
+    def _in_cells(self, request: Request) -> list[int] | None:
+        around = request.within if request.entity is None else None
+        if around and around.table.is_grid and self._reader.sees_live([around.table]):
+            return cells.candidates(self._store, around)
+        return None
+
     def _attempts(self, request: Request) -> Iterator[list[int] | None]:
         """Yield sets of ids to look among; the first with a match has the answer. None is all."""
+        if (near := self._in_cells(request)) is not None:
+            yield near
+            return
         around = request.within or request.nearest
         tree = self._tree(around) if around and request.entity is None else None
         if tree and request.within:

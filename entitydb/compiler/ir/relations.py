@@ -77,6 +77,17 @@ class OneRow(Relation):
 
 
 @dataclass(frozen=True, eq=False)
+class Series(Relation):
+    """A row for each integer from 0 to the parameter `last`."""
+
+    number: Node
+    last: Node
+
+    def _offered(self) -> Iterable[Node]:
+        return (self.number,)
+
+
+@dataclass(frozen=True, eq=False)
 class Scan(Relation):
     """The rows of one of the world's tables."""
 

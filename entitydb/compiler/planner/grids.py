@@ -33,7 +33,6 @@ from entitydb.compiler.ir.relations import (
 )
 from entitydb.compiler.planner.context import Planning, store
 from entitydb.compiler.planner.joins import joined
-from entitydb.schema.selection import Filter
 
 _FARTHEST = 1e9  # up to here, a distance is rounded by far less than the slack
 SLACK = 1e-3
@@ -109,8 +108,9 @@ class _Grid:
         side = _MOST_LINES ** (1 / (len(far) - 1))
         if None in row or not (has_exact_cells(far, sizes) and 2 * widest + 1 <= side):
             return self._named({self.serves: 0, self.fails: asked})
-        values = {self.serves: 1, self.fails: 0, self.widest: float(widest)}
-        values[self.longest] = int(2 * max(widest, 0)) + 1
+        widest = max(float(widest), 0.0)
+        values = {self.serves: 1, self.fails: 0, self.widest: widest}
+        values[self.longest] = int(2 * widest) + 1
         return self._named(values | dict(zip(self.sizes.values(), map(int, sizes), strict=True)))
 
     def _strays(self) -> Measure:
@@ -130,7 +130,8 @@ class _Grid:
         """Give the first line of a caller's box along an axis, and how many more there are."""
         p, g, x, radius = self.p, self.p.graph, self.area.at[axis], self.area.radius
         assert radius
-        half = p.calculate(Op.ADD, radius if radius.scope else self.widest, g.const(SLACK))
+        radius = p.calculate(Op.MAX, radius, g.const(0.0)) if radius.scope else self.widest
+        half = p.calculate(Op.ADD, radius, g.const(SLACK))
         low = g.node(Op.INT, INT, p.calculate(Op.CEIL, p.calculate(Op.SUBTRACT, x, half)))
         high = g.node(Op.INT, INT, p.calculate(Op.FLOOR, p.calculate(Op.ADD, x, half)))
         more = p.calculate(Op.SUBTRACT, high, low)
@@ -174,9 +175,9 @@ class _Grid:
     def _matching(self, rows: Relation, cell: list[Node], on: tuple[Node, ...]) -> Relation:
         """Join the grid's table, and then look up the rest of each entity by its id."""
         match = self.index.rows
-        having = (Filter(self.area.table), *match.selection.having)
-        fields = tuple(dict.fromkeys((*match.fields, *cell)))
-        match = replace(match, selection=replace(match.selection, having=having), fields=fields)
-        cells, *rest = spine(joined(self.p, match))
+        match = replace(match, fields=tuple(dict.fromkeys((*match.fields, *cell))))
+        source, *rest = spine(joined(self.p, match, self.area.table))
+        assert isinstance(source, Scan)
+        cells = replace(source, is_target=False)
         probes = (replace(n, kind=JoinKind.PROBE) if isinstance(n, Join) else n for n in rest)
         return stacked(Join(rows, cells, on, JoinKind.PROBE), probes)

@@ -7,6 +7,7 @@ from entitydb.compiler.ir.plan import Plan
 from entitydb.compiler.ir.program import Listing, Program
 from entitydb.compiler.planner.checks import check_constants
 from entitydb.compiler.planner.context import Lead, Planning
+from entitydb.compiler.planner.grids import search_grids
 from entitydb.compiler.planner.joins import choose_lead, order_joins
 from entitydb.compiler.planner.layers import count_uses, merge_overflow_checks
 from entitydb.compiler.planner.logical import listing_plan, system_plan
@@ -25,6 +26,7 @@ PASSES: list[Pass] = [
     count_uses,
     choose_lead,
     choose_lookup_strategies,  # leaves no LookupJoin
+    search_grids,
     build_spatial_indexes,  # leaves no Indexed or SpatialJoin
     choose_update_strategies,  # leaves no Assign
     order_joins,  # leaves no Match

@@ -100,6 +100,10 @@ class Queries:
                 )
             case relations.Union():
                 return self._union(node)
+            case relations.Series():
+                alias, last = self._fresh("_series"), self.value(node.last, Clauses())
+                numbers = clauses.IdRange(clauses.Constant(0, "int"), last).subquery(alias)
+                return Clauses({node.number: column(alias, "n")}, [numbers])
         assert isinstance(node, relations.OneRow), node
         return Clauses()
 

@@ -29,7 +29,7 @@ class PostgreSQLCompiler(Compiler, PGCompiler):
         return f"SELECT value FROM unnest({array}) AS value"
 
     def visit_id_range(self, ids: clauses.IdRange, **_: Any) -> str:
-        first, last = (self.process(clauses.Parameter(end, "int")) for end in ("first", "last"))
+        first, last = map(self.process, ids.ends)
         return f"SELECT generate_series({first}, {last}) AS n"
 
     def visit_closure(self, closure: clauses.Closure, **_: Any) -> str:

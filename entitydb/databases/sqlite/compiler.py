@@ -37,7 +37,7 @@ class SQLiteCompiler(Compiler, base.SQLiteCompiler):
         return f"SELECT value FROM temp.json_each({self.placeholder(ids.parameter)})"
 
     def visit_id_range(self, ids: clauses.IdRange, **_: Any) -> str:
-        first, last = self.placeholder("first"), self.placeholder("last")
+        first, last = map(self.process, ids.ends)
         return (
             f"SELECT n FROM (WITH RECURSIVE _ids(n) AS (SELECT {first} UNION ALL "
             f"SELECT n + 1 FROM _ids WHERE n < {last}) SELECT n FROM _ids)"
