@@ -2,6 +2,7 @@
 
 import math
 from functools import lru_cache
+from itertools import compress
 from typing import Any
 
 import sqlalchemy as sa
@@ -23,23 +24,31 @@ def candidates(store: Store, around: Around) -> list[int] | None:
     if not has_exact_cells(around.at, sizes) or 2 * half + 1 > _MOST_CELLS ** (1 / len(sizes)):
         return None
     params: dict[str, Any] = {}
-    for axis, (x, size) in enumerate(zip(around.at, sizes, strict=True)):
-        lines = list(range(math.ceil(x - half), math.floor(x + half) + 1))
-        if size is not None:
-            params[f"size{axis}"] = int(size)
-            lines = sorted({line % int(size) for line in lines})
-        params[f"lines{axis}"] = store.db.pack_ids(lines)
+    for axis, (x, wrap) in enumerate(zip(around.at, sizes, strict=True)):
+        first, last = math.ceil(x - half), math.floor(x + half)
+        if size := int(wrap or 0):
+            params[f"size{axis}"] = size
+            first, last = first % size, first % size + min(last - first, size - 1)
+        if around.table.space[axis] == around.table.unique[-1]:
+            params |= {"first": first, "last": last}
+        else:
+            lines = [line % size if size else line for line in range(first, last + 1)]
+            params[f"lines{axis}"] = store.db.pack_ids(lines)
     query = _cells(around.table, tuple(size is not None for size in sizes))
     return [entity for (entity,) in store.db.rows(query, params)]
 
 
 @lru_cache(maxsize=256)
 def _cells(table: Table, wraps: tuple[bool, ...]) -> sa.CompoundSelect[Any]:
-    """Select the entities on the listed lines, and any that lie beyond an edge that wraps."""
-    rows = live(table)
+    """Select a range of each listed line, and any cells that lie beyond an edge that wraps."""
+    rows, first, last = live(table), Parameter("first", "int"), Parameter("last", "int")
     axes, ids = [rows.c[name] for name in table.space], sa.select(rows.c[ID])
-    parts = [ids.where(*(Member(x, ListedIds(f"lines{axis}")) for axis, x in enumerate(axes)))]
-    for axis, x in enumerate(axes):
-        if wraps[axis]:
-            parts += [ids.where(x < 0), ids.where(x >= Parameter(f"size{axis}", "int"))]
+    *leading, along = map(table.space.index, table.unique)
+    lines = ids.where(*(Member(axes[axis], ListedIds(f"lines{axis}")) for axis in leading))
+    parts = [lines.where(axes[along].between(first, last))]
+    for axis in compress(range(len(axes)), wraps):
+        size = Parameter(f"size{axis}", "int")
+        parts += [ids.where(axes[axis] < 0), ids.where(axes[axis] >= size)]
+        if axis == along:  # a range that passes the edge is read again, moved back
+            parts.append(lines.where(axes[along].between(first - size, last - size)))
     return sa.union_all(*parts)

@@ -17,6 +17,7 @@ from entitydb.compiler.ir.relations import (
     Filter,
     Function,
     Join,
+    JoinKind,
     Project,
     Read,
     Relation,
@@ -136,8 +137,16 @@ class _Stager:
                     (f, f.data[1]) for f in fetches if (f.args, f.data[0]) == (node.args, table)
                 ]
                 on = p.test(Op.EQUAL, key, node.args[0])
-                rows = Join(rows, Scan(table, ((key, ID), *fields)), (on,), outer=True)
+                kind = JoinKind.PROBE if _came_from_an_index(node.args[0]) else JoinKind.FREE
+                rows = Join(rows, Scan(table, ((key, ID), *fields)), (on,), kind, outer=True)
         return rows
+
+
+def _came_from_an_index(entity: Node) -> bool:
+    """Tell whether an id was found without reading a table whole, as fetching its row must be."""
+    source = entity.args[0] if entity.op is Op.RETYPE else entity
+    search = source.data[0].search if source.op is Op.RESULT else None
+    return bool(search and search.table.is_grid)
 
 
 def _window(rank: Node) -> Call:
