@@ -17,7 +17,8 @@ from entitydb.databases.operators import Form
 from entitydb.databases.statement import SQL, Statement, Verb
 from entitydb.databases.sums import FloatSums
 from entitydb.databases.text import folded, quote, quoted, string
-from entitydb.schema.tables import ID, Column
+from entitydb.schema.fields.scalars import flag_mask
+from entitydb.schema.tables import ID, Column, Table
 
 
 class Dialect(ABC):
@@ -111,6 +112,10 @@ class Dialect(ABC):
     def checks(self, column: Column) -> list[tuple[str, str]]:
         """Give the rules, each with its condition, that a column's type alone does not enforce."""
 
+    def rules(self, table: Table, column: Column) -> list[tuple[str, str]]:
+        """Give a column's `checks`, and those that tie it to the other parts of its value."""
+        return [*self.checks(column), *presence_checks(table, column)]
+
     @abstractmethod
     def temp_table(self, name: str, columns: Mapping[str, str], key: Sequence[str]) -> str:
         """Write the DDL of a temporary table; `columns` maps names to kinds."""
@@ -140,8 +145,31 @@ def _plain(text: str) -> Statement:
 
 
 def member_check(column: Column) -> tuple[str, str]:
+    """Hold the column of an enum, a `Flag` or a `Literal` to its members."""
+    name = quote(column.name)
+    if column.kind == "flag":
+        return "must hold only its flags", f"({name} & {flag_mask(column)}) = {name}"
+    if column.kind == "int":
+        numbers = ", ".join(str(int(member)) for member in column.members)
+        return "must be one of its numbers", f"{name} IN ({numbers})"
     members = ", ".join(map(string, column.members))
-    return "must name a member of its enum", f"{quote(column.name)} IN ({members})"
+    return "must name a member of its enum", f"{name} IN ({members})"
+
+
+def presence_checks(table: Table, column: Column) -> list[tuple[str, str]]:
+    """Keep a value that may be None from being half there. Its witness says whether it is."""
+    if not (column.path and column.optional):
+        return []
+    holders = (f for whole in table.fields for f in whole.walk() if column in f.columns)
+    witnesses = [f.witness.columns[0] for f in holders if f.optional and f.witness]
+    if not witnesses:  # a migration has taken the value apart
+        return []
+    name, rule = quote(column.name), "must be set with the rest"
+    if witnesses[-1] != column:
+        return [(rule, f"({name} IS NULL) = ({quote(witnesses[-1].name)} IS NULL)")]
+    if len(witnesses) > 1:
+        return [(rule, f"{name} IS NULL OR {quote(witnesses[-2].name)} IS NOT NULL")]
+    return []
 
 
 def finite_check(column: Column) -> tuple[str, str]:

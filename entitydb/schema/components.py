@@ -4,8 +4,10 @@ import dataclasses
 import typing
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import MISSING, dataclass, replace
+from datetime import date, datetime
 from enum import Enum, Flag
 from typing import Any, Generic, Literal, NewType, TypeVar, dataclass_transform, overload
+from uuid import UUID
 
 from entitydb.errors import DeclarationError, InvalidValue
 from entitydb.schema.annotations import (
@@ -19,11 +21,21 @@ from entitydb.schema.annotations import (
 )
 from entitydb.schema.fields.composites import part_at
 from entitydb.schema.fields.declaring import columns_of, former_names, spread
+from entitydb.schema.fields.scalars import flag_column, literal_column
 from entitydb.schema.fields.tree import Field, fields_of, steps_of
 from entitydb.schema.guards import guard_writes
 from entitydb.schema.interop.foreign import native
 from entitydb.schema.namesakes import require_one_type
-from entitydb.schema.tables import ENDS, Column, Kind, Role, Table, check_names, snake_case
+from entitydb.schema.tables import (
+    ENDS,
+    Column,
+    Kind,
+    Role,
+    Table,
+    check_names,
+    members_of,
+    snake_case,
+)
 from entitydb.schema.values import flatten, member, shown
 
 T = TypeVar("T")
@@ -42,6 +54,9 @@ _KINDS: dict[Any, Kind] = {
     list: "list",
     dict: "dict",
     Entity: "entity",
+    date: "date",
+    datetime: "datetime",
+    UUID: "uuid",
 }
 
 
@@ -143,6 +158,8 @@ def enum_component(
     def declare(cls: Any) -> Any:
         if not (isinstance(cls, type) and issubclass(cls, Enum)):
             raise DeclarationError(f"@enum_component needs an Enum, not {annotation_name(cls)}.")
+        if issubclass(cls, Flag):
+            raise DeclarationError(f"{cls.__name__} is a Flag, not one state. Make it a field.")
         state = typed_column(cls.__name__, "state", cls)
         return _attach(cls, Table("", "component", (state,), is_enum=True), name, renamed_from)
 
@@ -223,8 +240,12 @@ def typed_column(owner: str, name: str, annotation: Any) -> Column:
     base, optional = split_optional(annotation)
     while isinstance(base, NewType) and base not in _KINDS:
         base = unaliased(base.__supertype__)
-    if isinstance(base, type) and issubclass(base, Enum) and not issubclass(base, Flag):
-        members = tuple(member.name for member in base)
+    if typing.get_origin(base) is Literal:
+        return literal_column(f"{owner}.{name}", name, base, optional)
+    if isinstance(base, type) and issubclass(base, Flag):
+        return flag_column(f"{owner}.{name}", name, base, optional)
+    if isinstance(base, type) and issubclass(base, Enum):
+        members = members_of(base)
         if not members:
             raise DeclarationError(f"{owner}.{name}: {base.__name__} has no members. Add one.")
         return Column(name, "enum", optional, members, declared_enum=base)
@@ -232,8 +253,8 @@ def typed_column(owner: str, name: str, annotation: Any) -> Column:
     if kind is None:
         raise DeclarationError(
             f"{owner}.{name} cannot be stored as {annotation_name(annotation)}. Use int, float, "
-            "bool, str, bytes, an Enum, Entity, list, dict, a fixed tuple, a NamedTuple or a "
-            "frozen dataclass, or one of them | None."
+            "bool, str, bytes, an Enum, a Literal, Entity, date, datetime, UUID, list, dict, a "
+            "fixed tuple, a NamedTuple or a frozen dataclass, or one of them | None."
         )
     return Column(name, kind, optional)
 

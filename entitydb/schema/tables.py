@@ -4,9 +4,9 @@ import hashlib
 import json
 import keyword
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from enum import Enum
+from enum import Enum, Flag
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
@@ -14,7 +14,21 @@ from entitydb.errors import DeclarationError
 from entitydb.schema.fields.tree import Field, fields_of
 from entitydb.schema.interop.notebook import latest
 
-Kind = Literal["int", "float", "bool", "str", "bytes", "enum", "entity", "list", "dict"]
+Kind = Literal[
+    "int",
+    "float",
+    "bool",
+    "str",
+    "bytes",
+    "enum",
+    "entity",
+    "list",
+    "dict",
+    "flag",
+    "date",
+    "datetime",
+    "uuid",
+]
 Role = Literal["entities", "component", "resource", "event", "watch"]
 
 ID = "game_object_id"
@@ -47,7 +61,7 @@ class Column:
     def enum(self) -> type[Enum] | None:
         """The field's enum, or what replaced it in a notebook if that has the same members."""
         newer = latest(self.declared_enum)
-        if newer is self.declared_enum or {m.name for m in newer or ()} != {*self.members}:
+        if newer is self.declared_enum or {*members_of(newer or ())} != {*self.members}:
             return self.declared_enum
         return newer
 
@@ -57,8 +71,10 @@ class Column:
 
     @property
     def type_name(self) -> str:
-        name = f"one of {', '.join(self.members)}" if self.kind == "enum" else self.kind
-        return name.replace("entity", "Entity") + (" | None" if self.optional else "")
+        name = {"entity": "Entity", "uuid": "UUID"}.get(self.kind, self.kind)
+        if self.members:
+            name = f"{'any' if self.kind == 'flag' else 'one'} of {', '.join(self.members)}"
+        return f"{name} | None" if self.optional else name
 
 
 class Key(NamedTuple):
@@ -155,6 +171,11 @@ class Table:
         names = {saved: name for name, saved in _SAVED_AS.items()}
         fields = {names.get(key, key): value for key, value in description.items()}
         return cls(**_with_tuples(fields | {"columns": columns}))
+
+
+def members_of(enum: Iterable[Enum]) -> tuple[str, ...]:
+    """Describe an enum. A flag is stored as a number, so its bits matter too, as in "READ=4"."""
+    return tuple(f"{m.name}={m.value}" if isinstance(m, Flag) else m.name for m in enum)
 
 
 def _with_tuples(fields: dict[str, Any]) -> dict[str, Any]:

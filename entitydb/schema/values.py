@@ -12,6 +12,7 @@ from typing import Any
 
 from entitydb.errors import InvalidValue
 from entitydb.schema.fields.composites import getters, maker, parts_of
+from entitydb.schema.fields.scalars import TEXTUAL, as_text, flag_mask, parsed, textual_kind
 from entitydb.schema.fields.tree import Field
 from entitydb.schema.frozen import FrozenFields, freeze
 from entitydb.schema.guards import guard_writes
@@ -120,7 +121,9 @@ def to_stored(column: Column, value: Any, owner: str, in_system: bool = False) -
     if in_system and type(value) is bool and kind in ("int", "float", "entity"):
         value = int(value)
     if kind in ("int", "entity"):
-        return whole_number(value, what)
+        value = whole_number(value, what)
+        if not column.members or str(value) in column.members:
+            return value
     if kind == "float":
         return real_number(value, what)
     if kind == "bool" and isinstance(value, bool):
@@ -130,9 +133,16 @@ def to_stored(column: Column, value: Any, owner: str, in_system: bool = False) -
     if kind == "bytes" and isinstance(value, bytes | bytearray | memoryview):
         return bytes(value)
     if kind == "enum" and (isinstance(value, column.enum or str) or _outdated(value, column)):
-        name = getattr(value, "name", value)
+        by_text = not column.enum and value in column.members  # a StrEnum's, in a Literal
+        name = str.__str__(value) if by_text else getattr(value, "name", value)
         if name in column.members:
             return name
+    if kind == "flag" and (isinstance(value, column.enum or int) or _outdated(value, column)):
+        bits: int = getattr(value, "value", value)
+        if type(bits) is int and not bits & ~flag_mask(column):
+            return bits
+    if kind in TEXTUAL and textual_kind(value) == kind:
+        return as_text(value, what)
     if column.is_json and isinstance(value, list if kind == "list" else dict):
         _check_json(value, what, 1)
         return json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=native)
@@ -150,7 +160,7 @@ def stored_column(column: Column, values: Sequence[Any], owner: str, in_system: 
     types = set(map(type, values))
     if column.kind == "float" and types == {float} and math.isfinite(sum(values)):
         return [value + 0.0 for value in values] if 0.0 in values else list(values)
-    whole = column.kind in ("int", "entity") and types == {int}
+    whole = column.kind in ("int", "entity") and types == {int} and not column.members
     if whole and min(values) >= INT_MIN and max(values) <= INT_MAX:
         return list(values)
     return [to_stored(column, value, owner, in_system) for value in values]
@@ -184,10 +194,10 @@ def flatten_all(
     ]
 
 
-def member(column: Column, name: str) -> Any:
-    """Give the member of a field's enum that is stored under a name."""
+def member(column: Column, stored: Any) -> Any:
+    """Give the member of a field's enum that is stored under a name, or its flags by number."""
     assert column.enum
-    return column.enum[name]
+    return column.enum(stored) if column.kind == "flag" else column.enum[stored]
 
 
 def loader(column: Column, frozen: bool = True) -> Callable[[Any], Any] | None:
@@ -197,6 +207,10 @@ def loader(column: Column, frozen: bool = True) -> Callable[[Any], Any] | None:
         load = bool
     elif successor(column.enum):  # its cell may run again, so look it up each time
         load = partial(member, column)
+    elif column.kind in TEXTUAL:
+        load = partial(parsed, column.kind)
+    elif column.kind == "flag" and column.enum:
+        load = column.enum
     elif column.enum:
         load = dict(column.enum.__members__).__getitem__
     elif column.is_json:

@@ -33,7 +33,7 @@ def _column(dialect: Dialect, table: Table, column: Column) -> sa.Column[Any]:
     key = column.name == (EVENT_KEY if table.role == "event" else ID)
     extras: list[Any] = [
         sa.CheckConstraint(raw_text(test), name=_constraint_name(table, column, rule))
-        for rule, test in dialect.checks(column)
+        for rule, test in dialect.rules(table, column)
     ]
     if table.role == "entities":
         extras.append(sa.CheckConstraint(f"{ID} > 0", name="entity ids count from 1"))

@@ -9,6 +9,7 @@ from typing import Any
 from entitydb.compiler.frontend.refusals import Mistake
 from entitydb.compiler.ir.nodes import BOOL, FLOAT, INT, Bounds, Graph, Node, Refusal, Type
 from entitydb.compiler.ir.operations import Op
+from entitydb.schema.fields.scalars import TEXTUAL
 from entitydb.schema.values import INT_MAX, INT_MIN
 
 OVERFLOW = "an integer passed 64 bits"
@@ -34,7 +35,7 @@ _BASES: list[tuple[type, Callable[[Any], Any]]] = [
 ]
 _PLAIN = {"+": Op.ADD, "-": Op.SUBTRACT, "*": Op.MULTIPLY}
 _CHECKED = {"+": Op.CHECKED_ADD, "-": Op.CHECKED_SUBTRACT, "*": Op.CHECKED_MULTIPLY}
-_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
+MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
 
 
 def fold(g: Graph, function: Callable[..., Any], *args: Node) -> Node:
@@ -98,6 +99,8 @@ def is_number(a: Node) -> bool:
 
 def number(g: Graph, a: Node) -> Node:
     a = plain(g, present(g, a))
+    if a.type.kind in TEXTUAL:
+        raise Refusal(f"A {a.type} can only be copied and compared. Count days or ticks in an int.")
     if not is_number(a):
         hint = " Use its .value." if a.type.enum else ""
         raise Mistake(f"It needs a number, and this is {a.type}.{hint}")
@@ -267,6 +270,8 @@ def truth(g: Graph, a: Node) -> Node:
         raise Refusal(OPAQUE)
     if kind == "enum":
         value = per_member(g, value, bool)
+    elif kind in TEXTUAL:
+        value = g.true
     elif kind != "bool":
         empty = {"int": 0, "float": 0.0, "str": "", "bytes": b""}[kind]
         value = g.node(Op.UNEQUAL, BOOL, value, g.const(empty))
@@ -315,5 +320,5 @@ def _ordered(g: Graph, symbol: str, a: Node, b: Node) -> Node:
     if any(x.bounds and max(map(abs, x.bounds)) < 2**53 for x in (a, b)):
         return g.node(Op(symbol), BOOL, widened(g, a, "float"), widened(g, b, "float"))
     if a.type == FLOAT:  # past 2**53, converting the int would change the answer
-        a, b, symbol = b, a, _MIRRORED[symbol]
+        a, b, symbol = b, a, MIRRORED[symbol]
     return g.node(Op(symbol), BOOL, g.node(Op.COMPARE, INT, a, b), g.const(0))

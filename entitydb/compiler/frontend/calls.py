@@ -13,15 +13,22 @@ from typing import Any
 
 from entitydb.compiler.frontend.arithmetic import compare, fold, present
 from entitydb.compiler.frontend.captured import is_array
-from entitydb.compiler.frontend.datamodel.special import class_attribute, override
+from entitydb.compiler.frontend.datamodel.composites import made_of, part_of
+from entitydb.compiler.frontend.datamodel.special import (
+    class_attribute,
+    is_frozen_dataclass,
+    override,
+)
 from entitydb.compiler.frontend.mathematics import FUNCTIONS
 from entitydb.compiler.frontend.refusals import Mistake
 from entitydb.compiler.frontend.source import Definition, assigned_names
 from entitydb.compiler.frontend.tracer import Tracer
 from entitydb.compiler.frontend.values import (
     Closure,
+    Flags,
     Frame,
     Generator,
+    Instance,
     Items,
     Namespace,
     Native,
@@ -35,6 +42,7 @@ from entitydb.compiler.frontend.values import (
 from entitydb.compiler.ir.nodes import STR, Dead, Node, Refusal
 from entitydb.compiler.ir.operations import Op
 from entitydb.schema.components import Archetype, Entity, declared
+from entitydb.schema.fields.vectors import Vec2
 from entitydb.schema.frozen import no_such_field
 from entitydb.schema.systems import System
 from entitydb.schema.tables import Table
@@ -48,8 +56,8 @@ def fixed(t: Tracer, value: Any) -> Value:
     """Lift what a class holds, which is taken never to change."""
     if type(value) in (bool, int, float, str, bytes) or isinstance(value, Enum):
         return t.graph.const(value)
-    if type(value) is tuple:
-        return tuple(fixed(t, item) for item in value)
+    if type(value) in (tuple, Vec2):
+        return made_of(type(value), {str(n): fixed(t, item) for n, item in enumerate(value)})
     return t.captured.lift(value, lambda _: value, (id(value),))
 
 
@@ -60,14 +68,26 @@ def attribute(t: Tracer, owner: Value, name: str) -> Value:
     if name == "__class__" and len(t.possible_classes(owner)) == 1:
         return t.cases(t.or_none(owner), lambda found: fixed(t, t.class_of(found)))
     if isinstance(owner, Record):
-        if name in owner.table.names:
+        if name in owner.table.field_names:
             return t.field(owner, name)
         if not hasattr(owner.table.cls, name):
             t.require_standard(owner, "__getattr__")
-            raise Mistake(no_such_field(owner.table.label, name, frozenset(owner.table.names)))
+            raise Mistake(
+                no_such_field(owner.table.label, name, frozenset(owner.table.field_names))
+            )
         return of_class(t, owner, owner.table.cls, name)
     if isinstance(owner, Node) and owner.type.enum:
         return _of_member(t, present(t.graph, owner), name)
+    if isinstance(owner, Instance) and name in owner.parts:
+        return part_of(t, owner, name)
+    if isinstance(owner, Flags) and name in ("value", "name"):
+        if name == "name":
+            raise Refusal("Flags may have several names, or none. Test for each with `in`.")
+        return owner.bits
+    if isinstance(owner, Instance | Flags):
+        if not hasattr(owner.kind, name):
+            raise Refusal(f"{owner.kind.__name__} has no field {name!r}.")
+        return of_class(t, owner, owner.kind, name)
     if isinstance(owner, Namespace):
         if name not in owner.attributes:
             known = ", ".join(owner.attributes)
@@ -79,7 +99,10 @@ def attribute(t: Tracer, owner: Value, name: str) -> Value:
     if isinstance(owner, Items) and hasattr(owner.kind, "_fields"):
         names = owner.kind._fields
         if name in names and not isinstance(class_attribute(owner.kind, name), property):
-            return owner[names.index(name)]
+            return t.narrowed(owner[names.index(name)])
+        if name == "_replace":
+            kept = dict(zip(names, owner, strict=True))
+            return Native(lambda **changes: _named_tuple(t, owner.kind, **kept | changes))
         return of_class(t, owner, owner.kind, name)
     if isinstance(owner, Outer):
         return t.captured.attribute(owner, name)
@@ -184,6 +207,8 @@ def _builtin(t: Tracer, target: Any) -> Callable[..., Value] | None:
         return partial(_member_by_value, t, target)
     if isinstance(target, type) and issubclass(target, tuple) and hasattr(target, "_fields"):
         return partial(_named_tuple, t, target)
+    if isinstance(target, type) and is_frozen_dataclass(target):
+        return partial(t.handlers[Instance], t, target)
     special: dict[Any, Callable[..., Value]] = {
         Entity: lambda value: value,
         Archetype: lambda *parts: Namespace("an archetype", {"components": parts}),
@@ -196,14 +221,18 @@ def _builtin(t: Tracer, target: Any) -> Callable[..., Value] | None:
     return special.get(target) or (partial(_numeric, t, target) if target in FUNCTIONS else None)
 
 
-def _numeric(t: Tracer, target: Any, /, *args: Value, **named: Value) -> Node:
+def _numeric(t: Tracer, target: Any, /, *args: Value, **named: Value) -> Value:
+    method = f"__{target.__name__}__"
+    if args and isinstance(args[0], Instance | Items) and override(args[0].kind, method):
+        return call(t, of_class(t, args[0], args[0].kind, method), list(args[1:]), named)
+
     def operand(value: Value) -> Any:
         if isinstance(value, Outer) and is_array(value.value) and target is math.dist:
             value = t.captured.items(value)
         if family(value) in (tuple, list, range) and target is math.dist:
             return tuple(map(t.scalar, value))
         if target is not float:  # which a module-level value has been through already
-            t.require_standard(value, f"__{target.__name__}__", f"__r{target.__name__}__")
+            t.require_standard(value, method, f"__r{target.__name__}__")
         return t.scalar(value)
 
     try:

@@ -8,11 +8,12 @@ from typing import Any
 
 from entitydb.compiler.frontend import arithmetic, calls
 from entitydb.compiler.frontend.captured import is_array
-from entitydb.compiler.frontend.datamodel import comparisons
+from entitydb.compiler.frontend.datamodel import comparisons, flags, overloads
 from entitydb.compiler.frontend.datamodel.sequences import indexable, items_of, joined, sequence
 from entitydb.compiler.frontend.refusals import Mistake
 from entitydb.compiler.frontend.tracer import Tracer
 from entitydb.compiler.frontend.values import (
+    Choice,
     Closure,
     Generator,
     Items,
@@ -33,6 +34,7 @@ _OPERATORS = {
     ast.Mod: ("%", "mod"),
     ast.Pow: ("**", "pow"),
 }
+_UNARY = {ast.USub: "__neg__", ast.UAdd: "__pos__", ast.Invert: "__invert__"}
 _ORDERINGS = {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="}
 _BITS = "Bit operators differ between databases. Use //, % and *, or `and` and `or`."
 
@@ -46,6 +48,12 @@ def _constant(t: Tracer, node: ast.Constant) -> Value:
 
 
 def operate(t: Tracer, operator: ast.operator, a: Value, b: Value, in_place: bool = False) -> Value:
+    if flags.combines(t, operator, a, b):
+        return flags.combined(t, operator, a, b)
+    if overloads.overloads(t, operator, a, b, in_place):
+        if isinstance(a, Choice) or isinstance(b, Choice):
+            return t.cases(a, lambda x: t.cases(b, lambda y: operate(t, operator, x, y, in_place)))
+        return overloads.operated(t, operator, a, b, in_place)
     if type(operator) not in _OPERATORS:
         raise Refusal(_BITS)
     symbol, stem = _OPERATORS[type(operator)]
@@ -57,12 +65,16 @@ def operate(t: Tracer, operator: ast.operator, a: Value, b: Value, in_place: boo
     return arithmetic.binary(t.graph, symbol, t.scalar(a), t.scalar(b))
 
 
-def _unary(t: Tracer, node: ast.UnaryOp) -> Node:
+def _unary(t: Tracer, node: ast.UnaryOp) -> Value:
     if isinstance(node.op, ast.Not):
         return t.graph.negation(test(t, node.operand))
+    operand, method = t.visit(node.operand), _UNARY[type(node.op)]
+    if overloads.defines(t, operand, method):
+        return overloads.call_special(t, operand, method)
     if isinstance(node.op, ast.Invert):
+        if flags.has_flags(t, operand):
+            return flags.inverted(t, operand)
         raise Refusal(_BITS)
-    operand = t.visit(node.operand)
     if isinstance(node.op, ast.USub):
         t.require_standard(operand, "__neg__")
         return arithmetic.negative(t.graph, t.scalar(operand))
@@ -239,6 +251,7 @@ def _walrus(t: Tracer, node: ast.NamedExpr) -> Value:
 
 
 HANDLERS: dict[Any, Callable[..., Value]] = {
+    "__bool__": lambda t, value: overloads.call_special(t, value, "__bool__"),
     ast.Constant: _constant,
     ast.Name: lambda t, node: t.variable(node.id),
     ast.Attribute: _attribute,

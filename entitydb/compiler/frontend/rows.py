@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from entitydb.compiler.frontend.arithmetic import OPAQUE, plain, widened
+from entitydb.compiler.frontend.datamodel.composites import assembled
 from entitydb.compiler.frontend.datamodel.special import ORDERING
 from entitydb.compiler.frontend.refusals import Mistake
 from entitydb.compiler.frontend.tracer import Tracer
@@ -32,7 +33,8 @@ def item_value(
         state = Type.of(table.columns[0])
         return read(table.name, "state", state.nullable if item.optional else state)
     columns = {c.name: read(table.name, c.name, Type.of(c)) for c in table.columns}
-    record = Record(table, columns.__getitem__, frozen, g.scope)
+    values = {f.name: assembled(t, f, lambda column: columns[column.name]) for f in table.fields}
+    record = Record(table, values.__getitem__, frozen, g.scope)
     if not item.optional:
         return record
     there = g.negation(g.is_none(read(table.name, ID, Type("int", optional=True))))

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import partial, reduce
 
+from entitydb.compiler.frontend import fields
 from entitydb.compiler.frontend.arithmetic import NOT_NEGATIVE, binary, compare, real
 from entitydb.compiler.frontend.mathematics import extreme, square_root
 from entitydb.compiler.frontend.refusals import Mistake
@@ -69,7 +70,7 @@ def traced_search(
     g, centre = t.graph, None
     at = t.cases(at, lambda found: found if found is not None else t.scalar(None))
     if isinstance(at, Record) and at.table.space:
-        centre, at = at.table, tuple(t.field(at, axis) for axis in at.table.space)
+        centre, at = at.table, tuple(fields.held(t, at, at.table.column(x)) for x in at.table.space)
     if not isinstance(at, tuple):
         raise Mistake(f"The centre must be one spatial component or a tuple, not {describe(at)}.")
     if not isinstance(wrap, tuple | None):

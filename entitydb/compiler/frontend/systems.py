@@ -1,21 +1,22 @@
 """Trace a system's function, to learn what it writes and which commands it gives."""
 
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 from entitydb.compiler.frontend import calls, fields
 from entitydb.compiler.frontend.commands import commands
+from entitydb.compiler.frontend.datamodel.composites import assembled
 from entitydb.compiler.frontend.draws import generator
 from entitydb.compiler.frontend.queries import TracedQuery
 from entitydb.compiler.frontend.rows import item_value
 from entitydb.compiler.frontend.tracer import Tracer
 from entitydb.compiler.frontend.tracing import traced
 from entitydb.compiler.frontend.values import Choice, Frame, Namespace, Record, Value
-from entitydb.compiler.ir.nodes import FLOAT, INT, Dead, Graph, Node, Type
+from entitydb.compiler.ir.nodes import FLOAT, INT, Dead, Node, Type
 from entitydb.compiler.ir.program import EVENT, Program
 from entitydb.schema.selection import Item
 from entitydb.schema.systems import Parameter, System
-from entitydb.schema.tables import Table
+from entitydb.schema.tables import Column, Table
 
 WAY_OUT = "(Or run it as Python: @system(python=True).)"
 
@@ -57,8 +58,14 @@ def _trace(system: System, t: Tracer) -> Program:
 
 
 def _changes(t: Tracer, record: Record) -> dict[str, tuple[Node, Node]]:
-    assigned = [column for column in record.table.columns if (record, column.name) in t.heap]
-    pairs = {c.name: (record.initial(c.name), fields.stored(t, record, c, False)) for c in assigned}
+    table = record.table
+    assigned = [
+        c for field in table.fields if (record, field.name) in t.heap for c in field.columns
+    ]
+    pairs = {
+        c.name: (t.graph.column(table.name, c.name, Type.of(c)), fields.stored(t, record, c, False))
+        for c in assigned
+    }
     return {name: (old, new) for name, (old, new) in pairs.items() if old is not new}
 
 
@@ -69,7 +76,7 @@ def _argument(t: Tracer, system: System, parameter: Parameter, me: Node) -> Valu
             return item_value(t, Item(table, parameter.optional), me, g.column, None)
         case "resource":
             assert table
-            return _resource(g, table)
+            return _resource(t, table)
         case "event":
             assert table
             return _event(t, parameter, me)
@@ -97,18 +104,19 @@ def _of_tick(name: str, env: Any) -> Any:
     return getattr(env.tick, name)
 
 
-def _resource(g: Graph, table: Table) -> Record:
-    def read(name: str) -> Node:
-        place = table.names.index(name)
-        convert = bool if table.columns[place].kind == "bool" else None
+def _resource(t: Tracer, table: Table) -> Record:
+    def read(column: Column) -> Node:
+        place = table.names.index(column.name)
+        convert = bool if column.kind == "bool" else None
 
         def get(env: Any) -> Any:
             value = env.resource(table)[place]
             return convert(value) if convert and value is not None else value
 
-        return g.param(("resource", table.name, name), Type.of(table.columns[place]), get)
+        return t.graph.param(("resource", table.name, column.name), Type.of(column), get)
 
-    return Record(table, read, "A resource can be changed only by a system that has no entity.")
+    frozen = "A resource can be changed only by a system that has no entity."
+    return Record(table, cache(lambda name: assembled(t, table.field_named(name), read)), frozen)
 
 
 def _event(t: Tracer, parameter: Parameter, me: Node) -> Value:

@@ -10,12 +10,18 @@ from typing import Any, TypeVar
 
 from entitydb.compiler.frontend.arithmetic import NeedsConstant, common, truth
 from entitydb.compiler.frontend.captured import Captured
-from entitydb.compiler.frontend.datamodel.special import class_attribute, override
+from entitydb.compiler.frontend.datamodel.special import (
+    class_attribute,
+    is_frozen_dataclass,
+    override,
+)
 from entitydb.compiler.frontend.refusals import Mistake, compile_error, quoted
 from entitydb.compiler.frontend.source import ChangedSource, Definition, definition
 from entitydb.compiler.frontend.values import (
     Choice,
+    Flags,
     Frame,
+    Instance,
     Items,
     Outer,
     Poison,
@@ -25,9 +31,12 @@ from entitydb.compiler.frontend.values import (
     family,
 )
 from entitydb.compiler.frontend.values import describe as described
-from entitydb.compiler.ir.nodes import Dead, Graph, Node, Refusal, reachable
+from entitydb.compiler.ir.nodes import Dead, Graph, Node, Refusal, Type, reachable
 from entitydb.compiler.ir.operations import Op
 from entitydb.errors import InvalidValue
+from entitydb.schema.fields import vectors
+from entitydb.schema.fields.scalars import TEXTUAL, as_text, textual_kind
+from entitydb.schema.fields.tree import part_names
 from entitydb.schema.tables import Table
 
 T = TypeVar("T")
@@ -35,7 +44,7 @@ Heap = dict[Any, Value]
 Exit = tuple[Node, Heap, Value]
 # By class of syntax node, and by builtin for those that take generators.
 Handlers = Mapping[Any, Callable[..., Value]]
-_CLASSES = {cls.__name__: cls for cls in (bool, int, float, str, bytes, list, dict)}
+_CLASSES = {cls.__name__: cls for cls in (bool, int, float, str, bytes, list, dict)} | TEXTUAL
 UNSET = Poison("It is not set on every path to here. Give it a value before the branch.", Mistake)
 
 
@@ -94,6 +103,8 @@ class Tracer:
     def at(self, node: ast.AST, action: Callable[..., T], *args: Any) -> T:
         """Do something on behalf of a piece of source, which then takes the blame for refusals."""
         code, outermost = self.frame.function.value.__code__, not self.graph.place
+        if self.frame.function.value.__globals__ is vars(vectors):  # its caller takes the blame
+            return action(*args)
         place = f"{os.path.basename(code.co_filename)}:{getattr(node, 'lineno', 0)}"
         before, self.graph.place = self.graph.place, place
         try:
@@ -144,9 +155,23 @@ class Tracer:
     def _scalar(self, value: Value) -> Node:
         if value is None:
             raise self.graph.fail("a value is None")
-        if not isinstance(value, Node):
-            kind = Refusal if isinstance(value, tuple | Outer) else Mistake
+        if isinstance(value, Flags) and issubclass(value.kind, int):
+            return value.bits
+        if not isinstance(value := self.opened(value), Node):
+            kind = Refusal if isinstance(value, tuple | Outer | Instance) else Mistake
             raise kind(f"It needs a number or text, and this is {described(value)}.")
+        return value
+
+    def opened(self, value: Value) -> Value:
+        """Trace a module-level date, UUID or frozen dataclass, to use it as a whole."""
+        if not isinstance(value, Outer):
+            return value
+        cls, get, what = type(value.value), value.get, f"The value of {value.label[-1]}"
+        if kind := textual_kind(value.value):
+            as_text(value.value, what)
+            return self.graph.param(value.label, Type(kind), lambda env: as_text(get(env), what))
+        if is_frozen_dataclass(cls):
+            return Instance(cls, {n: self.captured.attribute(value, n) for n in part_names(cls)})
         return value
 
     def class_of(self, value: Value) -> type:
@@ -157,6 +182,8 @@ class Tracer:
             return value.table.cls or object
         if isinstance(value, Outer):
             return type(value.value)
+        if isinstance(value, Instance | Flags):
+            return value.kind
         if isinstance(value, tuple):
             return value.kind if isinstance(value, Items) else tuple
         return NoneType if value is None else object
@@ -198,6 +225,11 @@ class Tracer:
                 if not value.type.enum:  # the truth of each member is asked of Python
                     self.require_standard(value, "__bool__", "__len__")
                 return truth(self.graph, value)
+            if isinstance(value, Flags):
+                self.require_standard(value, "__bool__", "__len__")
+                return truth(self.graph, value.bits)
+            if isinstance(value, Instance | Items) and override(value.kind, "__bool__"):
+                return self.truth(self.handlers["__bool__"](self, value))
             if isinstance(value, Symbolic):
                 raise Mistake("A query is neither true nor false. Test .first() or .count().")
             if isinstance(value, Record) and {"__bool__", "__len__"} & set(dir(value.table.cls)):
@@ -353,8 +385,16 @@ class Tracer:
         if isinstance(b, Node) and a is None:
             return g.select(condition, g.null(b.type), b)
         kind = self.class_of(a)
-        if family(a) and kind in (tuple, list, range) and self.class_of(b) is kind:
+        if self.class_of(b) is not kind:
+            return Choice(condition, a, b)
+        if family(a) and family(b) and (kind in (tuple, list, range) or hasattr(kind, "_fields")):
             return self._merged_items(condition, a, b)
+        if isinstance(a, Flags) and isinstance(b, Flags):
+            return Flags(a.kind, g.select(condition, a.bits, b.bits))
+        if isinstance(a, Instance) and isinstance(b, Instance):
+            return Instance(
+                kind, {n: self.merge(condition, a.parts[n], b.parts[n]) for n in a.parts}
+            )
         return Choice(condition, a, b)
 
     def _merged_items(self, condition: Node, a: Value, b: Value) -> Value:
@@ -363,10 +403,10 @@ class Tracer:
         if len(a) != len(b):
             return choice
         items = tuple(self.merge(condition, x, y) for x, y in zip(a, b, strict=True))
-        if family(a) is tuple:
+        if self.class_of(a) is tuple:
             return items
         merged = Items(items)
-        merged.kind, merged.choice = a.kind, choice
+        merged.kind, merged.choice = a.kind, None if family(a) is tuple else choice
         return merged
 
     def field(self, record: Record, name: str) -> Value:

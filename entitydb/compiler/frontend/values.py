@@ -4,6 +4,7 @@ import ast
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from enum import Flag
 from typing import Any
 
 from entitydb.compiler.ir.nodes import Node, Refusal, Scope
@@ -57,6 +58,22 @@ class Items(tuple[Value, ...]):
     source: Outer | None = None
     kind: type = tuple
     choice: Choice | None = None  # the two lists that it was merged from
+
+
+@dataclass(frozen=True, eq=False)
+class Instance:
+    """A value of a frozen dataclass."""
+
+    kind: type
+    parts: dict[str, Value]
+
+
+@dataclass(frozen=True, eq=False)
+class Flags:
+    """Any combination of the members of a `Flag`."""
+
+    kind: type[Flag]
+    bits: Node
 
 
 def family(value: Value) -> type | None:
@@ -150,6 +167,8 @@ def describe(value: Value) -> str:
         return named if isinstance(named, str) else f"a {type(value.value).__name__}"
     if isinstance(value, Namespace | Symbolic):
         return getattr(value, "label", "a query")
+    if isinstance(value, Instance | Flags) or hasattr(getattr(value, "kind", None), "_fields"):
+        return f"a {value.kind.__name__}"
     if kind := family(value):
         return f"a {kind.__name__}"
     if isinstance(value, Stream | Generator):

@@ -12,6 +12,7 @@ from functools import reduce
 from typing import TYPE_CHECKING, Any
 
 from entitydb.compiler.ir.operations import Op
+from entitydb.schema.fields.scalars import textual_kind
 from entitydb.schema.tables import Column
 from entitydb.schema.values import INT_MAX, INT_MIN
 
@@ -37,6 +38,8 @@ class Type:
 
     @classmethod
     def of(cls, column: Column) -> "Type":
+        if column.kind == "flag":
+            return cls("int", column.optional)
         kind = {"entity": "int", "enum": "enum" if column.enum else "str"}.get(column.kind)
         return cls(kind or column.kind, column.optional, column.enum)
 
@@ -307,6 +310,8 @@ class Graph:
 def type_of(value: Any) -> Type:
     if isinstance(value, Enum):
         return Type("enum", enum=type(value))
+    if textual := textual_kind(value):
+        return Type(textual)
     return next(
         Type(kind.__name__) for kind in (bool, int, float, str, bytes) if isinstance(value, kind)
     )

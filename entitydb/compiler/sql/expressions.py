@@ -12,6 +12,7 @@ from entitydb.databases import clauses
 from entitydb.databases.clauses import Constant, Element, Failure, Operation
 from entitydb.databases.dialect import Dialect
 from entitydb.databases.text import quote
+from entitydb.schema.fields.scalars import as_text, textual_kind
 from entitydb.schema.selection import Filter
 from entitydb.schema.tables import ID
 from entitydb.storage.relations import NEXT_ID, TICK, last_event_key
@@ -57,6 +58,7 @@ class Expressions:
     def _uniform(self, node: Node) -> Element:
         if node.is_const:
             value = node.data.name if node.type.enum and node.data is not None else node.data
+            value = as_text(value, "A constant") if textual_kind(value) else value
             if self.dialect.literal(value, node.type.kind) is not None:
                 return Constant(value, node.type.kind)
             node = self.graph.param(("number", repr(value)), node.type, partial(_fixed, value))

@@ -15,11 +15,14 @@ from entitydb.databases.text import parameter_names, quote, replace_parameters, 
 from entitydb.schema.tables import Column
 
 SQL_TYPES = {
-    **dict.fromkeys(("int", "entity"), "bigint"),
+    **dict.fromkeys(("int", "entity", "flag"), "bigint"),
     **dict.fromkeys(("str", "enum", "list", "dict"), "text"),
     "float": "float8",
     "bool": "boolean",
     "bytes": "bytea",
+    "date": "date",
+    "datetime": "timestamp",
+    "uuid": "uuid",
 }
 
 
@@ -30,11 +33,14 @@ class PostgreSQLDialect(Dialect):
     grammar = "postgres"
     core = CoreDialect()
     types = {
-        **dict.fromkeys(("int", "entity"), sa.BigInteger()),
+        **dict.fromkeys(("int", "entity", "flag"), sa.BigInteger()),
         **dict.fromkeys(("str", "enum", "list", "dict"), sa.Text(collation="C")),
         "float": sa.Double(),
         "bool": sa.Boolean(),
         "bytes": sa.LargeBinary(),
+        "date": sa.Date(),
+        "datetime": sa.DateTime(),
+        "uuid": sa.Uuid(),
     }
     # A B-tree refuses a value of over 2,704 bytes. SP-GiST takes any text, and finds ranges too.
     index_options = {
@@ -76,8 +82,14 @@ class PostgreSQLDialect(Dialect):
             shape = "array" if column.kind == "list" else "object"
             test = f"json_typeof(CAST({quote(column.name)} AS json)) = '{shape}'"
             return [(f"must be a JSON {shape}", test)]
-        rule = {"float": finite_check, "enum": member_check}.get(column.kind)
-        return [rule(column)] if rule else []
+        if column.kind in ("date", "datetime"):  # Python has no infinity, and no other years
+            name = quote(column.name)
+            return [
+                ("must be in years 1 to 9999", f"{name} >= '0001-01-01' AND {name} < '10000-01-01'")
+            ]
+        if column.kind == "float":
+            return [finite_check(column)]
+        return [member_check(column)] if column.members else []
 
     def temp_table(self, name: str, columns: Mapping[str, str], key: Sequence[str]) -> str:
         parts = [f"{column} {self.type_name(kind)}" for column, kind in columns.items()]

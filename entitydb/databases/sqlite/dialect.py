@@ -14,15 +14,10 @@ from entitydb.databases.dialect import Dialect, finite_check, member_check
 from entitydb.databases.sqlite.compiler import SQLiteCompiler
 from entitydb.databases.sqlite.operators import FORMS
 from entitydb.databases.sqlite.sums import FLOAT_SUMS
+from entitydb.databases.sqlite.types import TEXT_CHECKS, Boolean, Textual
 from entitydb.databases.text import folded, quote, string
 from entitydb.schema.tables import Column
 from entitydb.schema.values import INT_MIN
-
-
-class _Boolean(sa.Boolean):
-    """STRICT tables know no BOOLEAN."""
-
-    __visit_name__ = "INTEGER"
 
 
 class SQLiteDialect(Dialect):
@@ -32,10 +27,11 @@ class SQLiteDialect(Dialect):
     nests_ctes = False  # of two columns called x, the second would become x:1
     core = SQLiteDialect_pysqlite(paramstyle="named")
     types = {
-        **dict.fromkeys(("int", "entity"), sa.Integer()),
+        **dict.fromkeys(("int", "entity", "flag"), sa.Integer()),
         **dict.fromkeys(("str", "enum", "list", "dict"), sa.Text()),
         "float": sa.REAL(),
-        "bool": _Boolean(),
+        **{kind: Textual(kind) for kind in TEXT_CHECKS},
+        "bool": Boolean(),
         "bytes": sa.LargeBinary(),
     }
     table_options = {"sqlite_strict": True}
@@ -85,7 +81,10 @@ class SQLiteDialect(Dialect):
             return [("must be 0 or 1", f"{name} IN (0, 1)")]
         if column.kind == "float":
             return [(finite_check(column)[0], f"{name} > -9e999 AND {name} < 9e999")]
-        return [member_check(column)] if column.kind == "enum" else []
+        if column.kind in TEXT_CHECKS:
+            rule, test = TEXT_CHECKS[column.kind]
+            return [(rule, test.format(name))]
+        return [member_check(column)] if column.members else []
 
     def temp_table(self, name: str, columns: Mapping[str, str], key: Sequence[str]) -> str:
         # Floats get no affinity, which would drop the sign of a zero in mid-calculation.

@@ -104,8 +104,7 @@ NOON = Hours(11)
 """
 REFUSED = [
     *("Masked(s.i).n", "Described(s.i).double", "Interned(s.i)", "Clamped(s.i, 0).a"),
-    *("Vector(s.i) + Vector(1)", "Vector(s.i) < Vector(2)", "not Vector(0)", "len(Vector(1))"),
-    *("s.i in Vector(0)", "sum(Vector(s.i))", "NOON + s.i", "s.i + NOON", "-NOON", "abs(NOON)"),
+    *("len(Vector(1))", "sum(Vector(s.i))", "NOON + s.i", "s.i + NOON", "-NOON", "abs(NOON)"),
     *("sum((NOON, s.i))", "(NOON if s.flag else 1) + s.i", "Backward.A < s.i", "THIRD * s.i"),
     *(
         "{s.i} < {s.j}",

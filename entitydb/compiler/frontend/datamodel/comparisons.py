@@ -1,11 +1,12 @@
 """`==`, `!=`, `is`, `in` and the orderings, on any traced value."""
 
-import dataclasses
 from collections.abc import Callable, Sequence
 from functools import partial, reduce
 
 from entitydb.compiler.frontend import arithmetic, calls
 from entitydb.compiler.frontend.captured import is_array
+from entitydb.compiler.frontend.datamodel import flags, overloads
+from entitydb.compiler.frontend.datamodel.composites import compared_names
 from entitydb.compiler.frontend.datamodel.sequences import items_of, turns
 from entitydb.compiler.frontend.datamodel.special import (
     ORDERING,
@@ -15,11 +16,23 @@ from entitydb.compiler.frontend.datamodel.special import (
 )
 from entitydb.compiler.frontend.refusals import Mistake
 from entitydb.compiler.frontend.tracer import Tracer
-from entitydb.compiler.frontend.values import Items, Outer, Record, Stream, Value, describe, family
+from entitydb.compiler.frontend.values import (
+    Choice,
+    Flags,
+    Instance,
+    Items,
+    Outer,
+    Record,
+    Stream,
+    Value,
+    describe,
+    family,
+)
 from entitydb.compiler.ir.nodes import BOOL, Node, Refusal
 from entitydb.compiler.ir.operations import Op
 
 _NOT_IMPLEMENTED = Outer(NotImplemented, lambda _: NotImplemented, ("NotImplemented",))
+_METHODS = dict(zip(("<", "<=", ">", ">="), ORDERING, strict=True))
 
 
 def equal(t: Tracer, left: Value, right: Value) -> Node:
@@ -50,6 +63,8 @@ def _identical(t: Tracer, a: Value, b: Value) -> Node:
         return g.const(a.value is b.value)
     if any(isinstance(x, Outer) and x.value is NotImplemented for x in (a, b)):
         return g.false
+    if isinstance(a, Flags) or isinstance(b, Flags):
+        return flags.same_flags(t, a, b, identity=True)
     if isinstance(a, Node) and isinstance(b, Node):
         if not any(x.type.enum or x.type.kind == "bool" for x in (a, b)):
             raise Refusal("`is` works on None, booleans and enum members. Use ==.")
@@ -84,7 +99,7 @@ def _has_own_equality(t: Tracer, value: Value) -> bool:
 
 def _rich(t: Tracer, name: str, a: Value, b: Value) -> Node:
     """Follow Python: ask one operand's method, then the other's, then use the builtin rule."""
-    g = t.graph
+    g, a, b = t.graph, t.opened(a), t.opened(b)
 
     def builtin() -> Node:
         result = _builtin_equal(t, a, b)
@@ -140,8 +155,14 @@ def _builtin_equal(t: Tracer, a: Value, b: Value) -> Node:
         by_identity = isinstance(value, Outer) and not override(type(value.value), "__eq__")
         if other is None and not (isinstance(value, Outer) and not by_identity):
             return _identical(t, a, b)
-    if not all(isinstance(x, Node | Record | tuple) for x in (a, b)):
+    if not all(isinstance(x, Node | Record | tuple | Instance | Flags) for x in (a, b)):
         raise _incomparable(a, b)
+    if isinstance(a, Flags) or isinstance(b, Flags):
+        return flags.same_flags(t, a, b, identity=False)
+    if isinstance(a, Instance) and isinstance(b, Instance) and a.kind is b.kind:
+        if not is_generated(override(a.kind, "__eq__")):
+            raise _incomparable(a, b)
+        return _same_fields(t, a, b)
     if isinstance(a, Node) and isinstance(b, Node):
         return arithmetic.compare(g, "==", a, b)
     if isinstance(a, Record) and isinstance(b, Record) and a.table == b.table:
@@ -159,13 +180,16 @@ def _builtin_equal(t: Tracer, a: Value, b: Value) -> Node:
     return _same_items(t, a, b) if len(a) == len(b) else g.false
 
 
-def _same_fields(t: Tracer, a: Record, b: Record) -> Node:
-    """Do what a dataclass's `__eq__` does, which may be that of a base with fewer fields."""
-    names = list(a.table.names)
-    if a.table.cls:
-        owner = next(base for base in a.table.cls.__mro__ if "__eq__" in vars(base))
-        names = [field.name for field in dataclasses.fields(owner) if field.compare]
-    return _same_items(t, [t.field(a, n) for n in names], [t.field(b, n) for n in names])
+def _same_fields(t: Tracer, a: Value, b: Value) -> Node:
+    """Do what a dataclass's `__eq__` does."""
+    return _same_items(t, _compared(t, a, "__eq__"), _compared(t, b, "__eq__"))
+
+
+def _compared(t: Tracer, value: Record | Instance, method: str) -> tuple[Value, ...]:
+    cls = t.class_of(value)
+    if isinstance(value, Record) and cls is object:  # its code is absent
+        return tuple(t.field(value, name) for name in value.table.field_names)
+    return tuple(calls.attribute(t, value, name) for name in compared_names(cls, method))
 
 
 def _same_items(t: Tracer, a: Sequence[Value], b: Sequence[Value]) -> Node:
@@ -209,7 +233,11 @@ def contains(t: Tracer, value: Value, items: Value) -> Node:
         return t.short_circuit([lambda s=s: _same_item(t, s(), value) for s in steps], False)
     if isinstance(items, Outer) and is_array(items.value) and isinstance(value, Node):
         items = items_of(t, items)
+    if overloads.defines(t, items, "__contains__"):
+        return t.truth(overloads.call_special(t, items, "__contains__", value))
     t.require_standard(items, "__contains__")
+    if flags.flag_class(items):
+        return flags.includes(t, items, value)
     if family(items) in (None, dict):
         raise Refusal("`in` needs a tuple on its right, as in `state in (State.A, State.B)`.")
     if family(items) is set:
@@ -247,8 +275,33 @@ def distinct_count(t: Tracer, items: Items) -> Node:
     return count
 
 
+def _own_order(t: Tracer, symbol: str, a: Value, b: Value) -> Node:
+    """Order values by their class's methods, be they its author's or `dataclass(order=True)`'s."""
+
+    def ask(t: Tracer, asked: Value, name: str, other: Value) -> Value:
+        asked, other = t.opened(asked), t.opened(other)
+        if not is_generated(override(asked.kind, name)):
+            return overloads.call_special(t, asked, name, other)
+        if t.class_of(other) is not asked.kind:
+            return _NOT_IMPLEMENTED
+        sign = next(sign for sign, method in _METHODS.items() if method == name)
+        return order(t, sign, _compared(t, asked, name), _compared(t, other, name))
+
+    reflected = _METHODS[arithmetic.MIRRORED[symbol]]
+    answer = overloads.first_answer(t, overloads.in_turn(t, a, _METHODS[symbol], b, reflected), ask)
+    if not isinstance(answer, Node) or answer.type != BOOL:
+        raise Refusal(f"{_METHODS[symbol]} gives {describe(answer)}. Make it give a bool.")
+    return answer
+
+
 def order(t: Tracer, symbol: str, a: Value, b: Value) -> Node:
     g = t.graph
+    if any(isinstance(x, Choice) for x in (a, b)) and any(
+        isinstance(t.opened(side), Instance | tuple) for x in (a, b) for side in t.sides(x)
+    ):
+        return _pairwise(t, a, b, partial(order, t, symbol))
+    if overloads.defines(t, a, _METHODS[symbol]) or isinstance(t.opened(b), Instance):
+        return _own_order(t, symbol, a, b)
     for value in (a, b):
         t.require_standard(value, *ORDERING)
     if not (isinstance(a, tuple) and isinstance(b, tuple)):

@@ -9,9 +9,10 @@ from typing import Any
 from entitydb.compiler.frontend import calls, fields
 from entitydb.compiler.frontend.datamodel.special import class_attribute, is_generated, override
 from entitydb.compiler.frontend.refusals import Mistake
-from entitydb.compiler.frontend.tracer import Tracer
+from entitydb.compiler.frontend.tracer import UNSET, Tracer
 from entitydb.compiler.frontend.values import (
     Frame,
+    Instance,
     Namespace,
     Native,
     Outer,
@@ -20,6 +21,8 @@ from entitydb.compiler.frontend.values import (
     describe,
 )
 from entitydb.compiler.ir.nodes import Refusal
+from entitydb.schema.fields.scalars import TEXTUAL
+from entitydb.schema.fields.tree import part_names
 from entitydb.schema.frozen import no_such_field
 from entitydb.schema.guards import own_method
 from entitydb.schema.tables import Table
@@ -31,6 +34,9 @@ def assign_field(t: Tracer, owner: Value, name: str, value: Value) -> None:
     """Do `owner.name = value`."""
     if owner is None:
         raise t.graph.fail(f"None has no attribute {name!r}")
+    if isinstance(owner, Instance | tuple):
+        remedy = "._replace(" if isinstance(owner, tuple) else "dataclasses.replace(value, "
+        raise Mistake(f"A value cannot change. Assign a new one, as from {remedy}{name}=...).")
     bases = t.class_of(owner).__mro__ if isinstance(owner, Record) and not owner.frozen else ()
     _set_through(t, bases, owner, t.graph.const(name), value)
 
@@ -50,6 +56,9 @@ def _set_through(
 def _set(t: Tracer, owner: Value, name: Value, value: Value, /) -> None:
     """Do what `object.__setattr__` does."""
     text = t.constant(name, _CONSTANT_NAME)
+    if isinstance(owner, Instance) and (owner, text) in t.heap:  # in its __post_init__
+        t.heap[owner, text] = value
+        return
     if not isinstance(owner, Record):
         raise Refusal("Only the fields of the entity's own components can be assigned to.")
     found = class_attribute(t.class_of(owner), text)
@@ -64,10 +73,10 @@ def _set(t: Tracer, owner: Value, name: Value, value: Value, /) -> None:
 def store(t: Tracer, owner: Record, name: Value, value: Value) -> None:
     """Do `owner.__dict__[name] = value`."""
     table, text = owner.table, t.constant(name, _CONSTANT_NAME)
-    if text not in table.names:
+    if text not in table.field_names:
         # In Python a user's __setattr__ may keep private notes.
         kind = Refusal if own_method(t.class_of(owner), "__setattr__") else Mistake
-        raise kind(no_such_field(table.label, text, frozenset(table.names)))
+        raise kind(no_such_field(table.label, text, frozenset(table.field_names)))
     if owner.frozen:
         raise Mistake(f"This {table.label} is read-only. {owner.frozen}")
     if owner.scope is not t.graph.scope:
@@ -75,7 +84,7 @@ def store(t: Tracer, owner: Record, name: Value, value: Value) -> None:
             "A field assigned inside a loop over a query would depend on the order of rows. "
             "Add up in a local variable, and assign the field after the loop."
         )
-    t.heap[owner, text] = fields.accepted(t, table, table.column(text), value)
+    t.heap[owner, text] = fields.accepted(t, table, table.field_named(text), value)
 
 
 def _super(t: Tracer, *args: Value) -> Namespace:
@@ -90,56 +99,94 @@ def _super(t: Tracer, *args: Value) -> Namespace:
     return Namespace("super()", {"__setattr__": Native(partial(_set_through, t, later, args[1]))})
 
 
+def _require_generated_constructor(cls: type) -> None:
+    for owner, method in ((cls, "__new__"), (type(cls), "__call__")):
+        if override(owner, method):
+            raise Refusal(f"{cls.__name__} has its own {method}. Use __post_init__.")
+    if not is_generated(vars(cls).get("__init__")):
+        raise Refusal(f"{cls.__name__} has its own __init__. Use __post_init__, or a class method.")
+
+
+def _construct_frozen(t: Tracer, cls: Any, /, *args: Value, **named: Value) -> Instance:
+    """Do what a frozen dataclass's `__init__` does."""
+    _require_generated_constructor(cls)
+    given, parts = calls.arguments(cls, args, named), dict[str, Value]()
+    for spec in dataclasses.fields(cls):
+        if spec.name in given:
+            parts[spec.name] = given[spec.name]
+        elif spec.default_factory is not dataclasses.MISSING:
+            parts[spec.name] = calls.call(t, calls.fixed(t, spec.default_factory), [], {})
+        else:
+            unset = spec.default is dataclasses.MISSING
+            parts[spec.name] = UNSET if unset else calls.fixed(t, spec.default)
+    made = Instance(cls, parts)
+    if not hasattr(cls, "__post_init__"):
+        return made
+    t.heap.update({(made, name): part for name, part in parts.items()})
+    _post_init(t, made, given)
+    return Instance(cls, {name: t.heap.pop((made, name)) for name in parts})
+
+
 def _construct(t: Tracer, table: Table, /, *args: Value, **named: Value) -> Record:
     """Do what a dataclass's `__init__` does."""
     cls: Any = table.cls
-    for owner, method in ((cls, "__new__"), (type(cls), "__call__")):
-        if override(owner, method):
-            raise Refusal(f"{table.label} has its own {method}. Use __post_init__.")
-    if not is_generated(vars(cls).get("__init__")):
-        raise Refusal(f"{table.label} has its own __init__. Use __post_init__, or a class method.")
+    _require_generated_constructor(cls)
     given, values = calls.arguments(cls, args, named), dict[str, Value]()
 
     def initial(name: str) -> Value:
         if name in values:
             return values[name]
-        column = table.column(name)  # a __setattr__ may read a field before it is set
-        return fields.default(t, table, column) if hasattr(cls, name) else None
+        field = table.field_named(name)  # a __setattr__ may read a field before it is set
+        return fields.default(t, table, field) if hasattr(cls, name) else None
 
     record = Record(table, initial, None, t.graph.scope)
-    for column, spec in zip(table.columns, dataclasses.fields(cls), strict=True):
-        if column.name in given:
-            value = given[column.name]
-        elif spec.default_factory is not dataclasses.MISSING and not column.is_json:
+    for field, spec in zip(table.fields, dataclasses.fields(cls), strict=True):
+        if field.name in given:
+            value = given[field.name]
+        elif spec.default_factory is not dataclasses.MISSING and not field.columns[0].is_json:
             value = calls.call(t, calls.fixed(t, spec.default_factory), [], {})
         elif spec.init or spec.default_factory is not dataclasses.MISSING:
-            value = fields.default(t, table, column)
+            value = fields.default(t, table, field)
         else:
             continue
-        if own_method(cls, "__setattr__") or hasattr(class_attribute(cls, column.name), "__set__"):
-            assign_field(t, record, column.name, value)
+        if own_method(cls, "__setattr__") or hasattr(class_attribute(cls, field.name), "__set__"):
+            assign_field(t, record, field.name, value)
         else:
-            values[column.name] = fields.accepted(t, table, column, value)
+            values[field.name] = fields.accepted(t, table, field, value)
     if hasattr(cls, "__post_init__"):
-        method = calls.of_class(t, record, cls, "__post_init__")
-        calls.call(t, method, _init_variables(t, table, given), {})
+        _post_init(t, record, given)
     return record
 
 
-def _init_variables(t: Tracer, table: Table, given: dict[str, Value]) -> list[Value]:
-    """Give the values of a class's `InitVar`s, which `__post_init__` takes in their order."""
-    cls: Any = table.cls
+def _post_init(t: Tracer, made: Record | Instance, given: dict[str, Value]) -> None:
+    """Call `__post_init__`, which takes the class's `InitVar`s in their order."""
+    cls: Any = t.class_of(made)
     parameters = inspect.signature(cls).parameters
-    names = [n for n in cls.__dataclass_fields__ if n in parameters and n not in table.names]
-    return [given[n] if n in given else calls.fixed(t, parameters[n].default) for n in names]
+    names = [n for n in cls.__dataclass_fields__ if n in parameters and n not in part_names(cls)]
+    values = [given[n] if n in given else calls.fixed(t, parameters[n].default) for n in names]
+    calls.call(t, calls.of_class(t, made, cls, "__post_init__"), values, {})
+
+
+def _textual(cls: type, t: Tracer, /, *args: Value, **named: Value) -> Value:
+    """Make a date, a datetime or a UUID."""
+    remedy = f"A {cls.__name__} is made only from constants. Keep one in a field."
+    known = {name: t.constant(value, remedy) for name, value in named.items()}
+    try:
+        return t.graph.const(cls(*(t.constant(value, remedy) for value in args), **known))
+    except (TypeError, ValueError, OverflowError, AttributeError) as error:
+        raise Mistake(f"That is no {cls.__name__}: {error}.") from None
 
 
 def _replace(t: Tracer, original: Value, /, **changes: Value) -> Value:
-    def copy(record: Value) -> Record:
-        if not isinstance(record, Record):
-            raise Mistake(f"replace needs a component, and this is {describe(record)}.")
+    def copy(record: Value) -> Value:
+        if not isinstance(record := t.opened(record), Record | Instance):
+            raise Mistake(
+                f"replace needs a component or a frozen dataclass, not {describe(record)}."
+            )
         specs = dataclasses.fields(t.class_of(record))
-        kept = {spec.name: t.field(record, spec.name) for spec in specs if spec.init}
+        kept = {spec.name: calls.attribute(t, record, spec.name) for spec in specs if spec.init}
+        if isinstance(record, Instance):
+            return _construct_frozen(t, record.kind, **kept | changes)
         return _construct(t, record.table, **kept | changes)
 
     return t.cases(original, copy)
@@ -163,6 +210,8 @@ def _isinstance(t: Tracer, value: Value, classes: Value, /) -> Value:
 
 HANDLERS: dict[Any, Callable[..., Value]] = {
     Table: _construct,  # stands for any component's class
+    Instance: _construct_frozen,  # and for any frozen dataclass
+    **{cls: partial(_textual, cls) for cls in TEXTUAL.values()},
     dataclasses.replace: _replace,
     object.__setattr__: _set,
     super: _super,

@@ -6,6 +6,7 @@ from typing import Any
 ORDERING = ("__lt__", "__le__", "__gt__", "__ge__")
 ADDITION = ("__add__", "__radd__", "__iadd__")
 _BUILT_IN = (WrapperDescriptorType, MethodDescriptorType, BuiltinFunctionType)
+_STANDARD = ("enum", "uuid")  # modules whose classes the compiler knows the rules of
 
 
 def class_attribute(cls: type, name: str) -> Any:
@@ -20,7 +21,7 @@ def override(cls: type, name: str) -> Any:
     """Give a class's special method, or None if it has only Python's own."""
     found = class_attribute(cls, name)
     function = getattr(found, "__func__", found)
-    if isinstance(function, _BUILT_IN) or getattr(function, "__module__", None) == "enum":
+    if isinstance(function, _BUILT_IN) or getattr(function, "__module__", None) in _STANDARD:
         return None
     return found
 
@@ -30,3 +31,7 @@ def is_generated(method: Any) -> bool:
     return isinstance(method, FunctionType) and method.__code__.co_qualname.startswith(
         "__create_fn__"
     )
+
+
+def is_frozen_dataclass(cls: type) -> bool:
+    return bool(getattr(getattr(cls, "__dataclass_params__", None), "frozen", False))
