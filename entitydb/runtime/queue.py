@@ -1,5 +1,6 @@
 """`Commands` for systems that run as Python."""
 
+from collections import defaultdict
 from operator import itemgetter
 from typing import Any, NoReturn
 
@@ -7,10 +8,11 @@ from entitydb.compiler.frontend.commands import NO_ID
 from entitydb.errors import InvalidValue
 from entitydb.schema.components import by_table, table_of, table_of_value
 from entitydb.schema.interop.foreign import native
+from entitydb.schema.links import pair_of, require_link
 from entitydb.schema.namesakes import require_one_type
 from entitydb.schema.tables import Table
 from entitydb.schema.values import Row, encode, whole_number
-from entitydb.storage import writes
+from entitydb.storage import links, writes
 from entitydb.storage.store import Store
 
 BROADCAST: Any = object()
@@ -73,13 +75,24 @@ class Queue:
             tables = [self._known(table_of(cls)) for cls in types]
             self._note("change", entity, dict.fromkeys(tables))
 
+    def link(self, link: object, /) -> None:
+        table = self._known(require_link(table_of_value(link)))
+        row = encode(table, link, True)
+        self._note("link", None, (table, row[:2], row))
+
+    def unlink(self, kind: object, source: int | None, target: int | None, /) -> None:
+        table = self._known(require_link(table_of(kind)))
+        if native(source) is not None and native(target) is not None:
+            ends = tuple(whole_number(end, "An entity id") for end in (source, target))
+            self._note("link", None, (table, ends, None))
+
     def emit(self, event: object, to: int | None = BROADCAST) -> None:
         if native(to) is not None:
             table = self._known(table_of_value(event, "event"))
             self._note("emit", None if to is BROADCAST else to, (table, encode(table, event, True)))
 
     def apply(self, store: Store) -> None:
-        calls: dict[str, list[Any]] = {"spawn": [], "change": [], "emit": [], "despawn": []}
+        calls: dict[str, list[Any]] = defaultdict(list)
         for _, kind, target, payload in sorted(self._calls, key=itemgetter(0)):
             calls[kind].append((target, payload))
         if calls["spawn"]:
@@ -91,6 +104,7 @@ class Queue:
             events.setdefault(table, []).append((target, *row))
         for table, rows in events.items():
             writes.emit(store, table, rows)
+        _relink(store, [call for _, call in calls["link"]])
         if calls["despawn"]:
             writes.despawn(store, [target for target, _ in calls["despawn"]])
 
@@ -120,3 +134,19 @@ def _change(store: Store, calls: list[tuple[int, dict[Table, Row | None]]]) -> N
             store.ensure([table])
             writes.check_references(store, table, rows)
             writes.put(store, table, rows)
+
+
+def _relink(store: Store, calls: list[tuple[Table, links.Pair, Row | None]]) -> None:
+    """Break the links that any call unlinks, then make those whose last call is a link."""
+    last: dict[Table, dict[links.Pair, Row | None]] = defaultdict(dict)
+    broken: dict[Table, set[links.Pair]] = defaultdict(set)
+    for table, ends, row in sorted(calls, key=lambda call: call[0].name):
+        pair = pair_of(table, *ends)
+        last[table].pop(pair, None)  # new links are numbered in the order of their last calls
+        last[table][pair] = row
+        if row is None:
+            broken[table].add(pair)
+    for table, pairs in broken.items():
+        links.unlink(store, table, pairs)
+    for table, by_pair in last.items():
+        links.link(store, table, [row for row in by_pair.values() if row is not None])

@@ -1,6 +1,6 @@
 """Answer queries in Python, from rows that are loaded once."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from types import FunctionType
@@ -11,6 +11,7 @@ from entitydb.compiler.frontend.rows import CLAIM_OFFER, CLAIM_ORDER, CLAIM_PLAC
 from entitydb.errors import InvalidValue
 from entitydb.runtime.context import Context
 from entitydb.runtime.kdtree import KDTree
+from entitydb.runtime.network import LoadedNetwork
 from entitydb.schema import random
 from entitydb.schema.components import declared, table_of_value
 from entitydb.schema.fields.composites import column_value
@@ -56,6 +57,7 @@ class Snapshot:
         self._tables: dict[Table, dict[int, Any]] = {}
         self._matches: dict[Selection, dict[int, Row]] = {}
         self._trees: dict[Any, KDTree] = {}
+        self._network = LoadedNetwork(self._table)
         self._offer: _Offer | None = None
         self._claimant = 0
 
@@ -115,11 +117,16 @@ class Snapshot:
             self._trees[key] = KDTree(points, around.wrap)
         return self._trees[key]
 
+    def _rows(self, request: Request) -> Mapping[int, Row]:
+        return self._network.narrowed(self._matching(request.selection), request)
+
     def _ids(self, request: Request) -> Iterable[int]:
-        rows, me = self._matching(request.selection), self._visit.entity if self._visit else 0
+        rows, me = self._rows(request), self._visit.entity if self._visit else 0
         ids: Iterable[int] = rows
         if request.entity is not None:
             ids, me = [request.entity] if request.entity in rows else [], 0
+        elif request.linked:
+            ids = list(iter(rows))
         if request.within:
             near = self._tree(request, request.within).within(request.within)
             ids = near if ids is rows else [entity for entity in ids if entity in near]
@@ -138,7 +145,7 @@ class Snapshot:
         return islice(sorted(ids, key=key) if request.order else ids, request.limit)
 
     def rows(self, request: Request) -> Iterator[Row]:
-        return map(self._matching(request.selection).__getitem__, self._ids(request))
+        return map(self._rows(request).__getitem__, self._ids(request))
 
     def count(self, request: Request) -> int:
         return sum(1 for _ in self._ids(request))

@@ -12,7 +12,7 @@ from typing import Any, NoReturn
 
 from entitydb.errors import InvalidValue, ReadOnlyError
 from entitydb.schema.frozen import FrozenFields, WatchedFields, no_such_field, thaw
-from entitydb.schema.tables import Table
+from entitydb.schema.tables import ENDS, Table
 
 Method = Callable[..., Any]
 _CACHE = "entitydb_cache"  # the key in `__dict__` for a writable instance's cached properties
@@ -60,13 +60,16 @@ def _wrapped(cls: type[Any], name: str) -> Method:
 def _setattr(cls: type[Any], table: Table, hooked: bool) -> Method:
     assign = _wrapped(cls, "__setattr__")
     fields = frozenset(() if hooked else table.field_names)  # those that nobody need be told of
-    scalars = fields - {column.name for column in table.columns if column.is_json}
+    ends = ENDS if table.link else ()
+    scalars = fields - {*ends, *(column.name for column in table.columns if column.is_json)}
 
     def __setattr__(self: Any, name: str, value: Any) -> None:
         values = self.__dict__
         if name in scalars and type(values) is dict:
             values[name] = value
             return
+        if name in ends and name in values:
+            raise fixed_ends(table)
         if type(values) is WatchedFields:
             for stale in values.watchers:
                 stale.add(values.entity)
@@ -150,6 +153,13 @@ def refuse_stray(value: Any, name: str) -> NoReturn:
             f"{cls.__name__} extends {table.label}, so it needs its own @{table.role}."
         )
     raise InvalidValue(no_such_field(cls.__name__, name, frozenset(table.field_names)))
+
+
+def fixed_ends(table: Table) -> InvalidValue:
+    return InvalidValue(
+        f"The ends of a {table.label} cannot be changed. Break it with unlink(), and make another "
+        "with link()."
+    )
 
 
 def _refuse_frozen(value: Any, name: str) -> NoReturn:

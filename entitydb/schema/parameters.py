@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Protocol
 
+from entitydb.schema.components import Link
+
 
 @dataclass(frozen=True)
 class Tick:
@@ -27,6 +29,12 @@ class Commands(Protocol):
 
     def remove(self, entity: int | None, /, *types: object) -> None:
         """Take components off an entity."""
+
+    def link(self, link: Link, /) -> None:
+        """Spawn a link, or replace the values of the one that its ends have. The last call wins."""
+
+    def unlink(self, kind: type[Link], source: int | None, target: int | None, /) -> None:
+        """Despawn the link between two entities, if there is one."""
 
     def emit(self, event: object, to: int | None = ...) -> None:
         """Send an event to an entity, or with no `to`, to all."""

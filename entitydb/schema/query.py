@@ -9,6 +9,7 @@ from entitydb.schema.display import MAX_ROWS, counted, html_table
 from entitydb.schema.fields.composites import column_value
 from entitydb.schema.interop.foreign import native
 from entitydb.schema.interop.frames import Tabular
+from entitydb.schema.links import NOT_GIVEN, Linked, parse_linked
 from entitydb.schema.selection import Filter, Item, Selection, parse_filters
 from entitydb.schema.space import Around, parse_around
 from entitydb.schema.tables import ID, Table
@@ -32,6 +33,7 @@ class Request:
     within: Around | None = None
     nearest: Around | None = None
     entity: int | None = None
+    linked: tuple[Linked, ...] = ()
 
 
 class Source(Protocol):
@@ -89,6 +91,19 @@ class Query(Tabular, Generic[*Ts]):
             raise InvalidValue("The radius must be a float, not None.")
         around = parse_around(self._request.selection, at, radius, metric, wrap)
         return self._with("within", within=around, selection=self._placed(around))
+
+    def linked(
+        self,
+        kind: type | str,
+        *,
+        source: int | None = NOT_GIVEN,
+        target: int | None = NOT_GIVEN,
+        depth: int | None = NOT_GIVEN,
+    ) -> Self:
+        """Keep the entities at the other end of one entity's links, or of chains of them."""
+        linked = parse_linked(self._source.resolve(kind), source, target, depth)
+        selection = self._request.selection.along(linked.route.table, linked.chains)
+        return self._with("linked", linked=(*self._request.linked, linked), selection=selection)
 
     def __iter__(self) -> Iterator[tuple[*Ts]]:
         return self._source.rows(self._request)
@@ -190,7 +205,7 @@ class Query(Tabular, Generic[*Ts]):
 def _item_name(item: Item) -> str:
     if item.table is None:
         return "Entity"
-    return f"{item.table.label} | None" if item.optional else item.table.label
+    return f"{item.table.label} | None" if item.optional and not item.of_link else item.table.label
 
 
 def _steps(request: Request) -> Iterator[str]:
@@ -200,6 +215,8 @@ def _steps(request: Request) -> Iterator[str]:
     for method, filters in [*groups, *(("any_of", group) for group in selection.any_of)]:
         if names := [f.table.label + (f".{f.state}" if f.state else "") for f in filters]:
             yield f".{method}({', '.join(names)})"
+    for linked in request.linked:
+        yield f".linked({linked.route.table.label}, ...)"
     if request.within:
         yield ".within(...)"
     for _ in request.where:

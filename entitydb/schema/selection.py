@@ -28,6 +28,9 @@ class Item:
 
     table: Table | None
     optional: bool = False
+    of_link: bool = (
+        False  # the component of the link that leads to the entity, which need have none
+    )
 
 
 @dataclass(frozen=True)
@@ -47,10 +50,22 @@ class Selection:
             return replace(self, any_of=(*self.any_of, filters))
         return replace(self, **{how: getattr(self, how) + filters})
 
+    def along(self, link: Table, chains: bool) -> "Selection":
+        """Have the items of a type of link stand for the link that `linked` follows."""
+        named = [item for item in self.items if item.table == link]
+        if named and (chains or named[0].of_link):
+            why = "with depth= there is a chain of links" if chains else "it is followed twice"
+            raise InvalidValue(
+                f"A row cannot have the {link.label} that leads to it, as {why}. "
+                f"Leave {link.label} out of the query's types."
+            )
+        items = (Item(i.table, True, of_link=True) if i in named else i for i in self.items)
+        return replace(self, items=tuple(items))
+
     @property
     def read(self) -> list[Table]:
-        """The tables whose fields are in the result."""
-        return list(dict.fromkeys(item.table for item in self.items if item.table))
+        """The tables whose fields, for the entity itself, are in the result."""
+        return list(dict.fromkeys(i.table for i in self.items if i.table and not i.of_link))
 
     @property
     def required(self) -> list[Filter]:
@@ -71,7 +86,8 @@ class Selection:
 
     @property
     def tables(self) -> list[Table]:
-        return list(dict.fromkeys([*self.read, *(f.table for f in self.filters)]))
+        named = [item.table for item in self.items if item.table]
+        return list(dict.fromkeys([*named, *(f.table for f in self.filters)]))
 
 
 def parse_filter(value: Any, resolve: Resolver = table_of) -> Filter:

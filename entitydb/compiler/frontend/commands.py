@@ -5,6 +5,7 @@ from typing import Any
 
 from entitydb.compiler.frontend import calls, fields
 from entitydb.compiler.frontend.arithmetic import present
+from entitydb.compiler.frontend.links import entity_or_none, link_table
 from entitydb.compiler.frontend.refusals import Mistake
 from entitydb.compiler.frontend.tracer import Tracer
 from entitydb.compiler.frontend.values import (
@@ -19,6 +20,7 @@ from entitydb.compiler.frontend.values import (
 from entitydb.compiler.ir.nodes import INT, Node
 from entitydb.compiler.ir.program import Command
 from entitydb.schema.components import Archetype, declared, table_of
+from entitydb.schema.links import require_link
 from entitydb.schema.tables import Table
 
 _BROADCAST: Any = object()
@@ -86,6 +88,16 @@ def commands(t: Tracer) -> Namespace:
         for kind in types:
             aimed(entity, lambda target: t.cases(kind, lambda found: take(target, found)))  # noqa: B023
 
+    def link(value: Value, /) -> None:
+        def use(table: Table, values: tuple[Node, ...]) -> None:
+            record("link", t.next_site(), None, require_link(table), values)
+
+        _each_component(t, [value], use)
+
+    def unlink(kind: Value, source: Value, target: Value, /) -> None:
+        ends = entity_or_none(t, source), entity_or_none(t, target)
+        record("unlink", t.next_site(), None, require_link(link_table(t, kind)), ends)
+
     def emit(event: Value, to: Value = _BROADCAST) -> None:
         def send(target: Node, found: Value) -> None:
             if not isinstance(found, Record) or found.table.role != "event":
@@ -99,7 +111,7 @@ def commands(t: Tracer) -> Namespace:
 
         send_to(g.null(INT)) if to is _BROADCAST else aimed(to, send_to)
 
-    methods = (spawn, despawn, add, remove, emit)
+    methods = (spawn, despawn, add, remove, link, unlink, emit)
     return Namespace("Commands", {method.__name__: Native(method) for method in methods})
 
 

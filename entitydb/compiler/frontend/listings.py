@@ -6,7 +6,8 @@ from types import FunctionType
 from typing import Any
 
 from entitydb.compiler.frontend import calls
-from entitydb.compiler.frontend.rows import item_value, narrow, order_keys
+from entitydb.compiler.frontend.links import TracedLinked, link_field, link_of, row_values
+from entitydb.compiler.frontend.rows import narrow, order_keys
 from entitydb.compiler.frontend.search import Search, inside
 from entitydb.compiler.frontend.source import NoSource
 from entitydb.compiler.frontend.tracer import Tracer
@@ -35,6 +36,7 @@ def shape(request: Request) -> tuple[Any, ...]:
         request.limit is None,
         request.entity is None,
         *searches,
+        *((linked.route, linked.chains, linked.depth is None) for linked in request.linked),
     )
 
 
@@ -51,14 +53,19 @@ def trace_listing(request: Request, among: str | None) -> Listing:
 def _trace(request: Request, among: str | None, t: Tracer) -> Listing:
     g, selection = t.graph, request.selection
     entity = g.column(None, "id", INT)
-    row = [item_value(t, item, entity, g.column, _FROZEN) for item in selection.items]
+    links = [_linked(g, request, place) for place in range(len(request.linked))]
+    # Where the entity is given, its link is looked up by both ends, not sought among the start's.
+    sought = entity if request.entity is None else g.param(("id",), INT, lambda now: now.entity)
+    row = list(row_values(t, selection, links, sought, g.column, _FROZEN))
     keys: list[Node] = []
     if among:
         ids = g.param((among,), INT, None)
         g.names[ids] = among
         narrow(t, g.node(Op.LISTED, BOOL, entity, ids))
     if request.entity is not None:
-        narrow(t, g.node(Op.EQUAL, BOOL, entity, g.param(("id",), INT, lambda now: now.entity)))
+        narrow(t, g.node(Op.EQUAL, BOOL, entity, sought))
+    for linked in links:
+        narrow(t, linked.reaches(g, sought))
     if request.within:
         search, point = _measured(g, request, "within")
         narrow(t, search.holds(g, point))
@@ -74,15 +81,28 @@ def _trace(request: Request, among: str | None, t: Tracer) -> Listing:
         g.path = g.false
     limit = None if request.limit is None else g.param(("limit",), INT, lambda now: now.limit)
     lookup = Lookup(g.scope, g.true, selection, entity, None, limited=limit is not None)
-    order, columns = [key for key in keys if key.scope], [entity, *_fields(g, selection)]
+    order = [key for key in keys if key.scope]
+    columns = [entity, *_fields(g, selection, links, sought)]
     return Listing(g, lookup, g.path, order, limit, columns, t.captured.assumptions)
 
 
-def _fields(g: Graph, selection: Selection) -> list[Node]:
+def _linked(g: Graph, request: Request, place: int) -> TracedLinked:
+    def given(name: str) -> Node:
+        return g.param((place, name), INT.nullable, lambda now: getattr(now.linked[place], name))
+
+    linked = request.linked[place]
+    depth = None if linked.depth is None else given("depth")
+    return TracedLinked(linked.route, given("start"), linked.chains, depth)
+
+
+def _fields(g: Graph, selection: Selection, links: list[TracedLinked], entity: Node) -> list[Node]:
     """Give each component's key, where it may be missing, and its fields."""
     columns = []
     for item in selection.items:
-        if table := item.table:
+        if (table := item.table) and item.of_link:
+            columns.append(link := link_of(g, item, links, entity))
+            columns += [link_field(g, link, table.name, c.name, Type.of(c)) for c in table.columns]
+        elif table:
             if item.optional:
                 columns.append(g.column(table.name, ID, INT.nullable))
             columns += [g.column(table.name, c.name, Type.of(c)) for c in table.columns]

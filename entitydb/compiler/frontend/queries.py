@@ -11,6 +11,7 @@ from entitydb.compiler.frontend.arithmetic import compare, number, plain, presen
 from entitydb.compiler.frontend.claims import NOTHING_ON_OFFER, offers_nothing
 from entitydb.compiler.frontend.draws import polynomial
 from entitydb.compiler.frontend.iteration import or_else
+from entitydb.compiler.frontend.links import TracedLinked, row_values, traced_linked
 from entitydb.compiler.frontend.loops import Variables
 from entitydb.compiler.frontend.refusals import Mistake
 from entitydb.compiler.frontend.rows import (
@@ -18,7 +19,6 @@ from entitydb.compiler.frontend.rows import (
     CLAIM_ORDER,
     CLAIM_PLACE,
     ONE_CLAIM,
-    item_value,
     narrow,
     order_keys,
 )
@@ -38,6 +38,7 @@ from entitydb.compiler.ir.nodes import BOOL, FLOAT, INT, Dead, Node, Refusal, Sc
 from entitydb.compiler.ir.operations import Op
 from entitydb.compiler.ir.program import DIRECT, SPACE, Claim, Lookup
 from entitydb.schema.components import declared
+from entitydb.schema.links import NOT_GIVEN
 from entitydb.schema.query import AFTER_LIMIT, ANY_ROW, TWO_WITHIN, Query
 from entitydb.schema.selection import Filter, Selection, parse_filter
 from entitydb.schema.tables import ENTITIES, ID
@@ -48,7 +49,7 @@ _FROZEN = (
 )
 _FILTERS = ("having", "without", "any_of")
 _READS = ("count", "first", "get", "nearest", "claim")
-_METHODS = (*_FILTERS, "where", "order_by", "limit", "within", *_READS)
+_METHODS = (*_FILTERS, "where", "order_by", "limit", "within", "linked", *_READS)
 Row = tuple[Value, ...]
 
 
@@ -65,6 +66,7 @@ class TracedQuery(Symbolic):
     keys: tuple[Value, ...] = ()
     most: Node | None = None
     around: Search | None = None
+    links: tuple[TracedLinked, ...] = ()
     claims: list[Node] = field(default_factory=list)  # shared by all that derive from a parameter
 
     def attribute(self, name: str) -> Value:
@@ -104,6 +106,18 @@ class TracedQuery(Symbolic):
         around = traced_search(self.t, self.selection, at, self.t.scalar(radius), metric, wrap)
         return replace(self._placed(around), around=around)
 
+    def linked(
+        self,
+        kind: Value,
+        *,
+        source: Value = NOT_GIVEN,
+        target: Value = NOT_GIVEN,
+        depth: Value = NOT_GIVEN,
+    ) -> "TracedQuery":
+        linked = traced_linked(self.t, kind, source, target, depth)
+        selection = self.selection.along(linked.route.table, linked.chains)
+        return replace(self, links=(*self.links, linked), selection=selection)
+
     def _placed(self, search: Search) -> "TracedQuery":
         return replace(self, selection=self.selection.narrowed("having", (Filter(search.table),)))
 
@@ -137,12 +151,10 @@ class TracedQuery(Symbolic):
         scope.keys = [g.column(None, str(place), INT) for place in range(len(outer.keys))] + [
             entity
         ]
-        search = (self.around or nearest) if indexed else None
+        search = (self.around or nearest) if indexed and not self.links else None
         lookup = Lookup(scope, path, self.selection, entity, search, limited=self.most is not None)
         try:
-            row = tuple(
-                item_value(t, item, entity, g.column, _FROZEN) for item in self.selection.items
-            )
+            row = row_values(t, self.selection, self.links, entity, g.column, _FROZEN)
             self._filter_and_order(lookup, row, nearest)
             scope.order = [*outer.order, t.next_site(), lookup.place]
             body(lookup, row)
@@ -160,10 +172,12 @@ class TracedQuery(Symbolic):
                 return [g.column(SPACE, str(axis), FLOAT) for axis in range(len(search.at))]
             return self._point(search, g.column)
 
+        for linked in self.links:
+            narrow(t, linked.reaches(g, lookup.entity))
         if self.around:
             direct = g.column(SPACE, DIRECT, BOOL) if self.around is lookup.search else None
             narrow(t, self.around.holds(g, point(self.around), direct))
-        elif nearest:  # the search widens in steps, and each looks no further than `reach`
+        elif nearest and lookup.search:  # it widens in steps, each no further than `reach`
             lookup.reach = g.param(("reach", t.next_site().data), FLOAT, None)
             narrow(t, compare(g, "<=", nearest.distance(g, point(nearest)), lookup.reach))
         for test in self.tests:
@@ -265,9 +279,7 @@ class TracedQuery(Symbolic):
 
     def _fetched(self, entity: Node) -> Row:
         known, read = self.t.graph.assume(entity), self._reader(entity)
-        return tuple(
-            item_value(self.t, item, known, read, _FROZEN) for item in self.selection.items
-        )
+        return row_values(self.t, self.selection, self.links, known, read, _FROZEN)
 
     def _found(self, entity: Node) -> Choice:
         g = self.t.graph
@@ -290,6 +302,7 @@ class TracedQuery(Symbolic):
         facts = [has(wanted) for wanted in selection.required or [Filter(ENTITIES)]]
         facts += [g.negation(has(unwanted)) for unwanted in selection.without]
         facts += [reduce(g.either, map(has, group)) for group in selection.any_of]
+        facts += [linked.reaches(g, g.assume(entity)) for linked in self.links]
         tests: list[Callable[[], Node]] = [lambda: reduce(g.both, facts)]
         if around := self.around:
             tests.append(lambda: around.holds(g, self._point(around, read)))

@@ -154,6 +154,8 @@ class _Printer:
             opening, separator, closing = f"{node.op}(", ", ", ")"
         if node.op is Op.HAS:
             closing = f", {node.data.state or node.data.table.name})"
+        elif node.op in (Op.LINK, Op.REACHES):
+            closing = f", {node.data.table.name}.{node.data.near})"
         elif node.op is Op.FETCH:
             closing = f", {'.'.join(node.data)})"
         for place, arg in enumerate(node.args):

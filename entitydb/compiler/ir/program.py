@@ -113,7 +113,7 @@ class Lookup:
 class Command:
     """One call, or for `add` and `remove`, one table's share of it."""
 
-    kind: Literal["spawn", "add", "remove", "despawn", "emit"]
+    kind: Literal["spawn", "add", "remove", "link", "unlink", "despawn", "emit"]
     active: Node
     order: tuple[Node, ...]
     target: Node | None = None

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import zip_longest
+from itertools import product, zip_longest
+from operator import attrgetter
 
 from entitydb.compiler.ir.nodes import BOOL, INT, Node, Type
 from entitydb.compiler.ir.operations import Op
@@ -24,6 +25,7 @@ from entitydb.compiler.ir.relations import (
     fenced,
     where,
 )
+from entitydb.compiler.planner import linking
 from entitydb.compiler.planner.context import Planning, store
 from entitydb.schema.tables import ENTITIES, EVENT_KEY, ID, Table
 
@@ -37,7 +39,7 @@ class Site:
 
 
 def effects(p: Planning, sites: Sequence[Site]) -> list[Step]:
-    """Spawn, then change components, then emit, then despawn."""
+    """Spawn, change components, emit, unlink, link, and last despawn."""
     sites = sorted(sites, key=lambda site: site.command.order[-1].data)
     made = _Effects(p, max((len(site.command.order) for site in sites), default=0))
 
@@ -50,6 +52,10 @@ def effects(p: Planning, sites: Sequence[Site]) -> list[Step]:
         for table in dict.fromkeys(site.command.table for site in chosen):
             assert table
             apply(table, [site for site in chosen if site.command.table == table])
+    relinks = of_kind("link", "unlink")
+    types = sorted({s.command.table for s in relinks if s.command.table}, key=attrgetter("name"))
+    for apply, table in product((made.unlink, made.link), types):
+        apply(table, [site for site in relinks if site.command.table == table])
     if despawns := of_kind("despawn"):
         made.steps.append(Despawn(made.targets(despawns), made.target))
     return made.steps
@@ -143,6 +149,22 @@ class _Effects:
         equal = (p.test(Op.SAME, old, new) for old, new in zip(held, fields, strict=True))
         on = p.test(Op.EQUAL, holder, self.target), *equal
         return where(Join(calls, present, on, JoinKind.PROBE, True), p.test(Op.IS_NONE, holder))
+
+    def unlink(self, table: Table, sites: Sequence[Site]) -> None:
+        if unlinks := [(s, s.command.values) for s in sites if s.command.kind == "unlink"]:
+            ends = self._fields(table)[:2]
+            self.steps.append(linking.unlink(self.p, table, self._calls(ends, unlinks), ends))
+
+    def link(self, table: Table, sites: Sequence[Site]) -> None:
+        """Link the pairs whose last call is a link."""
+        if all(site.command.kind == "unlink" for site in sites):
+            return
+        p, fields, links = self.p, self._fields(table), self.p.variable("links", BOOL)
+        rest = {"link": [p.graph.true], "unlink": [*self._nulls(table)[2:], p.graph.false]}
+        arguments = [(site, [*site.command.values, *rest[site.command.kind]]) for site in sites]
+        calls = self._calls((*fields, links), arguments)
+        calls = where(linking.last_on_each_pair(p, table, calls, fields[:2], self.order), links)
+        self.steps += linking.link(p, table, calls, fields, self.order)
 
     def emit(self, table: Table, sites: Sequence[Site]) -> None:
         g, fields = self.p.graph, self._fields(table)

@@ -16,6 +16,7 @@ from entitydb.compiler.ir.relations import (
     Relation,
     Sort,
     Temp,
+    computed,
     stored,
     where,
 )
@@ -58,6 +59,8 @@ def listing_plan(listing: Listing, p: Planning, counts: bool) -> Plan:
     lookup = listing.lookup
     rows = _Builder(p).filtered(lookup)
     rows = checked(p, rows, lookup.scope, [listing.accepted], listing.accepted)
+    if not counts:  # a join for the fields of a link must come before the sort
+        rows = computed(rows, (c for c in listing.columns if c.op in (Op.LINK, Op.FETCH)))
     if listing.limit or not counts:
         rows = Sort(rows, (*listing.order, lookup.entity), listing.limit)
     select = Select(rows, tuple(listing.columns))

@@ -8,6 +8,7 @@ from entitydb.errors import NotFound
 from entitydb.runtime.context import Context
 from entitydb.runtime.turns.matches import Index, Matches
 from entitydb.runtime.turns.rows import Rows
+from entitydb.schema.guards import fixed_ends
 from entitydb.schema.namesakes import require_one_type
 from entitydb.schema.selection import Filter, Selection
 from entitydb.schema.tables import ENTITIES, Column, Table
@@ -79,6 +80,9 @@ class Present:
         if self.is_alive(entity):
             for table, row in components.items():
                 self.check_references(table, row)
+                held = self.rows(table).values.get(entity) if table.link else None
+                if held is not None and (held.source, held.target) != row[:2]:
+                    raise fixed_ends(table)
             self._put(entity, components)
 
     def _put(self, entity: int, components: Mapping[Table, Row]) -> None:

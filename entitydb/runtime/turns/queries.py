@@ -7,6 +7,7 @@ from typing import Any
 from entitydb.errors import InvalidValue
 from entitydb.runtime.snapshot import Visit, sortable
 from entitydb.runtime.turns.grid import Grid
+from entitydb.runtime.turns.links import PresentNetwork
 from entitydb.runtime.turns.matches import Matches
 from entitydb.runtime.turns.present import Present
 from entitydb.schema.query import Request
@@ -24,6 +25,7 @@ class PresentSource:
     def __init__(self, present: Present, visit: Visit) -> None:
         self._present, self._visit = present, visit
         self._grids: dict[Any, Grid] = {}
+        self._network = PresentNetwork(present)
 
     def resolve(self, component: Any) -> Table:
         return self._present.context.reader.resolve(component)
@@ -43,8 +45,11 @@ class PresentSource:
         return ids
 
     def _ids(self, request: Request, matches: Matches) -> Iterable[int]:
-        rows, me = matches.rows, self._visit.entity if request.entity is None else 0
+        rows = self._network.narrowed(matches.rows, request)
+        me = self._visit.entity if request.entity is None else 0
         among = self._candidates(request, matches)
+        if among is None and request.linked:
+            among = list(iter(rows))
 
         def accepted(entity: int) -> bool:
             if entity == me or entity not in rows:
@@ -64,7 +69,8 @@ class PresentSource:
 
     def rows(self, request: Request) -> Iterator[Row]:
         matches = self._present.matches(request.selection)
-        return map(matches.rows.__getitem__, self._ids(request, matches))
+        rows = self._network.narrowed(matches.rows, request)
+        return map(rows.__getitem__, self._ids(request, matches))
 
     def count(self, request: Request) -> int:
         return sum(1 for _ in self._ids(request, self._present.matches(request.selection)))
