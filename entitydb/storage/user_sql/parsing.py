@@ -145,3 +145,22 @@ def altered_objects(dialect: Dialect, sql: str) -> list[tuple[str | None, str]]:
         )
         found.append((schema[-1] if schema else None, name))
     return found
+
+
+def grouped_columns(dialect: Dialect, sql: str) -> list[int]:
+    """Give the places of the columns by which a query groups its rows, as far as can be told."""
+    from sqlglot import exp
+
+    tree = parse(dialect, sql)
+    if not isinstance(tree, exp.Select) or not (group := tree.args.get("group")) or tree.is_star:
+        return []
+    return [
+        place
+        for place, column in enumerate(tree.expressions)
+        if any(
+            key == column.unalias()
+            or (key.is_int and int(key.name) == place + 1)
+            or (isinstance(key, exp.Column) and key.name.lower() == column.alias_or_name.lower())
+            for key in group.expressions
+        )
+    ]
