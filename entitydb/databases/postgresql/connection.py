@@ -19,6 +19,7 @@ from entitydb.databases.postgresql.dialect import SQL_TYPES, PostgreSQLDialect
 from entitydb.databases.postgresql.editor import PostgreSQLEditor
 from entitydb.databases.postgresql.failures import translated
 from entitydb.databases.postgresql.session import connect, session_for
+from entitydb.databases.postgresql.statistics import with_statistics
 from entitydb.databases.postgresql.untrusted import untrusted
 from entitydb.databases.postgresql.url import URL
 from entitydb.databases.statement import Statement, Verb
@@ -156,6 +157,10 @@ class PostgreSQL(Server):
             ddl += " ON COMMIT DROP"
         self.run(ddl)
 
+    def user_statement(self, sql: str, verb: Verb, table: str = "") -> Statement:
+        adapted = with_statistics(sql, self.dialect.function_prefix)
+        return super().user_statement(adapted, verb, table)
+
     def translate(self, error: BaseException) -> BaseException:
         if self.inherited:
             return self.inherited_error()
@@ -189,6 +194,7 @@ class PostgreSQL(Server):
     def untrusted(self, sql: str, seconds: float, cell: int) -> Iterator[Stream]:
         self._plan_for("user")
         self._session.may_hold_locks = True
+        sql = with_statistics(sql, self.dialect.function_prefix)
         running = untrusted(self._psycopg, self.raw, sql, seconds, cell, self.interrupt)
         with self.translating(), running as stream:
             yield stream

@@ -14,6 +14,7 @@ from entitydb.databases.postgresql.dialect import PostgreSQLDialect
 from entitydb.databases.postgresql.foreign import PostgreSQLCopier
 from entitydb.databases.postgresql.functions import world_functions
 from entitydb.databases.postgresql.redefinition import redefinition
+from entitydb.databases.postgresql.statistics import add_statistics
 from entitydb.databases.text import quote, quoted
 from entitydb.schema.tables import ID
 
@@ -70,6 +71,7 @@ class PostgreSQLEditor(SchemaEditor):
     def number_entities(self) -> None:
         own = self.db.dialect.function_prefix
         self.db.capture.install_functions(world_functions(own))
+        add_statistics(self.db)
         new_id = f"{own}entitydb_new_id('game_object')"
         self.db.script(
             [

@@ -1,6 +1,7 @@
 """PostgreSQL's errors, as users should see them."""
 
 from entitydb.databases.base import first_line
+from entitydb.databases.postgresql.statistics import is_missing
 from entitydb.errors import InvalidValue, ReadOnlyError, SaveError, SchemaError, SQLError
 
 
@@ -32,4 +33,9 @@ def translated(error: BaseException, label: str, closed: bool) -> BaseException:
     # 08P01 also means a statement whose $1 was given no value, which the connection outlives.
     if closed or (state.startswith(("08", "57P")) and state != "08P01"):
         return SaveError(f"Lost the connection to {label}: {text}. Open it again to resume.")
+    if state == "42883" and is_missing(text):
+        return SQLError(
+            f"{label} has no median or quantile. A save of format 1 gains them when it is "
+            "upgraded: open it with app.open, or run entitydb migrate GAME SAVE."
+        )
     return SQLError(f"PostgreSQL refused the statement: {text}.")

@@ -36,6 +36,7 @@ from entitydb.databases.sqlite.location import (
     length,
     remove_orphaned_index,
 )
+from entitydb.databases.sqlite.statistics import add_statistics
 from entitydb.databases.sqlite.sums import SQLiteSummation
 from entitydb.databases.sqlite.unlocked import Unlocked, lacks_lock_file
 from entitydb.databases.sqlite.untrusted import untrusted
@@ -138,6 +139,7 @@ class SQLite(Database):
             raise ValueError
 
         self.raw.create_function("entitydb_fail", 2, fail)
+        add_statistics(self.raw, failures)
         # Python handles Ctrl-C only when it gets control, so hand it over in long statements.
         self.raw.set_progress_handler(lambda: 0, 1_000_000)
         self.raw.setlimit(sqlite3.SQLITE_LIMIT_ATTACHED, 0)
