@@ -84,7 +84,7 @@ class DatabaseSource:
         compiled = self._store.caches.of(_Kept).prepared if has_lambdas else _shared
         if len(compiled) > _SHAPES:
             compiled.clear()
-        classes = tuple(table.cls for table in request.selection.read)
+        classes = tuple(table.cls for table in request.selection.tables)
         variants = compiled.setdefault((shape(request), classes, among, counts, dialect), [])
         for prepared in variants:
             if holds(prepared.listing.assumptions, request):
@@ -100,10 +100,13 @@ class DatabaseSource:
     def _statement(
         self, request: Request, among: list[int] | None, counts: bool = False
     ) -> tuple[SQL, Params]:
+        linked = request.linked
+        if self._reader.in_past and (len(linked) > 1 or any(each.chains for each in linked)):
+            raise NoSource  # a log has no index on the ends, so each step would read all of it
         prepared = self._prepared(request, among is not None, counts)
         params = {name: get(request) for name, get in prepared.listing.graph.params.items()}
         params["among"] = self._store.db.pack_ids(among or ())
-        tables = [ENTITIES, *request.selection.tables]
+        tables = [ENTITIES, *request.selection.tables, *(each.route.table for each in linked)]
         if self._reader.sees_live(tables):
             return prepared.statement, params
         return self._reader.scoped(prepared.clause, tables, params)

@@ -10,6 +10,7 @@ from entitydb.compiler.planner.context import Lead, Planning
 from entitydb.compiler.planner.grids import search_grids
 from entitydb.compiler.planner.joins import choose_lead, order_joins
 from entitydb.compiler.planner.layers import count_uses, merge_overflow_checks
+from entitydb.compiler.planner.links import follow_links
 from entitydb.compiler.planner.logical import listing_plan, system_plan
 from entitydb.compiler.planner.lookups import choose_lookup_strategies
 from entitydb.compiler.planner.pruning import prune_columns
@@ -29,6 +30,7 @@ PASSES: list[Pass] = [
     search_grids,
     build_spatial_indexes,  # leaves no Indexed or SpatialJoin
     choose_update_strategies,  # leaves no Assign
+    follow_links,
     order_joins,  # leaves no Match
     stage_expressions,  # leaves no FETCH or RANK to evaluate
     prune_columns,  # also drops a Fill that is sure to be empty

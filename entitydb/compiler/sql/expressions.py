@@ -8,6 +8,7 @@ import sqlalchemy as sa
 from entitydb.compiler.ir.nodes import Facts, Node
 from entitydb.compiler.ir.operations import Op
 from entitydb.compiler.ir.plan import Plan
+from entitydb.compiler.sql import links
 from entitydb.databases import clauses
 from entitydb.databases.clauses import Constant, Element, Failure, Operation
 from entitydb.databases.dialect import Dialect
@@ -90,6 +91,10 @@ class Expressions:
                 return sa.case(*tests, else_=args[-1])
             case Op.HAS:
                 return _has(args[0], node.data)
+            case Op.LINK:
+                return links.link_between(node.data, *args)
+            case Op.REACHES:
+                return links.reaches(node.data, *args)
             case Op.LISTED:
                 return clauses.Member(args[0], clauses.ListedIds(self.graph.names[node.args[1]]))
         raise AssertionError(f"{self.dialect.name} has no form for {node.op}.")

@@ -24,8 +24,8 @@ from entitydb.compiler.ir.nodes import Refusal
 from entitydb.schema.fields.scalars import TEXTUAL
 from entitydb.schema.fields.tree import part_names
 from entitydb.schema.frozen import no_such_field
-from entitydb.schema.guards import own_method
-from entitydb.schema.tables import Table
+from entitydb.schema.guards import fixed_ends, own_method
+from entitydb.schema.tables import ENDS, Table
 
 _CONSTANT_NAME = "The field's name must be a constant."
 
@@ -79,6 +79,8 @@ def store(t: Tracer, owner: Record, name: Value, value: Value) -> None:
         raise kind(no_such_field(table.label, text, frozenset(table.field_names)))
     if owner.frozen:
         raise Mistake(f"This {table.label} is read-only. {owner.frozen}")
+    if table.link and text in ENDS and t.field(owner, text) is not None:
+        raise Mistake(str(fixed_ends(table)))
     if owner.scope is not t.graph.scope:
         raise Refusal(
             "A field assigned inside a loop over a query would depend on the order of rows. "
