@@ -16,8 +16,8 @@ from entitydb.exchange.textfile import MAX_LINE, TextFile
 from entitydb.history.comparing import json_form
 from entitydb.history.loading import Progress
 from entitydb.history.moments import Moment, first_key
-from entitydb.schema.tables import ID, Table
-from entitydb.schema.values import to_stored
+from entitydb.schema.tables import DUE, ID, Table
+from entitydb.schema.values import Row, to_stored
 from entitydb.storage.catalog import all_columns
 
 _encode = json.JSONEncoder(ensure_ascii=False).encode
@@ -33,7 +33,7 @@ def export(moment: Moment, path: str, progress: Progress) -> int:
         file.write(_line(START, header_of(moment)))
         file.writelines(_line(TYPE, table.describe()) for table in tables[1:])
         for table in tables:
-            if table.role == "event" and table.name not in waiting:
+            if table.role == "event" and table.name not in waiting and not table.is_delayed:
                 continue
             # The next event is numbered after those sent since the tick, delivered or not.
             after = min(waiting.get(table.name, 0), first_key(moment.number) - 1)
@@ -48,13 +48,18 @@ def _write_rows(file: TextIO, moment: Moment, table: Table, after: int) -> Itera
     forms = [(column.name, json_form(column)) for column in all_columns(table)]
     nested = [column for column in table.columns if column.is_json]
     with closing(moment.rows(table, after)) as rows:
-        for batch in batched(rows):
+        for batch in batched(_not_yet_due(moment, table, rows) if table.is_delayed else rows):
             for row in batch:
                 fields = {name: form(v) for (name, form), v in zip(forms, row, strict=True)}
                 for column in nested:  # another SQL client can store JSON that import would refuse
                     to_stored(column, fields[column.name], table.name)
                 file.write(_line(table.name, fields))
             yield len(batch)
+
+
+def _not_yet_due(moment: Moment, table: Table, rows: Iterator[Row]) -> Iterator[Row]:
+    place = all_columns(table).index(table.column(DUE))
+    return (row for row in rows if row[place] > moment.tick)
 
 
 def _line(name: str, fields: dict[str, object]) -> str:

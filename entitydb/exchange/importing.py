@@ -15,7 +15,7 @@ from entitydb.exchange.preamble import END, START, TYPE, Header, read_header, re
 from entitydb.exchange.textfile import MAX_LINE, TextFile
 from entitydb.history.loading import Progress, new_world, set_state
 from entitydb.history.stores import open_target
-from entitydb.schema.tables import ENTITIES, EVENT_KEY, ID, Column, Table
+from entitydb.schema.tables import DUE, ENTITIES, EVENT_KEY, ID, Column, Table
 from entitydb.schema.values import Row, shown, stored_column, to_stored
 from entitydb.storage import unique
 from entitydb.storage.catalog import all_columns
@@ -158,6 +158,10 @@ class _Loader:
                 problem = f"{table.name} is a resource, and has one row. Keep one."
                 raise _error(self.file, extra[0].number, problem)
             return
+        for line in batch if table.is_delayed else ():
+            if line.fields[DUE] <= self.header.tick:
+                problem = f"{DUE} must be later than tick {self.header.tick}. Raise it."
+                raise _error(self.file, line.number, problem)
         if table.role == "event":
             name, allowed = EVENT_KEY, self.header.keys
             rule = f"the key of an event that was sent by tick {self.header.tick}"

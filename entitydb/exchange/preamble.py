@@ -15,7 +15,7 @@ from entitydb.history.moments import Moment, first_key_of_tick
 from entitydb.schema.components import check_references, check_shape
 from entitydb.schema.fields.declaring import check_parts
 from entitydb.schema.fields.tree import steps_of
-from entitydb.schema.tables import Column, Kind, Table, check_names, removed_table, watch_table
+from entitydb.schema.tables import Column, Kind, Table, check_names, following
 from entitydb.schema.values import real_number, shown, storable_text, to_stored, whole_number
 from entitydb.storage.opening import starting_values
 
@@ -182,17 +182,14 @@ def _check_paths(table: Table) -> None:
 
 
 def _follower(table: Table, known: Mapping[str, Table]) -> Table:
-    """Marks and logs of removals follow from their component, so only that form is accepted."""
-    source = known.get(table.source or "")
-    if source and source.role == "component":
-        made = removed_table(source)
-        if table.system is not None and table.on in ("added", "changed", "removed"):
-            made = watch_table(table.system, source.name, table.on)
-        if made == table:
-            return table
+    """A private table follows from its source, so only that form is accepted."""
+    source, role = known.get(table.source or ""), "event" if table.is_delayed else "component"
+    if source and source.public and source.role == role and following(table, source) == table:
+        return table
     raise InvalidValue(
         f"The private type {shown(table.name)} does not fit its source, {shown(table.source)}, "
-        "which must be a component described above it, with the same columns."
+        f"which must be {'an' if table.is_delayed else 'a'} {role} described above it, with the "
+        "same columns."
     )
 
 

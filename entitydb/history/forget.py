@@ -10,7 +10,7 @@ from entitydb.history import ticks
 from entitydb.history.loading import Progress
 from entitydb.history.log import AT, EPOCH, MOMENTS, Log, has_log
 from entitydb.history.moments import Moment, first_key_of_tick, is_format_1
-from entitydb.schema.tables import EVENT_KEY, Table
+from entitydb.schema.tables import DUE, EVENT_KEY, Table
 from entitydb.storage.opening import upgrade_format
 from entitydb.storage.relations import WORLD, live
 from entitydb.storage.store import Store
@@ -46,7 +46,7 @@ def forget(store: Store, before: int, progress: Progress | None = None) -> None:
                 rows = db.run(_delete_epochs(Log.of(store.catalog, table)), kept.parameters)
             else:
                 last = min(last_key, waiting.get(table.name, last_key))
-                rows = db.run(_delete_events(table), {"last": last})
+                rows = db.run(_delete_events(table), {"last": last, "tick": before})
             if progress:
                 progress(table.name, rows)
     db.run(_DELETE_MOMENTS, {"tick": before})
@@ -61,7 +61,8 @@ def _delete_epochs(log: Log) -> sa.Delete:
 @lru_cache(maxsize=1024)
 def _delete_events(table: Table) -> sa.Delete:
     events = live(table)
-    return sa.delete(events).where(events.c[EVENT_KEY] <= Parameter("last", "int"))
+    delete = sa.delete(events).where(events.c[EVENT_KEY] <= Parameter("last", "int"))
+    return delete.where(events.c[DUE] < _TICK) if table.is_delayed else delete
 
 
 def forgotten_at(store: Store) -> int | None:

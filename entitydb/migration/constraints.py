@@ -10,7 +10,7 @@ from entitydb.errors import SchemaError
 from entitydb.migration.editor import Editor
 from entitydb.migration.places import Counts, Place, count_rows, stored
 from entitydb.migration.unique import check_keys
-from entitydb.schema.tables import ENTITIES, ID, Column, Table, check_names, removed_table
+from entitydb.schema.tables import ENTITIES, ID, Column, Table, check_names, following
 from entitydb.storage import ddl
 from entitydb.storage.store import Store
 
@@ -40,10 +40,9 @@ def impose(editor: Editor, saved: Table, table: Table, unchecked: Collection[str
 
 
 def _constrained(store: Store, table: Table) -> list[Table]:
-    """List a type and, if the save keeps them, its `Removed` events. A log has no constraints."""
-    if any(follower.role == "event" for follower in store.catalog.followers(table)):
-        return [table, removed_table(table)]
-    return [table]
+    """List a type, and its `Removed` or delayed events if any. A log has no constraints."""
+    followers = store.catalog.followers(table)
+    return [table, *(following(f, table) for f in followers if f.role == "event")]
 
 
 def _redefine(editor: Editor, definition: sa.Table) -> None:

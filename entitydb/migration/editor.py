@@ -14,7 +14,7 @@ from entitydb.databases.clauses import Parameter
 from entitydb.errors import SchemaError
 from entitydb.history import migrating as history
 from entitydb.migration.places import Counts, count_rows
-from entitydb.schema.tables import Table, removed_table, watch_table
+from entitydb.schema.tables import Table, following
 from entitydb.schema.values import shown
 from entitydb.storage import ddl
 from entitydb.storage.catalog import TYPES
@@ -99,7 +99,7 @@ class Editor:
         if self.db.relations() & {name, f"{name}_history"}:
             raise SchemaError(f"{old.name} cannot be renamed: the save has another table {name!r}.")
         pairs = [(old, new)]
-        pairs += [(f, _following(f, new)) for f in self.store.catalog.followers(old)]
+        pairs += [(f, following(f, new)) for f in self.store.catalog.followers(old)]
         with self.db.translating():  # first, while users' views are there to follow
             for before, after in pairs:
                 self.op.rename_table(before.name, after.name)
@@ -129,13 +129,6 @@ class Editor:
                 number = catalog.numbers[doomed.name]
                 self.db.run(sa.delete(TYPES).where(TYPES.c.number == number))
         self.report.steps.append(f"drop {table.name}")
-
-
-def _following(follower: Table, source: Table) -> Table:
-    """Give the table that takes a follower's place, as its name is made from its source's."""
-    if follower.system and follower.on:
-        return watch_table(follower.system, source.name, follower.on)
-    return removed_table(source)
 
 
 def _text_in_cursors(table: Table) -> str:

@@ -1,5 +1,6 @@
 """What the systems of one tick share."""
 
+from functools import cached_property
 from typing import Any
 
 from entitydb.errors import NotFound
@@ -8,6 +9,7 @@ from entitydb.schema import random
 from entitydb.schema.parameters import Tick
 from entitydb.schema.tables import Table
 from entitydb.schema.values import Row
+from entitydb.storage.delays import Due
 from entitydb.storage.reader import Reader
 
 
@@ -34,6 +36,10 @@ class Context:
         self.events = (0, 0)  # a handler gets the keys after the first, up to the second
         self.resources: dict[str, Row] = {}  # emptied whenever one may have changed
         self._keys: dict[str, random.Keys] = {}
+
+    @cached_property
+    def due(self) -> Due:
+        return Due(self.store)
 
     def resource(self, table: Table) -> Row:
         if table.name not in self.resources:

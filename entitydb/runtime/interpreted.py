@@ -67,7 +67,7 @@ class _Run:
 
     def __init__(self, system: System, context: Context) -> None:
         self.system, self.context, self.store = system, context, context.store
-        self.queue = Queue()
+        self.queue = Queue(self.store)
         self.visit = Visit(context)
         self.parts: dict[Table, Part] = {}
         self.inboxes: dict[int, list[Any]] = {}
@@ -83,7 +83,7 @@ class _Run:
                 for part in self.parts.values():
                     part.end_batch()
         self._write()
-        self.queue.apply(self.store)
+        self.queue.apply()
 
     def _batches(self) -> Generator[list[Row], None, None]:
         """Yield the rows to visit, in order. Only handlers and queries need them all at once."""

@@ -12,7 +12,7 @@ from entitydb.schema.links import pair_of, require_link
 from entitydb.schema.namesakes import require_one_type
 from entitydb.schema.tables import Table
 from entitydb.schema.values import Row, encode, whole_number
-from entitydb.storage import links, writes
+from entitydb.storage import delays, links, writes
 from entitydb.storage.store import Store
 
 BROADCAST: Any = object()
@@ -36,7 +36,8 @@ class _Spawned:
 class Queue:
     """The commands of one run of a system, which apply when it ends."""
 
-    def __init__(self) -> None:
+    def __init__(self, store: Store) -> None:
+        self._store = store
         self.caller = 0  # commands apply by calling entity, then in the order of the calls
         self._calls: list[tuple[int, str, int | None, Any]] = []
         self._tables: dict[str, Table] = {}
@@ -86,12 +87,14 @@ class Queue:
             ends = tuple(whole_number(end, "An entity id") for end in (source, target))
             self._note("link", None, (table, ends, None))
 
-    def emit(self, event: object, to: int | None = BROADCAST) -> None:
+    def emit(self, event: object, to: int | None = BROADCAST, *, delay: int = 0) -> None:
         if native(to) is not None:
             table = self._known(table_of_value(event, "event"))
-            self._note("emit", None if to is BROADCAST else to, (table, encode(table, event, True)))
+            routed = delays.routed(self._store, table, encode(table, event, True), delay)
+            self._note("emit", None if to is BROADCAST else to, routed)
 
-    def apply(self, store: Store) -> None:
+    def apply(self) -> None:
+        store = self._store
         calls: dict[str, list[Any]] = defaultdict(list)
         for _, kind, target, payload in sorted(self._calls, key=itemgetter(0)):
             calls[kind].append((target, payload))
@@ -103,6 +106,7 @@ class Queue:
         for target, (table, row) in calls["emit"]:
             events.setdefault(table, []).append((target, *row))
         for table, rows in events.items():
+            store.ensure([self._tables[table.source or table.name]])
             writes.emit(store, table, rows)
         _relink(store, [call for _, call in calls["link"]])
         if calls["despawn"]:

@@ -21,6 +21,7 @@ from entitydb.runtime.context import Context
 from entitydb.runtime.interpreted import UserCodeFailed, run_python
 from entitydb.runtime.profile import Profile
 from entitydb.runtime.sql_format import commented
+from entitydb.runtime.tracebacks import game_line
 from entitydb.runtime.turns.run import run_turns
 from entitydb.schema.systems import System
 from entitydb.schema.tables import EVENT_KEY, ID, Table
@@ -190,6 +191,8 @@ class Stepper:
             for rule in self._stepping:
                 if context.tick.number % rule.system.every == 0:
                     run(rule, context, cursors)
+                context.due.send(rule.system.name)  # even if it did not run
+            context.due.send_rest()
             _save_cursors(store, cursors)
             store.recorder.end_tick()
             store.set_clock(stepping=0)
@@ -207,7 +210,7 @@ class Stepper:
             error, on = failed.error, f" on entity {failed.entity}" if failed.entity else ""
             if isinstance(error, SaveError) and not isinstance(error, SchemaError):
                 raise error from None
-            cause = f"{type(error).__name__}: {error}".rstrip(".")
+            cause = f"{game_line(error)}{type(error).__name__}: {error}".rstrip(".")
             message = f"System {name!r} failed{on} in tick {tick}, which was undone. {cause}."
             raise TickError(message, name, tick, error) from error
         except EntityDBError as error:
@@ -223,6 +226,8 @@ class Stepper:
         if system.event:
             context.events = cursors[system.name][1], _last_key(store, system.event)
             cursors[system.name] = [system.event.name, max(context.events)]
+        store.running = system.name
+        context.due.send(system.name)  # only now, as a handler meets its own events at its next run
         if system.statement is not None:
             clock = {"tick": context.tick.number, "dt": context.tick.dt, "time": context.tick.time}
             statements.write(store, statements.prepare(store.dialect, system.statement, clock))

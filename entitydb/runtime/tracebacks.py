@@ -1,5 +1,6 @@
 """Show an exception as the game's author needs it: from the first frame of their own code."""
 
+import os
 import sys
 import traceback
 from types import TracebackType
@@ -27,6 +28,13 @@ def game_frames(error: BaseException) -> list[TracebackType]:
             frames.append(entry)
         entry = entry.tb_next
     return frames
+
+
+def game_line(error: BaseException) -> str:
+    """Name the line at which an error arose, as the messages of a compiled system begin."""
+    if not (frames := game_frames(error)):
+        return ""
+    return f"{os.path.basename(frames[-1].tb_frame.f_code.co_filename)}:{frames[-1].tb_lineno}: "
 
 
 def game_traceback(error: BaseException) -> str:

@@ -36,8 +36,8 @@ class Commands(Protocol):
     def unlink(self, kind: type[Link], source: int | None, target: int | None, /) -> None:
         """Despawn the link between two entities, if there is one."""
 
-    def emit(self, event: object, to: int | None = ...) -> None:
-        """Send an event to an entity, or with no `to`, to all."""
+    def emit(self, event: object, to: int | None = ..., *, delay: int = 0) -> None:
+        """Send an event to an entity, or with no `to`, to all, now or `delay` ticks later."""
 
 
 class WorldMarker:

@@ -34,6 +34,7 @@ Role = Literal["entities", "component", "resource", "event", "watch"]
 ID = "game_object_id"
 ENDS = ("source", "target")  # the fields of every link
 EVENT_KEY = "entitydb_order"  # the column that puts events in order
+DUE, SENDER = "entitydb_due", "entitydb_sender"  # of a delayed event: a tick, and a system or ""
 NAME_BYTES = 63  # PostgreSQL cuts longer names, and any world may be forked to it
 MAX_NAME_BYTES = NAME_BYTES - len("_history")  # of a type or a field
 MAX_FIELDS = 500
@@ -94,7 +95,8 @@ class Table:
     space: tuple[str, ...] = ()
     is_enum: bool = False  # made by @enum_component
     # A watch table marks the rows of `source` that were added or changed since `system` last
-    # ran. An event table with a source logs the rows removed from it.
+    # ran. An event table with a source logs the rows removed from it, or if it `is_delayed`, the
+    # events that are to go into it later.
     source: str | None = None
     system: str | None = None
     on: str | None = None
@@ -153,6 +155,10 @@ class Table:
     def public(self) -> bool:
         return self.source is None
 
+    @property
+    def is_delayed(self) -> bool:
+        return self.on == "delayed"
+
     def column(self, name: str) -> Column:
         return self.columns[self.names.index(name)]
 
@@ -206,9 +212,26 @@ def watch_table(system: str, source: str, on: str) -> Table:
     return Table(name, "watch", source=source, system=system, on=on)
 
 
+def _copied_columns(source: Table) -> tuple[Column, ...]:
+    return tuple(replace(c, index=False, on_despawn=None, default=None) for c in source.columns)
+
+
 def removed_table(source: Table) -> Table:
-    columns = tuple(replace(c, index=False, on_despawn=None, default=None) for c in source.columns)
-    return Table(f"entitydb_removed_{digest(source.name)}", "event", columns, source=source.name)
+    name = f"entitydb_removed_{digest(source.name)}"
+    return Table(name, "event", _copied_columns(source), source=source.name)
+
+
+def delayed_table(source: Table) -> Table:
+    name = f"entitydb_delayed_{digest(source.name)}"
+    columns = Column(DUE, "int", index=True), Column(SENDER, "str"), *_copied_columns(source)
+    return Table(name, "event", columns, source=source.name, on="delayed")
+
+
+def following(follower: Table, source: Table) -> Table:
+    """Give the private table that does for `source` what `follower` does for its own."""
+    if follower.system is not None and follower.on in ("added", "changed", "removed"):
+        return watch_table(follower.system, source.name, follower.on)
+    return delayed_table(source) if source.role == "event" else removed_table(source)
 
 
 def snake_case(name: str) -> str:

@@ -38,6 +38,7 @@ class Catalog:
         self.tables = {table.name: table for table in numbered.values()}
         self.numbers = {table.name: number for number, table in numbered.items()}
         self.by_number = numbered
+        self.delayed = [table for table in numbered.values() if table.is_delayed]
         self.has_keys = any(table.keys for table in numbered.values())
 
     @classmethod
@@ -63,5 +64,5 @@ class Catalog:
         return name.removesuffix("_history") in self.tables
 
     def followers(self, source: Table) -> list[Table]:
-        """The watch tables and the log of removals that depend on a table."""
+        """The watch tables, and the log of removals or delayed events, that depend on a table."""
         return [table for table in self if table.source == source.name]

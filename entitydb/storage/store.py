@@ -61,6 +61,7 @@ class Store(Transactional):
     """A handle on one save, with what it has read of the clock and the catalog."""
 
     replaying = False  # a replay's scratch world, which moves on without keeping its ticks
+    running = ""  # during a tick, the name of the system that is running
 
     def __init__(
         self,

@@ -39,7 +39,7 @@ from entitydb.schema.values import (
     shown,
     whole_number,
 )
-from entitydb.storage import ddl, links, unique, writes
+from entitydb.storage import ddl, delays, links, unique, writes
 from entitydb.storage.interrupts import interruptible
 from entitydb.storage.opening import closing_on_error
 from entitydb.storage.reader import Reader
@@ -224,15 +224,19 @@ class World(Reading):
         with self._writing(savepoint=True):
             writes.set_resource(self._store, table, encode(table, value))
 
-    def emit(self, event: object, to: int | None = BROADCAST) -> None:
-        """Send an event to an entity, or with no `to`, to all. One aimed at None is dropped."""
+    def emit(self, event: object, to: int | None = BROADCAST, *, delay: int = 0) -> None:
+        """Send an event to an entity, or with no `to`, to all, now or `delay` ticks later.
+
+        One aimed at None is dropped.
+        """
         table = table_of_value(event, "event")
         row = encode(table, event)
         with self._writing():
             if native(to) is not None:
-                writes.emit(
-                    self._store, table, [(None if to is BROADCAST else entity_id(to), *row)]
-                )
+                addressee = None if to is BROADCAST else entity_id(to)
+                log, columns = delays.routed(self._store, table, row, delay)
+                self._store.ensure([table])
+                writes.emit(self._store, log, [(addressee, *columns)])
 
     @property
     def rng(self) -> WorldRandom:

@@ -1,10 +1,11 @@
 """`Commands` as nodes: each call becomes a site, with the condition under which it is reached."""
 
 from collections.abc import Callable, Sequence
+from operator import attrgetter
 from typing import Any
 
 from entitydb.compiler.frontend import calls, fields
-from entitydb.compiler.frontend.arithmetic import present
+from entitydb.compiler.frontend.arithmetic import binary, compare, plain, present, truth
 from entitydb.compiler.frontend.links import entity_or_none, link_table
 from entitydb.compiler.frontend.refusals import Mistake
 from entitydb.compiler.frontend.tracer import Tracer
@@ -17,11 +18,11 @@ from entitydb.compiler.frontend.values import (
     Value,
     describe,
 )
-from entitydb.compiler.ir.nodes import INT, Node
+from entitydb.compiler.ir.nodes import INT, STR, Node
 from entitydb.compiler.ir.program import Command
 from entitydb.schema.components import Archetype, declared, table_of
 from entitydb.schema.links import require_link
-from entitydb.schema.tables import Table
+from entitydb.schema.tables import Table, delayed_table
 
 _BROADCAST: Any = object()
 NO_ID = (
@@ -32,6 +33,7 @@ NO_ID = (
 
 def commands(t: Tracer) -> Namespace:
     g = t.graph
+    no_delay = g.const(0)
 
     def record(
         kind: Any, site: Node, target: Any = None, table: Any = None, values: Any = ()
@@ -98,13 +100,24 @@ def commands(t: Tracer) -> Namespace:
         ends = entity_or_none(t, source), entity_or_none(t, target)
         record("unlink", t.next_site(), None, require_link(link_table(t, kind)), ends)
 
-    def emit(event: Value, to: Value = _BROADCAST) -> None:
+    def emit(event: Value, to: Value = _BROADCAST, *, delay: Value = no_delay) -> None:
         def send(target: Node, found: Value) -> None:
             if not isinstance(found, Record) or found.table.role != "event":
                 raise Mistake(
                     f"It needs an event, and this is {describe(found)}. Its class needs @event."
                 )
-            record("emit", t.next_site(), target, found.table, _copied(t, found))
+            table, values, ticks = found.table, _copied(t, found), _ticks(t, delay)
+            t.tables.append(table)
+
+            def later() -> None:
+                now = g.param(("tick", "number"), INT, attrgetter("tick.number"), (0, 2**31))
+                due = binary(g, "+", now, ticks)
+                columns = due, g.param(("sender",), STR, attrgetter("system")), *values
+                record("emit", t.next_site(), target, delayed_table(table), columns)
+
+            t.branch(
+                truth(g, ticks), later, lambda: record("emit", t.next_site(), target, table, values)
+            )
 
         def send_to(target: Node) -> None:
             t.cases(event, lambda found: send(target, found))
@@ -113,6 +126,16 @@ def commands(t: Tracer) -> Namespace:
 
     methods = (spawn, despawn, add, remove, link, unlink, emit)
     return Namespace("Commands", {method.__name__: Native(method) for method in methods})
+
+
+def _ticks(t: Tracer, delay: Value) -> Node:
+    g, ticks = t.graph, plain(t.graph, t.scalar(delay))
+    if ticks.type.kind != "int":
+        hint = " Use int() or round()." if ticks.type.kind == "float" else ""
+        raise Mistake(f"delay must be an int, not {describe(ticks)}.{hint}")
+    ticks = present(g, ticks)
+    g.require(compare(g, ">=", ticks, g.const(0)), "delay must be at least 0")
+    return ticks
 
 
 def _copied(t: Tracer, record: Record) -> tuple[Node, ...]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import closing, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from entitydb.databases.batches import batched
@@ -42,13 +42,14 @@ def compare(recorded: Moment, scratch: ReplayStore, since: int) -> None:
     replayed, found = Moment.now(scratch), list[Change]()
     for saved in scratch.catalog:
         table, after = scratch.types.get(saved.name, saved), first_key_of_tick(since + 1) - 1
-        if not table.public:  # marks and removals follow from the rest
+        if not (table.public or table.is_delayed):  # marks and removals follow from the rest
             continue
         with closing(recorded.rows(table, after)) as a, closing(replayed.rows(table, after)) as b:
             pairs = mismatches(table, a, b)
             if table.role == "resource":  # one that the game gained later has no early value
                 pairs = (pair for pair in pairs if pair[0] is not None)
-            first = next((change for pair in pairs for change in changes(table, *pair)), None)
+            named = replace(table, name=table.source) if table.source else table
+            first = next((change for pair in pairs for change in changes(named, *pair)), None)
         found += [first] if first else []
     was, now = recorded.state()["next_id"], replayed.state()["next_id"]
     if not found and was != now:

@@ -40,8 +40,8 @@ class Immediate:
         if native(source) is not None and native(target) is not None:
             self.despawn(PresentNetwork(self._present).find(table, _id(source), _id(target)))
 
-    def emit(self, event: object, to: int | None = BROADCAST) -> None:
-        self._outbox.emit(event, to)
+    def emit(self, event: object, to: int | None = BROADCAST, *, delay: int = 0) -> None:
+        self._outbox.emit(event, to, delay=delay)
 
 
 def _id(entity: object) -> int:

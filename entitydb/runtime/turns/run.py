@@ -31,7 +31,8 @@ class _Run:
 
     def __init__(self, system: System, context: Context) -> None:
         self.system, self.context = system, context
-        self.present, self.visit, self.outbox = Present(context), Visit(context), Queue()
+        self.present, self.visit = Present(context), Visit(context)
+        self.outbox = Queue(context.store)
         self.rows: Mapping[int, Row] = {0: ()}  # of those who still match
         if system.has_entity:
             self.rows = self.present.matches(system.selection).rows
@@ -46,7 +47,7 @@ class _Run:
         except Exception as error:
             raise UserCodeFailed(error, self.visit.entity or None) from error
         save(self.present)
-        self.outbox.apply(self.context.store)
+        self.outbox.apply()
 
     def _shared(self, parameter: Parameter) -> Any:
         """Give a parameter's value, if it is the same in every call."""
