@@ -5,9 +5,11 @@ import io
 import json
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from datetime import date
 from decimal import Decimal
 from enum import Enum
 from itertools import chain
+from uuid import UUID
 
 from entitydb.databases.batches import batched
 
@@ -25,8 +27,10 @@ def printable(text: str) -> str:
 
 
 def literal(value: object) -> str:
-    """Write a field's value as Python would, but an enum member by its name alone."""
-    return value.name if isinstance(value, Enum) else repr(value)
+    """Write a field's value as Python would, but a member, a date or a UUID more briefly."""
+    if isinstance(value, Enum):
+        return value.name or str(value.value)  # no flag is set
+    return str(value) if isinstance(value, date | UUID) else repr(value)
 
 
 def byte_size(size: int) -> str:

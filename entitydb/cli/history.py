@@ -75,7 +75,10 @@ def _side(table: Table | None, field: str | None, value: Any) -> str:
         return "absent"
     if field is not None or table is None or isinstance(value, Enum):
         return literal(value)
-    return ", ".join(f"{name}={literal(getattr(value, name))}" for name in table.names) or "present"
+    return (
+        ", ".join(f"{name}={literal(getattr(value, name))}" for name in table.field_names)
+        or "present"
+    )
 
 
 @click.command()

@@ -118,4 +118,4 @@ def _type(column: Column) -> str:
 
 
 def _values(table: Table, value: Any) -> str:
-    return ", ".join(f"{name}={literal(getattr(value, name))}" for name in table.names)
+    return ", ".join(f"{name}={literal(getattr(value, name))}" for name in table.field_names)

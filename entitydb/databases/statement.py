@@ -26,6 +26,7 @@ class Statement:
     verb: Verb
     table: str = ""  # the one that it writes, if that is known
     parameters: tuple[str, ...] = ()  # their names, in the order that a driver numbers them
+    by_user: bool = False  # its rows then come as the driver gives them, and not as stored
 
 
 # Plain text is for what Core has no form of, such as transaction control and some DDL. It goes to

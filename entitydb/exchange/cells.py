@@ -9,6 +9,7 @@ from entitydb.errors import InvalidValue
 from entitydb.exchange.headers import folded
 from entitydb.exchange.jsontext import parse_json
 from entitydb.exchange.numerals import read_number
+from entitydb.schema.fields.scalars import TEXTUAL, from_text
 from entitydb.schema.tables import Column, Table
 from entitydb.schema.values import shown, to_stored
 
@@ -29,6 +30,10 @@ def read_truth(text: str) -> bool:
     return truth
 
 
+def _unguarded(text: str) -> str:
+    return text[1:] if _GUARD.match(text) else text
+
+
 def _read_bytes(text: str) -> bytes:
     try:
         return bytes.fromhex(text.removeprefix("\\x"))
@@ -37,7 +42,7 @@ def _read_bytes(text: str) -> bytes:
 
 
 def _read_member(column: Column, text: str) -> str | None:
-    if text in column.members:
+    if text in column.members or (text := text.strip()) in column.members:
         return text
     name = folded(text.removeprefix(f"{column.enum.__name__}.") if column.enum else text)
     found = [member for member in column.members if folded(member) == name]
@@ -52,9 +57,9 @@ def cell_reader(table: Table, column: Column, mark: str | None, entity: Read) ->
     """Give the function from a cell that is not blank to its stored value."""
     label = table.label
     if column.kind == "str":
-        return lambda text: text[1:] if _GUARD.match(text) else text
+        return _unguarded
     if column.kind == "enum":
-        return lambda text: _read_member(column, text.strip())
+        return lambda text: _read_member(column, _unguarded(text))
     readers: dict[str, Read] = {
         "int": partial(read_number, mark=mark, whole=True),
         "float": partial(read_number, mark=mark, whole=False),
@@ -68,6 +73,8 @@ def cell_reader(table: Table, column: Column, mark: str | None, entity: Read) ->
         text = text.strip()
         if column.optional and text.lower() in _NOTHING:
             return None
+        if column.kind in (*TEXTUAL, "flag"):
+            return from_text(column, text, f"{label}.{column.name}")
         return to_stored(column, parse(text), label)
 
     return read

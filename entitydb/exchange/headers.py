@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from entitydb.errors import InvalidValue
+from entitydb.schema.fields.tree import steps_of
 from entitydb.schema.tables import ENTITIES, ID, Column, Table
 
 
@@ -51,8 +52,9 @@ class Headings:
             whole = fields[0] if len(fields) == 1 else Field(table, None)
             for name in dict.fromkeys((table.name, table.label)):
                 self._add(whole, name, f"{name}.")
-                for field, own in zip(fields, table.names, strict=True):
-                    self._add(field, own, f"{name}.{own}")
+                for field, column in zip(fields, table.columns, strict=True):
+                    for own in (column.name, ".".join(steps_of(column))):
+                        self._add(field, own, f"{name}.{own}")
 
     def _add(self, field: Field, *names: str) -> None:
         for name in names:

@@ -17,6 +17,7 @@ from entitydb.exchange.textfile import TextFile
 from entitydb.history.loading import Progress
 from entitydb.history.policy import BULK_ROWS
 from entitydb.schema.components import ChildOf, table_of
+from entitydb.schema.fields.tree import check_whole
 from entitydb.schema.tables import ENTITIES, Table
 from entitydb.schema.values import Row, shown
 from entitydb.storage import unique, writes
@@ -185,6 +186,9 @@ class _Part:
                     row.append(None)
                 else:
                     row.append(default_of(self.table, column))
+            place = None
+            for field in self.table.fields if self.table.has_values else ():
+                check_whole(field, row[1:], self.table.label)
         except InvalidValue as error:
             raise self.sheet.error(number, place, error) from None
         self.rows.append(tuple(row))

@@ -4,25 +4,31 @@ import mmap
 import pickle
 import tempfile
 import weakref
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from typing import IO, Any
 
 from entitydb.databases.base import Stream
 from entitydb.schema.display import counted, html_table, text_table
+from entitydb.schema.fields.scalars import TEXTUAL, parsed
 from entitydb.schema.interop.frames import Tabular
 from entitydb.schema.rows import row_class
 from entitydb.schema.values import Row
 
 _BATCHES_IN_MEMORY = 2
+_LOADS: dict[str | None, Callable[[Any], Any]] = {
+    "bool": bool,
+    **{kind: partial(parsed, kind) for kind in TEXTUAL},
+}
 
 
-def with_bools(rows: Iterable[Row], kinds: Sequence[str | None]) -> Iterator[Row]:
-    """Give True and False in the bool columns, which a database may hold as 1 and 0."""
-    if "bool" not in kinds:
+def with_types(rows: Iterable[Row], kinds: Sequence[str | None]) -> Iterator[Row]:
+    """Give bools, dates and UUIDs in their columns, which a database may hold as ints and text."""
+    loads = [_LOADS.get(kind) for kind in kinds]
+    if not any(loads):
         return iter(rows)
-    flags = [kind == "bool" for kind in kinds]
     return (
-        tuple(bool(v) if flag and v is not None else v for v, flag in zip(row, flags, strict=True))
+        tuple(load(v) if load and v is not None else v for v, load in zip(row, loads, strict=True))
         for row in rows
     )
 
@@ -90,7 +96,7 @@ class Result(Tabular):
         return next((row[0] for row in self._typed()), None)
 
     def _typed(self) -> Iterator[Row]:
-        return with_bools(self._rows, self._kinds)
+        return with_types(self._rows, self._kinds)
 
     def _table(self) -> tuple[list[tuple[str, str | None]], Iterator[Row]]:
         names = [

@@ -9,12 +9,14 @@ import dis
 import hashlib
 import sys
 from collections.abc import Iterator, Mapping
+from datetime import date
 from enum import Enum
 from functools import cached_property, partial
 from numbers import Number
 from pathlib import PurePath
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
+from uuid import UUID
 
 from entitydb.compiler.frontend.source import NoSource, definition
 from entitydb.schema.components import Archetype, declared
@@ -70,6 +72,8 @@ class Outline:
         match value:
             case Enum():
                 return [type(value), value.name]
+            case date() | UUID():
+                return [str(value)]
             case list() | tuple():
                 return list(value)
             case set() | frozenset():
@@ -110,6 +114,8 @@ class Outline:
         if table := declared(cls):
             parts += [table.name, table.role, table.space, *table.keys]
             parts += [(c.name, c.kind, c.optional, c.enum, c.on_despawn) for c in table.columns]
+            parts += [(c.path, c.classes) for c in table.columns if c.path]
+            parts += [c.members for c in table.columns if c.members and not c.enum]
             fields = getattr(cls, "__dataclass_fields__", {}).values()
             parts += [field.default_factory for field in fields if callable(field.default_factory)]
         for name, value in sorted(vars(cls).items()):

@@ -14,7 +14,7 @@ from entitydb.schema.canvas import Canvas
 from entitydb.schema.tables import Table
 from entitydb.storage.interrupts import interruptible
 from entitydb.storage.reader import Reader
-from entitydb.storage.results import with_bools
+from entitydb.storage.results import with_types
 from entitydb.storage.store import Store
 from entitydb.storage.user_sql import statements
 from entitydb.storage.user_sql.result_types import column_kinds
@@ -49,7 +49,7 @@ def streaming(world: World, sql: str) -> Iterator[Stream]:
     with statements.read(world._reader, prepared) as stream:
         kinds = column_kinds(store.catalog.tables, prepared.text, stream.names, store.dialect)
         if "bool" in kinds:
-            yield Stream(stream.names, (list(with_bools(b, kinds)) for b in stream.batches))
+            yield Stream(stream.names, (list(with_types(b, kinds)) for b in stream.batches))
         else:
             yield stream
 

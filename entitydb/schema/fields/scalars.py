@@ -1,5 +1,6 @@
 """Dates, times, UUIDs, flags and literals: the types that are stored as text or as an integer."""
 
+import reprlib
 import typing
 from collections.abc import Callable
 from datetime import date, datetime
@@ -17,6 +18,11 @@ PARSERS: dict[str, Callable[[str], Any]] = {
     "datetime": datetime.fromisoformat,
     "date": date.fromisoformat,
     "uuid": UUID,
+}
+_FORMS = {
+    "date": "a date such as 2030-12-31",
+    "datetime": "a date and time such as 2030-12-31 23:59:00",
+    "uuid": "a UUID of 32 hexadecimal digits",
 }
 
 
@@ -39,8 +45,35 @@ def as_text(value: date | UUID, what: str) -> str:
 
 
 def parsed(kind: str, stored: Any) -> Any:
-    """Give the date, datetime or UUID of stored text. A driver may have parsed it already."""
+    """Give the date, datetime or UUID of stored text. A driver may have parsed it for a user's query."""
     return PARSERS[kind](stored) if type(stored) is str else stored
+
+
+def from_text(column: Column, text: str, what: str) -> Any:
+    """Read a date, a datetime, a UUID or flags as people write them, and give the stored form."""
+    try:
+        if column.kind == "flag":
+            return _read_flags(column, text)
+        if column.kind == "date":  # pandas and spreadsheets add a time to a date
+            text = text.removesuffix(" 00:00:00").removesuffix("T00:00:00")
+        return as_text(PARSERS[column.kind](text), what)
+    except InvalidValue:
+        raise
+    except (ValueError, KeyError):
+        form = _FORMS.get(column.kind) or f"names joined by |, from {', '.join(flag_bits(column))}"
+        raise InvalidValue(f"{what} must be {form}, not {reprlib.repr(text)}.") from None
+
+
+def _read_flags(column: Column, text: str) -> int:
+    named = flag_bits(column)
+    if column.enum:
+        named |= {name: flags.value for name, flags in column.enum.__members__.items()}
+    bits = 0
+    for word in map(str.strip, text.split("|")):
+        bits |= named[word] if word in named else int(word.removesuffix(".0"))
+    if bits & ~flag_mask(column):
+        raise ValueError(bits)
+    return bits
 
 
 def flag_column(what: str, name: str, cls: type[Flag], optional: bool) -> Column:

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from entitydb.errors import InvalidValue
 from entitydb.schema.fields.vectors import Vec2
 from entitydb.schema.interop.notebook import latest
 from entitydb.schema.rows import row_class
@@ -81,6 +82,16 @@ class Field:
             yield from part.walk()
 
 
+def check_whole(field: Field, row: Sequence[Any], owner: str) -> None:
+    """Refuse a table's row in which a field has only some of the parts that it needs."""
+    if field.optional and all(row[place] is None for place in field.places):
+        return
+    if not field.parts and row[field.places[0]] is None:
+        raise InvalidValue(f"{owner}.{field.dotted} needs a value, as the other parts have one.")
+    for part in field.parts:
+        check_whole(part, row, owner)
+
+
 def part_names(cls: type[Any]) -> tuple[str, ...]:
     """Name the parts of a named tuple or a dataclass."""
     if issubclass(cls, tuple):
@@ -98,9 +109,11 @@ def fields_of(columns: Sequence["Column"]) -> tuple[Field, ...]:
 
 
 def _grouped(placed: list[tuple[int, "Column"]], depth: int) -> tuple[Field, ...]:
-    groups: dict[str, list[tuple[int, Column]]] = {}
+    groups: dict[tuple[str, bool], list[tuple[int, Column]]] = {}
     for place, column in placed:
-        groups.setdefault(steps_of(column)[depth], []).append((place, column))
+        steps = steps_of(column)
+        is_plain = len(steps) == depth + 1  # in a migration, a value may have a plain one's name
+        groups.setdefault((steps[depth], is_plain), []).append((place, column))
     return tuple(_field(group, depth) for group in groups.values())
 
 

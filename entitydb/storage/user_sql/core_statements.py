@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
-from enum import Enum
+from enum import Enum, Flag
 from numbers import Integral, Real
 from typing import Any
 from uuid import UUID
@@ -235,6 +235,8 @@ def _converted(
             ) from error
     stored = _stored_type(dialect.core, sql_type)
     plain = (sa.types.NullType, sa.String, sa.Integer, sa.Float, sa.Boolean, sa.LargeBinary)
+    if isinstance(value, Flag) and isinstance(stored, sa.Integer):
+        return value.value
     if isinstance(stored, plain) or isinstance(value, str | Real):
         return bindable(dialect, value, name)
     return value  # an array, a range or the like, which the driver knows

@@ -1,10 +1,13 @@
 """Run users' SQL: text with `:name` parameters, or SQLAlchemy Core."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from datetime import date
+from enum import Flag
 from functools import lru_cache
 from itertools import islice
 from typing import Any
+from uuid import UUID
 
 import sqlalchemy as sa
 
@@ -13,6 +16,7 @@ from entitydb.databases.dialect import Dialect
 from entitydb.databases.statement import Statement, Verb
 from entitydb.databases.text import parameter_names, tokens
 from entitydb.errors import InvalidValue, ReadOnlyError, SQLError
+from entitydb.schema.fields.scalars import as_text, textual_kind
 from entitydb.schema.values import shown, storable_text
 from entitydb.storage.interrupts import interruptible
 from entitydb.storage.reader import Reader
@@ -37,6 +41,7 @@ class UserStatement:
     verb: str  # its first word
     params: Params
     types: ResultTypes = ResultTypes()
+    given: Params = field(default_factory=dict)  # the parameters of text, as the user passed them
 
     def as_query(self, db: Database) -> Statement:
         is_select = self.verb not in ("EXPLAIN", "SHOW")
@@ -86,9 +91,11 @@ def prepare(dialect: Dialect, statement: Any, params: Params) -> UserStatement:
     text, verb, names = _trimmed(storable_text(statement, "The SQL statement"))
     if missing := [name for name in names if name not in params]:
         raise SQLError(f"The statement needs a value for :{missing[0]}. Pass {missing[0]}=...")
-    if not is_core:
-        params = {name: bindable(dialect, params[name], name) for name in names}
-    return UserStatement(text, verb, params, types)
+    if is_core:
+        return UserStatement(text, verb, params, types)
+    given = {name: params[name] for name in names}
+    bound = {name: bindable(dialect, value, name) for name, value in given.items()}
+    return UserStatement(text, verb, bound, types, given)
 
 
 def other_than_query(dialect: Dialect, statement: UserStatement) -> str | None:
@@ -142,8 +149,27 @@ def write(store: Store, statement: UserStatement) -> tuple[Stream, int]:
 
 
 def _for_store(store: Store, statement: UserStatement) -> UserStatement:
+    if stored := _as_fields_hold_them(store, statement):
+        statement = replace(statement, params={**statement.params, **stored})
     text = store.prepared(statement.text)
     return statement if text == statement.text else replace(statement, text=text)
+
+
+def _as_fields_hold_them(store: Store, statement: UserStatement) -> Params:
+    """Spell datetimes, UUIDs and flags as fields do, if the statement names a table that has one.
+
+    Elsewhere they keep SQLAlchemy's spelling, which a host's own tables are likely to have.
+    """
+    stored = {}
+    for name, value in statement.given.items():
+        kind = "flag" if isinstance(value, Flag) else textual_kind(value)
+        if kind and not isinstance(statement.params[name], date | UUID):
+            words = {token[0].strip('"').lower() for token in tokens(statement.text)}
+            tables = [store.catalog.tables.get(word.removesuffix("_history")) for word in words]
+            if any(column.kind == kind for table in tables if table for column in table.columns):
+                what = f"The parameter :{name}"
+                stored[name] = value.value if kind == "flag" else as_text(value, what)
+    return stored
 
 
 def _redefine(store: Store, statement: UserStatement) -> tuple[Stream, int]:
