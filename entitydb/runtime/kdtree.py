@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import product
 from operator import le
 
-from entitydb.schema.space import Around, Point
+from entitydb.schema.space import Around, Point, Wrap
 
 _LEAF = 12
 
@@ -24,10 +24,10 @@ class _Box:
 class KDTree:
     """Finds entities by their distance from a point, in a space that may wrap."""
 
-    def __init__(self, points: dict[int, Point], wrap: Point | None) -> None:
+    def __init__(self, points: dict[int, Point], wrap: Wrap | None) -> None:
         if wrap:
             points = {
-                e: tuple(x % size for x, size in zip(p, wrap, strict=True))
+                e: tuple(x % size if size else x for x, size in zip(p, wrap, strict=True))
                 for e, p in points.items()
             }
         self._points, self._wrap = points, wrap
@@ -53,8 +53,7 @@ class KDTree:
         nearest = []
         for axis, x in enumerate(around.at):
             low, high = box.low[axis], box.high[axis]
-            if self._wrap:
-                size = self._wrap[axis]
+            if self._wrap and (size := self._wrap[axis] or 0.0):
                 x %= size
                 if not low <= x <= high:
                     x = min(low, high, key=lambda edge: min(abs(edge - x), size - abs(edge - x)))  # noqa: B023
@@ -81,7 +80,7 @@ class KDTree:
         """Yield the corners of boxes that together hold all that is within a radius."""
         spans = []
         for axis, x in enumerate(around.at):
-            size = self._wrap[axis] if self._wrap else 0.0
+            size = (self._wrap and self._wrap[axis]) or 0.0
             x = x % size if size else x
             half = radius + (abs(x) + radius + size + 1) * 1e-12  # wider than any rounding
             shifts = [0.0] + [size] * (size > 0 > x - half) + [-size] * (0 < size < x + half)

@@ -11,7 +11,7 @@ from entitydb.schema.interop.foreign import native
 from entitydb.schema.interop.frames import Tabular
 from entitydb.schema.links import NOT_GIVEN, Linked, parse_linked
 from entitydb.schema.selection import Filter, Item, Selection, parse_filters
-from entitydb.schema.space import Around, parse_around
+from entitydb.schema.space import Around, Wrap, parse_around
 from entitydb.schema.tables import ID, Table
 from entitydb.schema.values import NotCopyable, Row, shown, whole_number
 
@@ -82,7 +82,7 @@ class Query(Tabular, Generic[*Ts]):
         radius: float,
         *,
         metric: Metric = "euclidean",
-        wrap: tuple[float, ...] | None = None,
+        wrap: Wrap | None = None,
     ) -> Self:
         """Keep entities at most `radius` from a spatial component or tuple."""
         if self._request.within:
@@ -135,7 +135,7 @@ class Query(Tabular, Generic[*Ts]):
         return self._one(self._with("get", entity=whole_number(entity, "An entity id"))._request)
 
     def nearest(
-        self, at: object, *, metric: Metric = "euclidean", wrap: tuple[float, ...] | None = None
+        self, at: object, *, metric: Metric = "euclidean", wrap: Wrap | None = None
     ) -> tuple[*Ts] | None:
         """Give the row nearest to a spatial component or tuple, or None."""
         around = parse_around(self._request.selection, at, None, metric, wrap)

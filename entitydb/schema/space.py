@@ -15,6 +15,7 @@ from entitydb.schema.values import real_number, shown
 
 METRICS = ("euclidean", "manhattan", "chebyshev")
 Point = tuple[float, ...]
+Wrap = tuple[float | None, ...]  # the size of the world along each axis that wraps
 
 
 @dataclass(frozen=True)
@@ -25,13 +26,14 @@ class Around:
     at: Point
     radius: float | None
     metric: str
-    wrap: Point | None
+    wrap: Wrap | None  # None if no axis does
 
     def distance(self, point: Sequence[float]) -> float:
         if self.wrap:
-            axes = zip(point, self.at, self.wrap, strict=True)
-            apart = [(abs(p % size - a % size), size) for p, a, size in axes]
-            offsets = [min(d, size - d) for d, size in apart]
+            offsets = [
+                min(d := abs(p % size - a % size), size - d) if size else abs(p - a)
+                for p, a, size in zip(point, self.at, self.wrap, strict=True)
+            ]
         else:
             offsets = [abs(p - a) for p, a in zip(point, self.at, strict=True)]
         if self.metric == "chebyshev":
@@ -80,9 +82,12 @@ def parse_around(selection: Selection, at: Any, radius: Any, metric: Any, wrap: 
         raise InvalidValue(f"wrap must be the world's size, as in (100, 100), not {shown(wrap)}.")
     table = spatial_table(selection, centre)
     check_search(table, at, metric, wrap)
-    sizes = None if wrap is None else tuple(real_number(size, "wrap") for size in wrap)
-    if sizes and min(sizes) <= 0:
-        raise InvalidValue(f"wrap must be positive, not {shown(wrap)}.")
+    sizes = tuple(None if native(x) is None else real_number(x, "wrap") for x in wrap or ())
+    if any(size is not None and size <= 0 for size in sizes):
+        raise InvalidValue(
+            f"wrap must be positive, or None for an axis that does not wrap, not {shown(wrap)}."
+        )
     if radius is not None and radius != math.inf:
         radius = real_number(radius, "The radius")
-    return Around(table, tuple(real_number(x, "A coordinate") for x in at), radius, metric, sizes)
+    point = tuple(real_number(x, "A coordinate") for x in at)
+    return Around(table, point, radius, metric, sizes if any(sizes) else None)

@@ -28,7 +28,8 @@ def shape(request: Request) -> tuple[Any, ...]:
     """All that a listing depends on, beside its assumptions."""
     functions = (*request.where, None, *request.order)
     searches = [
-        s and (s.table, s.metric, s.wrap is None) for s in (request.within, request.nearest)
+        s and (s.table, s.metric, *map(bool, s.wrap or ()))
+        for s in (request.within, request.nearest)
     ]
     return (
         request.selection,
@@ -133,7 +134,7 @@ def _measured(g: Graph, request: Request, part: str) -> tuple[Search, tuple[Node
         return g.param(label, FLOAT, lambda now: getattr(getattr(now, part), name)[axis])
 
     axes = range(len(around.at))
-    wrap = around.wrap and tuple(given("wrap", axis) for axis in axes)
+    wrap = around.wrap and tuple(around.wrap[axis] and given("wrap", axis) for axis in axes)
     radius = g.param((part, "radius"), FLOAT, lambda now: getattr(now, part).radius or 0.0)
     at = inside(g, [given("at", axis) for axis in axes], wrap)
     search = Search(around.table, at, radius, around.metric, wrap)

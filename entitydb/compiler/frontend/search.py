@@ -23,17 +23,19 @@ class Search(Area):
         """Measure to a point that has been through `inside`. `direct`: no wrap can shorten it."""
         offsets, add = self._offsets(g, point), partial(binary, g, "+")
         if self.metric == "euclidean":
-            total = reduce(add, [binary(g, "*", offset, offset) for offset in offsets])
+            squares = [binary(g, "*", offset, offset) for offset in offsets]
+            total = reduce(add, squares)
             if self.wrap:
-                ways = zip(point, self.at, self.wrap, strict=True)
-                squares = [g.node(Op.WRAPPED_SQUARE, FLOAT, *w, bounds=NOT_NEGATIVE) for w in ways]
+                for axis, size in self.sizes.items():
+                    way = point[axis], self.at[axis], size
+                    squares[axis] = g.node(Op.WRAPPED_SQUARE, FLOAT, *way, bounds=NOT_NEGATIVE)
                 total = g.select(direct or g.false, total, reduce(add, squares))
             return square_root(g, total)
         # The sign of a zero never shows in a distance, so SQL's own `abs` will do.
         offsets = [g.node(Op.ABS, FLOAT, offset, bounds=NOT_NEGATIVE) for offset in offsets]
-        if self.wrap:
-            sizes = zip(offsets, self.wrap, strict=True)
-            offsets = [g.node(Op.MIN, FLOAT, d, binary(g, "-", size, d)) for d, size in sizes]
+        for axis, size in self.sizes.items():
+            apart = offsets[axis]
+            offsets[axis] = g.node(Op.MIN, FLOAT, apart, binary(g, "-", size, apart))
         return extreme(g, "max", offsets) if self.metric == "chebyshev" else reduce(add, offsets)
 
     def _offsets(self, g: Graph, point: Sequence[Node]) -> list[Node]:
@@ -47,15 +49,21 @@ class Search(Area):
         return reduce(g.both, reversed(sides))  # the index has all but settled the first axis
 
 
-def inside(g: Graph, point: Sequence[Node], wrap: Sequence[Node] | None) -> tuple[Node, ...]:
+def inside(g: Graph, point: Sequence[Node], wrap: Sequence[Node | None] | None) -> tuple[Node, ...]:
     floats = tuple(real(g, x) for x in point)
     if wrap is None:
         return floats
-    return tuple(binary(g, "%", x, size) for x, size in zip(floats, wrap, strict=True))
+    axes = zip(floats, wrap, strict=True)
+    return tuple(binary(g, "%", x, size) if size else x for x, size in axes)
 
 
 def _size(t: Tracer, value: Value) -> Node:
-    g = t.graph
+    g, value = t.graph, t.narrowed(value)
+    if isinstance(value, Node) and value.type.optional:
+        g.require(
+            g.negation(g.is_none(value)),
+            "which axes wrap is settled when a system compiles, so write None itself in wrap",
+        )
     size = real(g, t.scalar(value))
     if any(node.op in (Op.COLUMN, Op.FETCH, Op.RESULT) for node in reachable([size])):
         raise Refusal("wrap must be the same for every entity. Keep the size in a resource.")
@@ -78,6 +86,7 @@ def traced_search(
     name = "euclidean" if metric is None else t.constant(metric, "metric must be a constant.")
     table = spatial_table(selection, centre)
     check_search(table, at, name, wrap)
-    sizes = None if wrap is None else tuple(_size(t, size) for size in wrap)
+    each = tuple(None if size is None else _size(t, size) for size in wrap or ())
+    sizes = each if any(each) else None
     point = inside(g, [t.scalar(x) for x in at], sizes)
     return Search(table, point, None if radius is None else real(g, t.scalar(radius)), name, sizes)

@@ -24,11 +24,16 @@ class Area:
     at: tuple[Node, ...]  # already brought inside a wrapped world
     radius: Node | None
     metric: str
-    wrap: tuple[Node, ...] | None
+    wrap: tuple[Node | None, ...] | None  # a size for each axis that wraps, if any does
 
     @property
     def nodes(self) -> list[Node]:
-        return [*self.at, *(self.wrap or ()), *([self.radius] if self.radius else [])]
+        return [*self.at, *self.sizes.values(), *([self.radius] if self.radius else [])]
+
+    @property
+    def sizes(self) -> dict[int, Node]:
+        """The size of the world, by the number of each axis that wraps."""
+        return {axis: size for axis, size in enumerate(self.wrap or ()) if size}
 
     @property
     def axes(self) -> list[tuple[str, Type]]:

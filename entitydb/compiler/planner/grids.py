@@ -64,9 +64,7 @@ class _Grid:
         self.serves, self.fails = p.parameter("serves", INT), p.parameter("fails", INT)
         self.widest = p.parameter("widest", FLOAT)  # of the callers' radii
         self.longest = p.parameter("longest", INT)  # the most steps along one axis
-        wrap = self.area.wrap or [None] * len(self.area.at)
-        self.wrapped = {axis: size for axis, size in enumerate(wrap) if size}
-        self.sizes = {axis: p.parameter("size", INT) for axis in self.wrapped}
+        self.sizes = {axis: p.parameter("size", INT) for axis in self.area.sizes}
         self.step = p.variable("step", INT)
         self.steps = Read(p.temp("steps", [self.step]), (self.step,))
 
@@ -81,7 +79,7 @@ class _Grid:
         why = "if the grid's own index serves"
         return [
             self._survey(),
-            *([If((self._strays(),), why, self.serves)] if self.wrapped else []),
+            *([If((self._strays(),), why, self.serves)] if self.sizes else []),
             If(tuple(direct), why, self.serves),
             If((usual,), "if it does not", self.fails),
         ]
@@ -97,7 +95,7 @@ class _Grid:
         calls = [Call(p.variable("count", INT), Function.COUNT)]
         calls += [
             Call(p.variable("max", FLOAT), Function.MAX, value)
-            for value in (self.area.radius, *self.wrapped.values(), *far)
+            for value in (self.area.radius, *self.area.sizes.values(), *far)
         ]
         totals = Aggregate(self.index.callers, (), tuple(calls))
         return Measure(totals, tuple(call.name for call in calls), self._surveyed)

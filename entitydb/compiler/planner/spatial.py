@@ -66,10 +66,11 @@ class _Strips:
         self.asked = p.parameter("asked", INT)  # how many callers there are
         self.height = p.parameter("height", FLOAT)  # of a strip
         self.widest = p.parameter("widest", FLOAT)  # of the callers' radii
-        # The size of a wrapped world; or else the box that holds all that any caller can reach.
-        self.sizes = [p.parameter("size", FLOAT) for _ in self.area.wrap or ()]
-        self.least = [p.parameter("least", FLOAT) for _ in self.axes]
-        self.most = [p.parameter("most", FLOAT) for _ in self.axes]
+        # The world's size on each axis that wraps; on the others, how far any caller can reach.
+        self.sizes = {axis: p.parameter("size", FLOAT) for axis in self.area.sizes}
+        flat = [axis for axis in self.axes if axis not in self.sizes]
+        self.least = {axis: p.parameter("least", FLOAT) for axis in flat}
+        self.most = {axis: p.parameter("most", FLOAT) for axis in flat}
         self.strip_of = {axis: p.variable("strip", FLOAT) for axis in self.axes[1:]}
         self.axis, self.strip = p.variable("axis", INT), p.variable("strip", FLOAT)
         kinds = [field for field, _ in index.alike]
@@ -103,32 +104,31 @@ class _Strips:
         return self.p.calculate(Op.MAX, radius, self.p.graph.const(0.0))
 
     def _survey(self) -> Measure:
-        """Count the callers, and find their radii and the world's size or else their extent."""
+        """Count the callers, and find their radii and the world's size or their extent."""
         p, g, radius = self.p, self.p.graph, self.area.radius
         typical = g.null(FLOAT)
         if radius and radius.scope:
             typical = p.calculate(Op.MIN, self._radius(), g.const(_HUGE))
         measures = [(Function.AVG, typical), (Function.MAX, radius or g.const(0.0))]
-        if self.area.wrap:
-            measures += [(Function.MAX, size) for size in self.area.wrap]
-        else:
-            measures += [(end, x) for x in self.area.at for end in (Function.MIN, Function.MAX)]
+        measures += [(Function.MAX, size) for size in self.area.sizes.values()]
+        for axis in self.least:
+            measures += [(end, self.area.at[axis]) for end in (Function.MIN, Function.MAX)]
         calls = [Call(p.variable("count", INT), Function.COUNT)]
         calls += [Call(p.variable(how, FLOAT), how, value) for how, value in measures]
         totals = Aggregate(self.index.callers, (), tuple(calls))
         return Measure(totals, tuple(call.name for call in calls), self._surveyed)
 
     def _surveyed(self, row: tuple[Any, ...]) -> Values:
-        asked, typical, widest, *ends = row
+        asked, typical, widest, *rest = row
+        sizes, ends = rest[: len(self.sizes)], rest[len(self.sizes) :]
         widest = max(float(widest or 0.0), 0.0)
         height = min(widest, _HUGE) if typical is None else float(typical)
         values = {self.asked: asked, self.height: height or 1.0, self.widest: widest}
-        if self.area.wrap:
-            values |= dict(zip(self.sizes, ends, strict=True))
-        elif asked:
+        values |= dict(zip(self.sizes.values(), sizes, strict=True))
+        if asked and ends:
             margin = widest + (max(map(abs, ends)) + widest + 1) * _SLACK
-            values |= {self.least[axis]: ends[2 * axis] - margin for axis in self.axes}
-            values |= {self.most[axis]: ends[2 * axis + 1] + margin for axis in self.axes}
+            for axis, low, high in zip(self.least, ends[::2], ends[1::2], strict=True):
+                values |= {self.least[axis]: low - margin, self.most[axis]: high + margin}
         return self._named(values)
 
     def _spread(self) -> Measure:
@@ -153,10 +153,11 @@ class _Strips:
         fields = [g.node(Op.COLUMN, t, data=(table, n), scope=scope) for n, t in self.area.axes]
         rows: Relation = replace(match, fields=tuple(dict.fromkeys((*match.fields, *fields))))
         point = [g.node(Op.FLOAT, FLOAT, field) for field in fields]
-        if self.area.wrap:
-            point = [self._inside(x, size) for x, size in zip(point, self.sizes, strict=True)]
-        elif self.area.radius:
-            rows = where(rows, *map(partial(p.test, Op.BETWEEN), point, self.least, self.most))
+        for axis, size in self.sizes.items():
+            point[axis] = self._inside(point[axis], size)
+        if self.area.radius:
+            reach = [(point[axis], least, self.most[axis]) for axis, least in self.least.items()]
+            rows = where(rows, *(p.test(Op.BETWEEN, *operands) for operands in reach))
         return extended(rows, zip(self.index.point, point, strict=True))
 
     def _inside(self, x: Node, size: Node) -> Node:
@@ -205,7 +206,8 @@ class _Strips:
         """Give each caller a box; or one for each side of an edge that it crosses."""
         p, const, radius = self.p, self.p.graph.const, self._radius()
         add = partial(p.calculate, Op.ADD)
-        sizes = [*(p.calculate(Op.ABS, x) for x in self.area.at), *self.sizes, radius, const(1.0)]
+        sizes = [p.calculate(Op.ABS, x) for x in self.area.at]
+        sizes += [*self.sizes.values(), radius, const(1.0)]
         half = p.variable("half", FLOAT)
         wider = add(radius, p.calculate(Op.MULTIPLY, reduce(add, sizes), const(_SLACK)))
         rows: Relation = fenced(extended(callers, [(half, wider)]))
@@ -213,7 +215,7 @@ class _Strips:
         direct = []
         for axis, x in enumerate(self.area.at):
             span = p.calculate(Op.SUBTRACT, x, half), add(x, half)
-            if self.area.wrap:
+            if axis in self.sizes:
                 rows, span, is_direct = self._sides(rows, x, half, self.sizes[axis], span)
                 direct.append(is_direct)
             columns += zip(ends[axis], span, strict=True)

@@ -67,9 +67,10 @@ def distance(point, centre, metric, wrap):
 def ways(size):
     return [
         (Tile, "euclidean", None),
-        (Tile, "chebyshev", None),
+        (Tile, "chebyshev", (size.width, None)),
         (Tile, "euclidean", (size.width, size.height)),
-        (Voxel, "chebyshev", (size.width, size.height, 2)),
+        (Voxel, "chebyshev", (size.width, None, 2)),
+        (Tile, "manhattan", (None, size.height)),
     ]
 
 

@@ -78,11 +78,10 @@ class Arena:
 
 def distance(a, b, metric="euclidean", wrap=None):
     offsets = [abs(float(p) - float(q)) for p, q in zip(a, b, strict=True)]
-    if wrap:
-        apart = [
-            abs(float(p) % size - float(q) % size) for p, q, size in zip(a, b, wrap, strict=True)
-        ]
-        offsets = [min(d, size - d) for d, size in zip(apart, wrap, strict=True)]
+    for axis, size in enumerate(wrap or ()):
+        if size:
+            apart = abs(float(a[axis]) % size - float(b[axis]) % size)
+            offsets[axis] = min(apart, size - apart)
     x, y, z = [*offsets, 0.0][:3]
     by_metric = (math.sqrt(x * x + y * y + z * z), x + y + z, max(offsets))
     return by_metric[METRICS.index(metric)]
@@ -351,3 +350,26 @@ def test_a_world_of_no_size_fails_the_tick(play):
 def test_a_bad_search_is_explained(search, message):
     with App().open() as world, pytest.raises(InvalidValue, match=message):
         search(world.query)
+
+
+def test_one_axis_may_wrap_alone(play):
+    @system
+    def look(me: Entity, pos: Pos, sense: Sense, others: Query[Entity, Pos], cmd: Commands) -> None:
+        for other, _ in others.within(pos, 2, wrap=(10, None)):
+            cmd.emit(Saw(other), to=me)
+        best = others.nearest(pos, metric="manhattan", wrap=(None, 10))
+        sense.nearest = best[0] if best else 0
+
+    draw = random.Random(4).uniform
+    points = {entity: (draw(-2, 12), draw(-2, 12)) for entity in range(1, 41)}
+    world = play(look)
+    world.spawn_many((Pos(*point), Sense()) for point in points.values())
+    world.step()
+    for me, at in points.items():
+        others = {entity: point for entity, point in points.items() if entity != me}
+        near = [e for e, point in others.items() if distance(point, at, wrap=(10, None)) <= 2]
+        best = min(others, key=lambda e: distance(others[e], at, "manhattan", (None, 10)))
+        saw = world.sql("SELECT other FROM saw WHERE game_object_id = :me ORDER BY 1", me=me)
+        assert ([other for (other,) in saw], world.get(me, Sense).nearest) == (near, best)
+        found = world.query(Entity).having(Pos).within(at, 2, wrap=(10, None))
+        assert [entity for (entity,) in found] == sorted([me, *near])
