@@ -69,7 +69,7 @@ def _setattr(cls: type[Any], table: Table, hooked: bool) -> Method:
             values[name] = value
             return
         if name in ends and name in values:
-            raise fixed_ends(table)
+            raise fixed_ends(cls.__name__)
         if type(values) is WatchedFields:
             for stale in values.watchers:
                 stale.add(values.entity)
@@ -155,10 +155,9 @@ def refuse_stray(value: Any, name: str) -> NoReturn:
     raise InvalidValue(no_such_field(cls.__name__, name, frozenset(table.field_names)))
 
 
-def fixed_ends(table: Table) -> InvalidValue:
+def fixed_ends(label: str) -> InvalidValue:
     return InvalidValue(
-        f"The ends of a {table.label} cannot be changed. Break it with unlink(), and make another "
-        "with link()."
+        f"The ends of a {label} cannot be changed. Break it with unlink(), and link() anew."
     )
 
 

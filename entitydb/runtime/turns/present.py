@@ -82,7 +82,7 @@ class Present:
                 self.check_references(table, row)
                 held = self.rows(table).values.get(entity) if table.link else None
                 if held is not None and (held.source, held.target) != row[:2]:
-                    raise fixed_ends(table)
+                    raise fixed_ends(table.label)
             self._put(entity, components)
 
     def _put(self, entity: int, components: Mapping[Table, Row]) -> None:

@@ -80,7 +80,7 @@ def store(t: Tracer, owner: Record, name: Value, value: Value) -> None:
     if owner.frozen:
         raise Mistake(f"This {table.label} is read-only. {owner.frozen}")
     if table.link and text in ENDS and t.field(owner, text) is not None:
-        raise Mistake(str(fixed_ends(table)))
+        raise Mistake(str(fixed_ends(table.label)))
     if owner.scope is not t.graph.scope:
         raise Refusal(
             "A field assigned inside a loop over a query would depend on the order of rows. "
