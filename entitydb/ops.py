@@ -22,6 +22,8 @@ from entitydb.migration.revisions import current_editor
 from entitydb.migration.safe_changes import apply_safe
 from entitydb.schema.annotations import split_optional
 from entitydb.schema.components import typed_column
+from entitydb.schema.fields.declaring import columns_of, spread
+from entitydb.schema.fields.scalars import from_json
 from entitydb.schema.tables import Column, Table
 from entitydb.schema.values import to_stored
 
@@ -41,6 +43,12 @@ def expect(description: Mapping[str, Any]) -> None:
 
 def drop_field(table: str, field: str) -> None:
     """Discard a field and all its values."""
+    editor = current_editor()
+    for name in spread([field], editor.table(table).columns):
+        _drop_column(table, name)
+
+
+def _drop_column(table: str, field: str) -> None:
     editor = current_editor()
     owners = [t for t in editor.declared if table in (t.name, *t.renamed_from)]
     if heirs := [c.name for t in owners for c in t.columns if field in c.renamed_from]:
@@ -94,7 +102,12 @@ def move_fields(
     `defaults` are for entities that have the target but not the source.
     """
     editor = current_editor()
-    saved, moved, defaults = editor.table(source), _new_names(fields), defaults or {}
+    saved, defaults = editor.table(source), defaults or {}
+    moved = {
+        column: new + column.removeprefix(old)
+        for old, new in _new_names(fields).items()
+        for column in spread([old], saved.columns)
+    }
     strays = (defaults.keys() - moved.keys()) or (moved.keys() - set(saved.names))
     if strays:
         raise SchemaError(
@@ -105,7 +118,7 @@ def move_fields(
         raise SchemaError(f"No field is named to move from {source}. List one or more.")
     stored: dict[str, object] = {column.name: column.default for column in saved.columns}
     for name, value in defaults.items():
-        stored[name] = to_stored(saved.column(name), value, source)
+        stored[name] = to_stored(saved.column(name), from_json(saved.column(name), value), source)
     moving.move_fields(editor, source, target, moved, stored)
 
 
@@ -119,9 +132,12 @@ def _new_names(fields: Iterable[str] | Mapping[str, str]) -> dict[str, str]:
 
 def _column(table: str, name: str, annotation: Any) -> Column:
     base, optional = split_optional(annotation)
-    if typing.get_origin(base) is Literal:
-        return Column(name, "enum", optional, tuple(map(str, typing.get_args(base))))
-    return replace(typed_column(table, name, annotation), declared_enum=None)
+    if typing.get_origin(base) is Literal and {*map(type, typing.get_args(base))} == {str}:
+        return Column(name, "enum", optional, typing.get_args(base))
+    column, *_ = columns_of(table, name, annotation, typed_column)
+    if column.path:
+        raise SchemaError(f"{table}.{name} has parts. Take each column in turn, as {column.name}.")
+    return replace(column, declared_enum=None)
 
 
 def _expression(table: str, field: str, using: str | EllipsisType) -> Element:

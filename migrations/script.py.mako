@@ -1,7 +1,15 @@
 """${message}"""
 
-% if "Literal[" in calls:
-from typing import Literal
+<%
+    import re
+
+    types = {"date": "datetime", "datetime": "datetime", "Flag": "enum", "Literal": "typing", "UUID": "uuid"}
+    used = {name: module for name, module in types.items() if re.search(rf", {name}\b", calls)}
+%>\
+% for name, module in used.items():
+from ${module} import ${name}
+% endfor
+% if used:
 
 % endif
 from entitydb import ${"Entity, " if " Entity" in calls else ""}ops${"" if calls else "  # noqa: F401"}

@@ -15,6 +15,8 @@ from entitydb.exchange.preamble import END, START, TYPE, Header, read_header, re
 from entitydb.exchange.textfile import MAX_LINE, TextFile
 from entitydb.history.loading import Progress, new_world, set_state
 from entitydb.history.stores import open_target
+from entitydb.schema.fields.scalars import TEXTUAL, from_json
+from entitydb.schema.fields.tree import check_whole
 from entitydb.schema.tables import DUE, ENTITIES, EVENT_KEY, ID, Column, Table
 from entitydb.schema.values import Row, shown, stored_column, to_stored
 from entitydb.storage import unique
@@ -137,6 +139,8 @@ class _Loader:
         values = [self._values(table, column, batch) for column in columns]
         self._check_keys(table, batch)
         rows: list[Row] = list(zip(*values, strict=True))
+        if table.has_values:
+            self._check_values(table, rows, batch)
         self.store.db.insert_many(table.name, columns, rows)
         self.progress(table.name, len(rows))
 
@@ -144,6 +148,8 @@ class _Loader:
         values = [line.fields[column.name] for line in batch]
         if column.kind == "bytes":
             values = [_from_hex(value) for value in values]
+        if column.kind in TEXTUAL:
+            values = [from_json(column, value) for value in values]
         try:
             return stored_column(column, values, table.name, False)
         except InvalidValue:
@@ -151,6 +157,13 @@ class _Loader:
                 with _at(self.file, line.number):
                     to_stored(column, value, table.name)
             raise
+
+    def _check_values(self, table: Table, rows: list[Row], batch: list[Line]) -> None:
+        start = all_columns(table).index(table.columns[0])
+        for field in (field for field in table.fields if any(c.optional for c in field.columns)):
+            for line, row in zip(batch, rows, strict=True):
+                with _at(self.file, line.number):
+                    check_whole(field, row[start:], table.name)
 
     def _check_keys(self, table: Table, batch: list[Line]) -> None:
         if table.role == "resource":

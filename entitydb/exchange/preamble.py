@@ -14,6 +14,7 @@ from entitydb.exchange.jsontext import parse_json
 from entitydb.history.moments import Moment, first_key_of_tick
 from entitydb.schema.components import check_references, check_shape
 from entitydb.schema.fields.declaring import check_parts
+from entitydb.schema.fields.scalars import TEXTUAL, from_json, has_sound_members
 from entitydb.schema.fields.tree import steps_of
 from entitydb.schema.tables import Column, Kind, Table, check_names, following
 from entitydb.schema.values import real_number, shown, storable_text, to_stored, whole_number
@@ -194,17 +195,22 @@ def _follower(table: Table, known: Mapping[str, Table]) -> Table:
 
 
 def _check_column(table: Table, column: Column) -> None:
-    what, members = f"{table.name}.{column.name}", column.members
+    what = f"{table.name}.{column.name}"
     if column.kind not in get_args(Kind):
         kinds = ", ".join(get_args(Kind))
         raise InvalidValue(f"{what} has the kind {shown(column.kind)}. Use one of: {kinds}.")
-    if bool(members) != (column.kind == "enum") or len(set(members)) < len(members):
-        raise InvalidValue(f"{what}: an enum, and only an enum, has members, and they all differ.")
+    if not has_sound_members(column):
+        raise InvalidValue(
+            f"{what}: an enum has members, and they all differ. So has a flag, as in READ=4, and "
+            "an int may list its values. No other kind has any."
+        )
     if column.on_despawn not in (None, "remove", "cascade"):
         raise InvalidValue(f"{what}: on_despawn must be 'remove' or 'cascade'.")
     if (default := column.default) is not None:
         if column.is_json and type(default) is not str:
             empty = '"[]"' if column.kind == "list" else '"{}"'
             raise InvalidValue(f"The default of {what} must be JSON in quotes, such as {empty}.")
-        value = parse_json(str(default)) if column.is_json else default
-        to_stored(column, value, f"The default of {table.name}")
+        value = parse_json(str(default)) if column.is_json else from_json(column, default)
+        stored = to_stored(column, value, f"The default of {table.name}")
+        if column.kind in TEXTUAL and stored != default:
+            raise InvalidValue(f"The default of {what} must be written as {shown(stored)}.")

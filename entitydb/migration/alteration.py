@@ -13,6 +13,7 @@ from entitydb.errors import InvalidValue, SchemaError, SQLError
 from entitydb.migration import constraints
 from entitydb.migration.editor import Editor
 from entitydb.migration.places import Counts, Place, count_rows, places, stored
+from entitydb.schema.fields.scalars import TEXTUAL
 from entitydb.schema.tables import ENDS, Column, Table
 from entitydb.schema.values import shown
 from entitydb.storage import ddl
@@ -116,8 +117,10 @@ class Alteration:
         try:
             for place in self.places:
                 value = place.evaluate(expression)
-                if column.kind in ("int", "entity"):
+                if column.kind in ("int", "entity", "flag"):
                     self._require_whole(place, value)
+                if column.kind in TEXTUAL:  # so that one revision's text serves on any database
+                    value = clauses.Operation(self.store.dialect.typed("{0}", column.kind), [value])
                 update = sa.update(clauses.table(place.name, into)).values({into: value})
                 self.editor.run(update.where(place.holds_values))
         except (SQLError, InvalidValue) as error:

@@ -3,18 +3,22 @@
 import difflib
 import json
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
-from entitydb.databases.clauses import Constant
+import sqlalchemy as sa
+
+from entitydb.databases.clauses import Constant, Element
 from entitydb.migration.places import count_rows, stored
+from entitydb.schema.fields.composites import class_default, part_at
+from entitydb.schema.fields.tree import holders_of, steps_of
 from entitydb.schema.tables import Column, Table
 from entitydb.schema.values import to_stored
 from entitydb.storage.differences import role_name
 from entitydb.storage.store import Store
 
-_WIDER = {("int", "float"), ("entity", "int"), ("enum", "str")}
+_WIDER = {("int", "float"), ("entity", "int"), ("enum", "str"), ("flag", "int")}
 _LARGEST_EXACT = 2**53  # a float holds every integer up to this
 
 
@@ -148,25 +152,40 @@ def compare(store: Store, saved: Table | None, declared: Table) -> Comparison:
             result.renames[former[0]] = column.name
             pairs[column.name] = left.pop(former[0])
     pairs |= {c.name: left.pop(c.name, None) for c in declared.columns if c.name not in pairs}
+    kept = [column for column in declared.columns if pairs[column.name]]
     for column in declared.columns:
         if was := pairs[column.name]:
             _compare_field(store, result, was, column)
         else:
-            _add_field(result, column)
+            _add_field(result, column, kept)
     new = [column for column in declared.columns if pairs[column.name] is None]
     result.problems += [_dropped(declared.name, column, new) for column in left.values()]
     return result
 
 
-def _add_field(result: Comparison, column: Column) -> None:
+def _add_field(result: Comparison, column: Column, kept: Sequence[Column]) -> None:
     table = result.declared
-    if column.make_default:
-        result.additions.append((column, to_stored(column, column.make_default(), table.label)))
+    is_new_part = bool(column.path) and steps_of(column)[0] in {steps_of(c)[0] for c in kept}
+    make = _default_of_part(table, column, kept) if is_new_part else column.make_default
+    if make:
+        result.additions.append((column, to_stored(column, make(), table.label)))
     elif table.cls is None and (column.optional or column.default is not None):  # from a revision
         result.additions.append((column, column.default))
     else:
         text = f"{table.name}.{column.name} is new and has no default; give it one"
         result.problems.append(Problem("unfilled", text, declared=column))
+
+
+def _default_of_part(
+    table: Table, column: Column, kept: Sequence[Column]
+) -> Callable[[], Any] | None:
+    """Find the default of a part that a saved value has gained: its class's, or its field's."""
+    saved = [value for value in holders_of(table.fields, column) if {*value.columns} & {*kept}]
+    if saved and (make := class_default(saved[-1].cls, steps_of(column)[len(saved)])):
+        return lambda: part_at(make(), column, len(saved))
+    if column.make_default and (column.make_default() is not None or column.path.endswith("?")):
+        return column.make_default
+    return None
 
 
 def _dropped(table: str, column: Column, new: list[Column]) -> Problem:
@@ -176,9 +195,20 @@ def _dropped(table: str, column: Column, new: list[Column]) -> Problem:
         return Problem("outdated", f"{text}, which still calls it {older[0]}", saved=column)
     if alike:
         (guess,) = difflib.get_close_matches(column.name, alike, n=1, cutoff=0)
-        text += f"; if it is now {guess}, write field(renamed_from={json.dumps(column.name)}) there"
+        text += (
+            f"; if it is now {guess}, {_renaming(column, next(c for c in new if c.name == guess))}"
+        )
         return Problem("dropped", text, saved=column, maybe_now=guess)
     return Problem("dropped", text, saved=column)
+
+
+def _renaming(was: Column, now: Column) -> str:
+    (old, *old_part), (new, *new_part) = steps_of(was), steps_of(now)
+    if not new_part:
+        return f"write field(renamed_from={json.dumps(was.name)}) there"
+    if old_part and old != new:
+        return f"give {new} field(renamed_from={json.dumps(old)})"
+    return f"give {new} field(renamed_from=(...)), with the saved name of each of its parts in turn"
 
 
 def _compare_field(store: Store, result: Comparison, was: Column, now: Column) -> None:
@@ -201,9 +231,19 @@ def _narrowing(store: Store, saved: Table, was: Column, now: Column) -> str | No
         inexact = ~value.between(-_LARGEST_EXACT, _LARGEST_EXACT)
         if any(count_rows(store, saved, inexact)):
             return "holds integers that a float cannot hold exactly"
-    if now.kind == "enum":
+    if now.kind == "int" and now.members and (was.kind, was.members) != (now.kind, now.members):
+        unlisted = value.not_in([Constant(int(member), "int") for member in now.members])
+        if any(count_rows(store, saved, unlisted)):
+            return f"holds numbers other than {', '.join(now.members)}, now or in its history"
+    if now.kind in ("enum", "flag"):
         lost = [member for member in was.members if member not in now.members]
-        used = [m for m in lost if any(count_rows(store, saved, value == Constant(m, "enum")))]
-        if used:
+        if used := [m for m in lost if any(count_rows(store, saved, _uses(was, m)))]:
             return f"has lost {', '.join(used)}, which the save or its history uses"
     return None
+
+
+def _uses(column: Column, member: str) -> Element:
+    if column.kind == "enum":
+        return stored(column.name) == Constant(member, "enum")
+    bit = Constant(int(member.rpartition("=")[2]), "int")
+    return sa.Grouping(stored(column.name).op("&")(bit)) == bit

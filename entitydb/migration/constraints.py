@@ -63,7 +63,7 @@ def _check(store: Store, table: Table, column: Column) -> None:
 def _violations(store: Store, table: Table, column: Column) -> Iterator[tuple[str, Counts]]:
     """Give each rule of a field, with the number of rows that break it."""
     value = stored(column.name)
-    for rule, test in store.dialect.checks(column):
+    for rule, test in store.dialect.rules(table, column):
         yield rule, count_rows(store, table, ~sa.Grouping(sa.literal_column(test)))
     if not column.optional:
         yield "must have a value", count_rows(store, table, value.is_(None))

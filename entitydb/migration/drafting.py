@@ -17,6 +17,7 @@ from entitydb.migration import revisions
 from entitydb.migration.comparison import Comparison, Problem, compare_all
 from entitydb.migration.editor import Editor
 from entitydb.migration.upgrading import migrating, run_revisions
+from entitydb.schema.fields.scalars import TEXTUAL, flag_bits
 from entitydb.schema.tables import Column, Table
 
 
@@ -154,9 +155,24 @@ def _text(text: str) -> str:
 
 
 def _annotation(column: Column) -> str:
-    members = f"Literal[{', '.join(map(_text, column.members))}]"
-    name = {"enum": members, "entity": "Entity"}.get(column.kind, column.kind)
+    name = {"entity": "Entity", "uuid": "UUID"}.get(column.kind, column.kind)
+    if column.kind == "flag":
+        name = f'Flag("Flags", {json.dumps(flag_bits(column), ensure_ascii=False)})'
+    elif column.members:
+        members = column.members if column.kind == "int" else map(_text, column.members)
+        name = f"Literal[{', '.join(members)}]"
     return f"{name} | None" if column.optional else name
+
+
+def _moved_bits(was: Column, now: Column) -> str:
+    """Give each flag its new bit, and clear those that are gone."""
+    name, new = quote(was.name), flag_bits(now)
+    terms = [
+        f"({name} & {bit}) / {bit} * {new[flag]}"
+        for flag, bit in flag_bits(was).items()
+        if flag in new
+    ]
+    return " + ".join(terms) or f"{name} * 0"
 
 
 def _guess(problem: Problem) -> str:
@@ -175,10 +191,17 @@ def _guess(problem: Problem) -> str:
         ("int", "bool"): f"{name} <> 0",
         ("bool", "int"): f"CASE WHEN {name} THEN 1 WHEN NOT {name} THEN 0 END",
         ("int", "entity"): name,
-        ("str", "enum"): name,
+        ("int", "flag"): name,
+        **{("str", kind): name for kind in ("enum", *TEXTUAL)},
+        **{(kind, "str"): f"CAST({name} AS TEXT)" for kind in ("date", "uuid")},
+        ("date", "datetime"): f"{name} || ' 00:00:00'",
     }.get((was.kind, now.kind), name if was.kind == now.kind else None)
     lost = [member for member in was.members if member not in now.members]
     loses_none = was.optional and not now.optional
+    if lost and now.kind == "flag":
+        return _text(_moved_bits(was, now))
+    if now.kind == "int" and now.members:
+        return "..."
     if value is None or ((lost or loses_none) and now.default is None):
         return "..."
     default = string(now.default) if isinstance(now.default, str) else repr(now.default)

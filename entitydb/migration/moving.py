@@ -34,7 +34,9 @@ def move_fields(
     _mark_newcomers(editor, source, target)
     with altering(editor, source, target) as (giver, taker):
         for old, new in moved.items():
-            taker.add(replace(giver.column(old), name=new, renamed_from=()), defaults.get(old))
+            # It becomes part of a value again when the save is compared with the code.
+            column = replace(giver.column(old), name=new, renamed_from=(), path="")
+            taker.add(column, defaults.get(old))
         origins = {new: old for old, new in moved.items()}
         own_defaults, params = _defaults(editor.store.dialect, taker.table)
         move = Move(giver.table, taker.table, origins, own_defaults, params)

@@ -175,7 +175,7 @@ EDITS = [
     ('"name": "note"', '"name": "hit"', "described twice"),
     ('"name": "note"', '"name": "note", "cls": 1', "'cls' is no key"),
     ('"name": "urgent"', '"name": "tick"', "is reserved"),
-    ('"kind": "str"', '"kind": "date"', "has the kind 'date'"),
+    ('"kind": "str"', '"kind": "money"', "has the kind 'money'"),
     ('"default": false', '"default": "no"', "default of note.urgent must be bool"),
     ('"entity", "optional": true', '"entity"', "when its target despawns"),
     ('"system": "notice"', '"system": "other"', "does not fit its source"),

@@ -1,6 +1,7 @@
 """Take values such as a `Vec2` apart, and put them together. None of their own code runs."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import MISSING
 from functools import partial
 from operator import attrgetter, itemgetter
 from typing import Any
@@ -63,9 +64,23 @@ def _maker(cls: type[Any], names: tuple[str, ...]) -> Callable[[Sequence[Any]], 
     return make
 
 
-def part_at(value: Any, column: Column) -> Any:
-    """Give the part of a field's value that a column holds: None if any value on the way is."""
-    for depth, step in enumerate(steps_of(column)[1:]):
+def class_default(cls: Any, name: str) -> Callable[[], Any] | None:
+    """Give the function that makes the default of one part of a value, if its class has one."""
+    if issubclass(cls, tuple):
+        defaults = getattr(cls, "_field_defaults", {})
+        return partial(defaults.get, name) if name in defaults else None
+    spec = cls.__dataclass_fields__[name]
+    if spec.default is not MISSING:
+        return lambda: spec.default
+    return None if spec.default_factory is MISSING else spec.default_factory
+
+
+def part_at(value: Any, column: Column, start: int = 0) -> Any:
+    """Give the part of a value that a column holds: None if any value on the way is.
+
+    The value is the field's own, or is `start` steps into it.
+    """
+    for depth, step in enumerate(steps_of(column)[start + 1 :], start):
         if (value := native(value)) is None:
             break
         if step.isdigit():

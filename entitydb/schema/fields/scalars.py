@@ -1,8 +1,10 @@
 """Dates, times, UUIDs, flags and literals: the types that are stored as text or as an integer."""
 
+import re
 import reprlib
 import typing
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import date, datetime
 from enum import Flag
 from typing import Any
@@ -19,6 +21,7 @@ PARSERS: dict[str, Callable[[str], Any]] = {
     "date": date.fromisoformat,
     "uuid": UUID,
 }
+_BITS = {str(2**place) for place in range(63)}
 _FORMS = {
     "date": "a date such as 2030-12-31",
     "datetime": "a date and time such as 2030-12-31 23:59:00",
@@ -45,7 +48,7 @@ def as_text(value: date | UUID, what: str) -> str:
 
 
 def parsed(kind: str, stored: Any) -> Any:
-    """Give the date, datetime or UUID of stored text. A driver may have parsed it for a user's query."""
+    """Give the date, datetime or UUID of stored text. In a user's query the driver may have."""
     return PARSERS[kind](stored) if type(stored) is str else stored
 
 
@@ -62,6 +65,13 @@ def from_text(column: Column, text: str, what: str) -> Any:
     except (ValueError, KeyError):
         form = _FORMS.get(column.kind) or f"names joined by |, from {', '.join(flag_bits(column))}"
         raise InvalidValue(f"{what} must be {form}, not {reprlib.repr(text)}.") from None
+
+
+def from_json(column: Column, value: Any) -> Any:
+    """Give the date, datetime or UUID that a snapshot spells, or else the value as it is."""
+    with suppress(ValueError):
+        return parsed(column.kind, value) if column.kind in TEXTUAL else value
+    return value
 
 
 def _read_flags(column: Column, text: str) -> int:
@@ -90,6 +100,21 @@ def flag_column(what: str, name: str, cls: type[Flag], optional: bool) -> Column
 def flag_bits(column: Column) -> dict[str, int]:
     pairs = (member.rpartition("=") for member in column.members)
     return {name: int(value) for name, _, value in pairs}
+
+
+def has_sound_members(column: Column) -> bool:
+    """Tell whether the members of a described column are such as a declaration would give."""
+    members = column.members
+    if len(set(members)) < len(members):
+        return False
+    if column.kind == "int":
+        return all(
+            re.fullmatch(r"0|-?[1-9][0-9]{0,18}", m) and abs(int(m)) < 2**63 for m in members
+        )
+    if column.kind == "flag":
+        bits = [member.rpartition("=")[2] for member in members]
+        return 0 < len(bits) == len({*bits} & _BITS) == len(flag_bits(column))
+    return bool(members) == (column.kind == "enum")
 
 
 def flag_mask(column: Column) -> int:

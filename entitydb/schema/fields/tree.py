@@ -82,6 +82,11 @@ class Field:
             yield from part.walk()
 
 
+def holders_of(fields: Sequence[Field], column: "Column") -> list[Field]:
+    """List the values on the way to a column, outermost first."""
+    return [part for f in fields for part in f.walk() if part.parts and column in part.columns]
+
+
 def check_whole(field: Field, row: Sequence[Any], owner: str) -> None:
     """Refuse a table's row in which a field has only some of the parts that it needs."""
     if field.optional and all(row[place] is None for place in field.places):
