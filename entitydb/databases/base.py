@@ -21,6 +21,7 @@ from entitydb.databases.statement import SQL as SQL
 from entitydb.databases.statement import Statement, Verb
 from entitydb.databases.sums import Summation
 from entitydb.databases.tally import Tally
+from entitydb.databases.watch import Watch
 from entitydb.errors import SaveError, SQLError
 from entitydb.schema.tables import ID, Column
 from entitydb.schema.values import Row
@@ -52,6 +53,7 @@ class Database(ABC):
     editor: SchemaEditor
     tally: Tally  # a stepper puts a new one here for each tick
     driver_errors: tuple[type[BaseException], ...]
+    is_private = False  # no other connection can reach the world
     survives_fork = False  # the child of `os.fork` has a whole copy of the world
     inherited = False  # this process is such a child, and the connection is the parent's
     commit_drops_temporary_tables = False  # those that the open transaction has made
@@ -67,6 +69,17 @@ class Database(ABC):
     @abstractmethod
     def scratch_copy(self) -> Self:
         """Connect to the `scratch_target` beside this one."""
+
+    @abstractmethod
+    def connect_again(self) -> Self:
+        """Make a second connection, which only reads, to a world that is not private."""
+
+    @abstractmethod
+    def watch(self) -> Watch:
+        """Begin to look out for commits."""
+
+    def require_in_place(self) -> None:  # noqa: B027
+        """Raise if the target no longer leads here, on a database whose queries would go on."""
 
     @abstractmethod
     def _execute(self, statement: Statement, params: Params) -> Any:
@@ -288,6 +301,13 @@ def _as_written(dialect: Dialect, sql: str, verb: Verb, table: str) -> Statement
 
 def failure(message: str, entity: int | None) -> str:
     return message if entity is None else f"{message}, on entity {entity}"
+
+
+def another_world(label: str) -> SaveError:
+    return SaveError(
+        f"{label} holds another world than when this handle opened it, or none: the first has "
+        "been renamed, dropped or overwritten. Open the one that you want again."
+    )
 
 
 def too_slow(seconds: float) -> SQLError:

@@ -104,6 +104,10 @@ class Capture(ABC):
         """Tell whether a table has an index through which REPLACE can displace rows."""
         return False
 
+    def has_unguarded_index(self, delete: Trigger) -> bool:
+        """Tell whether a trigger's table has such an index that `install` has yet to see."""
+        return False
+
     def check_foreign_triggers(self) -> None:  # noqa: B027
         """Raise if a user has made a trigger beside which ours cannot be sure to fire."""
 

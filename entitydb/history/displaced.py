@@ -8,8 +8,10 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from entitydb.databases.capture import Trigger
 from entitydb.databases.clauses import Element, InsertRows
 from entitydb.history import pending
+from entitydb.history.feed import journal
 from entitydb.history.log import PENDING, WHOLE_TABLE, Log
 from entitydb.history.past import logged_rows
 from entitydb.schema.tables import ENTITIES, ID, Table
@@ -64,6 +66,28 @@ def _input_ids(log: Log, may_vanish: bool, has_unique_index: bool) -> sa.SelectB
     return sa.union(*parts)
 
 
+def unreported(store: Store, log: Log) -> list[int]:
+    """List the rows that an index may have displaced since the last tick, unknown to triggers."""
+    if _may_vanish(store, log.table) and store.db.capture.has_unguarded_index(_delete(store, log)):
+        return _gone_since_tick(store, log)
+    return []
+
+
+def _delete(store: Store, log: Log) -> Trigger:
+    (delete,) = (t for t in store.triggers([log.table]) if t.event == "delete")
+    return delete
+
+
+def _gone_since_tick(store: Store, log: Log) -> list[int]:
+    return [entity for (entity,) in store.db.rows(_gone(log.table, input_ids(store, log)))]
+
+
+@lru_cache(maxsize=1024)
+def _gone(table: Table, written: sa.SelectBase) -> sa.Select[Any]:
+    ids = written.subquery("_ids")
+    return sa.select(ids).where(_missing(table, ids.c.id))
+
+
 def note_vanished(store: Store) -> None:
     """Do the triggers' job for the rows that inputs have displaced unseen."""
     for number in pending.summary(store, stepping=0):
@@ -75,11 +99,11 @@ def note_vanished(store: Store) -> None:
 def _note_vanished(store: Store, log: Log) -> None:
     db = store.db
     if db.rows(_first_vanished(log)):
-        (delete,) = (t for t in store.triggers([log.table]) if t.event == "delete")
         vanished = _vanished(log)
         living = vanished.where(vanished.selected_columns[ID].in_(sa.select(live(ENTITIES))))
-        db.capture.report_displaced(delete, store.dialect.compile(living).text)
+        db.capture.report_displaced(_delete(store, log), store.dialect.compile(living).text)
     elif not db.capture.has_unique_index(log.table.name):
         return
+    journal.note_input(store, log.table, _gone_since_tick(store, log))
     rows = pending.as_inputs(log, input_ids(store, log))
     db.run(InsertRows(PENDING, rows, skips_existing=True))

@@ -7,9 +7,10 @@ import sqlalchemy as sa
 from entitydb.databases.clauses import Parameter
 from entitydb.errors import NotFound
 from entitydb.history import ticks
+from entitydb.history.feed import journal
 from entitydb.history.loading import Progress
 from entitydb.history.log import AT, EPOCH, MOMENTS, Log, has_log
-from entitydb.history.moments import Moment, first_key_of_tick, is_format_1
+from entitydb.history.moments import Moment, first_key_of_tick
 from entitydb.schema.tables import DUE, EVENT_KEY, Table
 from entitydb.storage.opening import upgrade_format
 from entitydb.storage.relations import WORLD, live
@@ -50,6 +51,7 @@ def forget(store: Store, before: int, progress: Progress | None = None) -> None:
             if progress:
                 progress(table.name, rows)
     db.run(_DELETE_MOMENTS, {"tick": before})
+    journal.forget(store, before)
 
 
 @lru_cache(maxsize=1024)
@@ -67,7 +69,7 @@ def _delete_events(table: Table) -> sa.Delete:
 
 def forgotten_at(store: Store) -> int | None:
     """Give the last tick that was made before history was shortened, if it ever was."""
-    if is_format_1(store):  # which does not say when
+    if store.is_format_1:  # which does not say when
         return store.clock.tick if ticks.oldest_made(store) else None
     tick: int | None = store.db.scalar(_FORGOTTEN_AT)
     return tick

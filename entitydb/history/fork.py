@@ -11,7 +11,7 @@ from entitydb.history import cut
 from entitydb.history.forget import forgotten_at, set_forgotten_at
 from entitydb.history.loading import Progress, load_rows, new_world, set_state
 from entitydb.history.log import LOG_COLUMNS, MOMENTS, PENDING, Log, logs
-from entitydb.history.moments import Moment, is_format_1, portable
+from entitydb.history.moments import Moment, portable
 from entitydb.schema.tables import Column, Kind
 from entitydb.storage.catalog import all_columns
 from entitydb.storage.relations import WORLD
@@ -53,7 +53,7 @@ def _copy_history(moment: Moment, target: Store, progress: Progress | None) -> N
 
     for log in logs(source.catalog):
         copy(log.name, [*_own_columns(LOG_COLUMNS), *log.table.columns], _earlier_rows(log))
-    moments = _earlier_moments(is_format_1(source))
+    moments = _earlier_moments(source.is_format_1)
     copy(MOMENTS.name, _own_columns(moments.selected_columns.keys()), moments)
     if (forgotten := forgotten_at(source)) is not None:
         set_forgotten_at(target, min(forgotten, moment.tick))
@@ -75,5 +75,6 @@ def _earlier_rows(log: Log) -> sa.Select[Any]:
 
 @cache
 def _earlier_moments(format_1: bool) -> sa.Select[Any]:
-    columns = [column for column in MOMENTS.c if not (format_1 and column.name == "compensated")]
+    left_out = ("token", "compensated") if format_1 else ("token",)
+    columns = [column for column in MOMENTS.c if column.name not in left_out]
     return sa.select(*columns).where(~cut.is_later_moment())

@@ -30,8 +30,9 @@ RESOURCE_ID = 0
 
 # The clock at each moment. `half` is 0 for a tick, which is `recorded` if the logs have it, and 1
 # for its inputs, where `inputs` lists the numbers of the tables that were written, with commas.
+# A tick's `token` is random, and tells it from any other that has had its number.
 MOMENTS = clauses.table(
-    "entitydb_moment", "tick", "half", "recorded", "inputs", "compensated", *STATE_COLUMNS
+    "entitydb_moment", "tick", "half", "recorded", "inputs", "compensated", "token", *STATE_COLUMNS
 )
 # The rows that have been written and are not yet in a log. `stepping` is 1 for a tick's writes and
 # 0 for inputs, and `type` is the table's number.

@@ -29,7 +29,6 @@ _STATE = (
 _COMPENSATED = sa.select(MOMENTS.c.compensated).where(_OF_TICK, MOMENTS.c.half == 0)
 _WRITTEN = sa.select(MOMENTS.c.inputs).where(_OF_TICK, MOMENTS.c.half == 1)
 _NEXT_ID = sa.select(relations.NEXT_ID)
-_FORMAT = sa.select(relations.VERSION)
 
 
 @dataclass(frozen=True)
@@ -67,7 +66,7 @@ class Moment:
 
     def compensated(self) -> bool | None:
         """Tell whether the database's own `sum` compensated in this tick, if the save says."""
-        if is_format_1(self.store):
+        if self.store.is_format_1:
             return None
         found = self.store.db.scalar(_COMPENSATED, {"tick": self.tick})
         return None if found is None else bool(found)
@@ -147,11 +146,6 @@ def _logged_inputs(log: Log) -> sa.Select[Any]:
     return sa.select(*(row[name] for name in (LOG_ID, GONE, *log.table.names))).where(
         row[EPOCH] == log.epoch_at(AT), AT.in_([row[MOMENT], row[BORN]])
     )
-
-
-def is_format_1(store: Store) -> bool:
-    """Tell whether a save lacks the columns of format 2. Reading a save does not upgrade it."""
-    return bool(store.db.scalar(_FORMAT) == "1")
 
 
 def first_key(moment: int) -> int:

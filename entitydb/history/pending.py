@@ -8,8 +8,10 @@ import sqlalchemy as sa
 
 from entitydb.databases.clauses import Element, InsertRows, ListedIds, Parameter
 from entitydb.databases.dialect import Dialect
+from entitydb.history.feed import journal
 from entitydb.history.log import PENDING, RESOURCE_ID, WHOLE_TABLE, Log
 from entitydb.schema.tables import ID, Table
+from entitydb.schema.values import Row
 from entitydb.storage.hooks import Noting
 from entitydb.storage.relations import CLOCK, live
 from entitydb.storage.store import Store
@@ -22,6 +24,7 @@ _SUMMARY = (
     .group_by(PENDING.c.type)
 )
 _TABLES = sa.select(PENDING.c.type).distinct().where(_OF_KIND)
+_ROWS = sa.select(PENDING.c.type, PENDING.c.id).where(_OF_KIND)
 _CLEAR = sa.delete(PENDING).where(_OF_KIND)
 
 
@@ -50,9 +53,10 @@ def noting(dialect: Dialect, log: Log, event: str) -> Noting:
     noted = clock.c.unnoted.op("&")(unnoted_bit(log.number)) == 0
     note = sa.select(clock.c.stepping, sa.literal(log.number), entity).where(noted)
     note = note.select_from(*dialect.trigger_rows(event), clock)
-    return Noting(
-        InsertRows(PENDING, note, skips_existing=True), sa.select(noted).scalar_subquery()
-    )
+    statements = [InsertRows(PENDING, note, skips_existing=True)]
+    if journal.is_followed(log.table):
+        statements.append(journal.noting(dialect, log, event))
+    return Noting(statements, sa.select(noted).scalar_subquery())
 
 
 def summary(store: Store, stepping: int) -> dict[int, Noted]:
@@ -68,6 +72,11 @@ def clear(store: Store, stepping: int) -> None:
 def written_by_inputs(store: Store) -> list[int]:
     """Give the numbers of the tables that have been written since the last tick."""
     return [number for (number,) in store.db.rows(_TABLES, {"stepping": 0})]
+
+
+def of_ticks(store: Store) -> list[Row]:
+    """Give the table's number and the id of each row that unrecorded ticks have written."""
+    return store.db.rows(_ROWS, {"stepping": 1})
 
 
 def ids(log: Log, stepping: int) -> sa.Select[Any]:
@@ -107,14 +116,17 @@ def _note(store: Store, table: Table, insert: InsertRows, params: dict[str, Any]
 
 def note_range(store: Store, table: Table, entities: range) -> None:
     _note(store, table, _note_between(table), {"first": entities[0], "last": entities[-1]})
+    journal.note_input(store, table, entities)
 
 
 def note_ids(store: Store, table: Table, entities: Sequence[int]) -> None:
     _note(store, table, _NOTE_LISTED, {"ids": store.db.pack_ids(entities)})
+    journal.note_input(store, table, entities)
 
 
 def note_resource(store: Store, table: Table) -> None:
     _note(store, table, _NOTE_ONE, {"id": RESOURCE_ID})
+    journal.note_input(store, table, [RESOURCE_ID])
 
 
 def note_whole_table(store: Store, number: int) -> None:

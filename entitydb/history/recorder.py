@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from entitydb.databases.dialect import Dialect
 from entitydb.history import displaced, pending
+from entitydb.history.feed import journal
 from entitydb.history.log import Log, has_log, logs
 from entitydb.history.policy import SHORT_EPOCH, Policy
 from entitydb.history.writer import LogWriter, save_inputs_moment, save_tick_moment
@@ -122,7 +123,7 @@ class LogRecorder(Recorder):
     def _log_changes(self, unnoted: Sequence[int]) -> None:
         """Log a tick's changes, with those of the ticks before it that were not recorded."""
         store, moment = self._store, 2 * self._store.clock.tick
-        noted = pending.summary(store, stepping=1)
+        noted, appended = pending.summary(store, stepping=1), []
         for number in dict.fromkeys([*noted, *unnoted]):
             writer = self._writer(number)
             changed, whole = noted.get(number, (0, False))
@@ -130,7 +131,11 @@ class LogRecorder(Recorder):
                 changed = max(changed - 1, store.db.tally.changed(writer.log.table.name))
             if not (self._keyframe_is_due(writer, changed) and writer.keyframe(moment)):
                 writer.append(moment, whole)
-        if noted:
+                appended.append(number)
+                if number in unnoted:
+                    pending.note_whole_table(store, number)
+        journal.note_tick(store, appended)
+        if noted or appended:
             pending.clear(store, stepping=1)
 
     def _keyframe_is_due(self, writer: LogWriter, changed: int) -> bool:

@@ -8,6 +8,7 @@ import sqlalchemy as sa
 from entitydb.databases.clauses import InsertRows, Member, Parameter, emptying
 from entitydb.errors import InvalidValue
 from entitydb.history import cut, pending
+from entitydb.history.feed import journal
 from entitydb.history.forget import forgotten_at, set_forgotten_at
 from entitydb.history.loading import Progress, set_state
 from entitydb.history.log import AT, EPOCH, MOMENTS, PENDING, Log, has_log
@@ -50,6 +51,7 @@ def rewind(store: Store, tick: int, progress: Progress | None = None) -> None:
     if (forgotten_at(store) or 0) > tick:
         set_forgotten_at(store, tick)
     set_state(store, tick, state)
+    journal.restart(store)
     store.caches.clear()
 
 

@@ -57,6 +57,7 @@ def _tick_moment(recorded: bool, compensated: bool) -> InsertRows:
         recorded=sa.literal(int(recorded)),
         inputs=Constant("", "str"),
         compensated=sa.literal(int(compensated)),
+        token=sa.func.random(),
     )
     return InsertRows(MOMENTS, row)
 
@@ -70,11 +71,17 @@ def _inputs_moment(if_moved: bool) -> InsertRows:
         recorded=sa.literal(0),
         inputs=Parameter("inputs", "str"),
         compensated=Constant(None, "int"),
+        token=Constant(None, "float"),
     )
     if if_moved:
         moved = Differ(STATE_COLUMNS, now, made)
         row = row.where(sa.exists().where(made.c.tick == now.c.tick, made.c.half == 0, moved))
     return InsertRows(MOMENTS, row)
+
+
+def last_epoch(store: Store, log: Log) -> int:
+    """Give the moment of a log's last keyframe."""
+    return store.db.scalar(_statements_of(log).last_epoch) or 0
 
 
 @dataclass
@@ -94,9 +101,8 @@ class LogWriter:
 
     @cached_property
     def epoch(self) -> Epoch:
-        db, statements = self._store.db, self._statements
-        start = db.scalar(statements.last_epoch) or 0
-        return Epoch(start, db.scalar(statements.epoch_rows, {"epoch": start}))
+        start = last_epoch(self._store, self.log)
+        return Epoch(start, self._store.db.scalar(self._statements.epoch_rows, {"epoch": start}))
 
     def keyframe(self, moment: int) -> bool:
         """Start an epoch, unless the table is empty and the old epoch is short."""

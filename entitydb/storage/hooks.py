@@ -13,8 +13,8 @@ from entitydb.schema.values import Row
 class Noting(NamedTuple):
     """The part of a trigger that tells history which rows were written."""
 
-    statement: sa.ClauseElement
-    needed: sa.ColumnElement[Any]  # false when the statement would do nothing, and quicker to tell
+    statements: Sequence[sa.ClauseElement]
+    needed: sa.ColumnElement[Any]  # false when they would do nothing, and quicker to tell
 
 
 class Recorder(ABC):

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from typing import Any
+from uuid import uuid4
 
 import sqlalchemy as sa
 from sqlalchemy.schema import DropIndex
@@ -24,7 +25,9 @@ ALEMBIC_LOCK = threading.RLock()  # Alembic keeps its context in module globals
 _FORMAT = sa.select(VERSION)
 _STARTING_VALUES = sa.select(WORLD.c.starting_values)
 _START_WORLD = sa.insert(WORLD).values(
-    record_every=Parameter("every", "int"), starting_values=Parameter("start", "str")
+    record_every=Parameter("every", "int"),
+    starting_values=Parameter("start", "str"),
+    identity=Parameter("identity", "str"),
 )
 _START_CLOCK = sa.insert(CLOCK).values(
     dict.fromkeys(CLOCK.c.keys(), 0)
@@ -123,7 +126,7 @@ def starting_values(store: Store) -> str:
 
 def start_world(store: Store, seed: int, dt: float, record_every: int | None, start: str) -> None:
     """Fill the tables of a world that `opening` has found to be new."""
-    store.db.run(_START_WORLD, {"every": record_every, "start": start})
+    store.db.run(_START_WORLD, {"every": record_every, "start": start, "identity": uuid4().hex})
     store.db.run(_START_CLOCK, {"dt": dt, "seed": seed})
     store.refresh(lock=False)
     if store.db.relations() & {ENTITIES.name, "game_object_history", "tick_history"}:

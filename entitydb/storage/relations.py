@@ -12,7 +12,9 @@ from entitydb.schema.tables import ENTITIES, EVENT_KEY, ID, Table
 from entitydb.storage.catalog import EVENTS_PER_MOMENT, all_columns
 
 VERSION = clauses.table("entitydb_version", "version_num")
-WORLD = clauses.table("entitydb_world", "record_every", "starting_values", "forgotten_at")
+WORLD = clauses.table(
+    "entitydb_world", "record_every", "starting_values", "forgotten_at", "identity"
+)
 CLOCK = clauses.table(
     "entitydb_clock",
     *("tick", "stepping", "generation", "catalog", "unnoted"),

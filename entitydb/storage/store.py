@@ -9,7 +9,7 @@ from typing import Any, cast
 import sqlalchemy as sa
 
 from entitydb.databases import clauses
-from entitydb.databases.base import Database
+from entitydb.databases.base import Database, another_world
 from entitydb.databases.capture import Trigger
 from entitydb.databases.clauses import Parameter
 from entitydb.errors import SaveError, SchemaError
@@ -19,7 +19,7 @@ from entitydb.storage import ddl
 from entitydb.storage.catalog import TYPES, Catalog
 from entitydb.storage.differences import differences
 from entitydb.storage.hooks import Past, Recorder
-from entitydb.storage.relations import CLOCK, WORLD
+from entitydb.storage.relations import CLOCK, VERSION, WORLD
 from entitydb.storage.sizes import Sizes
 from entitydb.storage.transactions import Transactional
 from entitydb.storage.triggers import triggers_of
@@ -46,7 +46,8 @@ class Clock:
 _KINDS = {field.name: cast(type, field.type).__name__ for field in fields(Clock)}
 _READ_CLOCK = sa.select(clauses.TableIdentity(), *(CLOCK.c[name] for name in _KINDS))
 _SAVE_CLOCK = sa.update(CLOCK).values({n: Parameter(n, kind) for n, kind in _KINDS.items()})
-_RECORD_EVERY = sa.select(WORLD.c.record_every)
+_SETTINGS = sa.select(WORLD.c.record_every, sa.select(VERSION).scalar_subquery())
+_IDENTITY = sa.select(WORLD.c.identity)
 _ADD_TYPE = sa.insert(TYPES).values(
     number=Parameter("number", "int"), description=Parameter("text", "str")
 )
@@ -73,6 +74,8 @@ class Store(Transactional):
         super().__init__(db, writable)
         self.dialect = db.dialect
         self.record_every: int | None = None
+        self.is_format_1 = False  # reading a save does not upgrade it
+        self.identity: str | None = None  # random, or "" for a world that began in format 1
         self.clock = Clock(0, 0, 0, 0, 0, 0.0, 0.0, 0, 0, "{}")
         self.clock_changed = False
         self.catalog = Catalog({})
@@ -101,22 +104,25 @@ class Store(Transactional):
     def refresh(self, lock: bool) -> None:
         """Read the clock, and the catalog if it has changed."""
         sql = self.db.locked_clock(_READ_CLOCK) if lock else _READ_CLOCK
-        clock_id, *values = self.db.rows(sql)[0]
-        if self._clock_id not in (None, clock_id):
-            raise SaveError(
-                f"{self.db.label} holds another world than when this handle opened it: the first "
-                "has been renamed or dropped. Open the one that you want again."
-            )
+        rows = self.db.rows(sql)  # none, in a snapshot from before the world was replaced
+        if not rows or self._clock_id not in (None, rows[0][0]):
+            raise another_world(self.db.label)
+        clock_id, *values = rows[0]
         self._clock_id, self.clock = clock_id, Clock(*values)
         if self.clock.catalog != self._catalog_version:
             self.reload_catalog()
 
     def reload_catalog(self) -> None:
+        ((self.record_every, format_number),) = self.db.rows(_SETTINGS)
+        self.is_format_1 = format_number == "1"
+        identity = "" if self.is_format_1 else self.db.scalar(_IDENTITY) or ""
+        if self.identity not in (None, identity):
+            raise another_world(self.db.label)
+        self.identity = identity
         before, self.catalog = self.catalog, Catalog.load(self.db)
         if altered := [t.name for t in before if self.catalog.tables.get(t.name) != t]:
             self.db.types_changed()
             self.types = {name: t for name, t in self.types.items() if name not in altered}
-        self.record_every = self.db.scalar(_RECORD_EVERY)
         self._catalog_version = self.clock.catalog
         self.caches.clear()
 

@@ -7,6 +7,7 @@ import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import Self
 
 import sqlalchemy as sa
 
@@ -29,6 +30,7 @@ class Transactional(ABC):
         self.caches = Caches()
         self.writes = 0  # counts this handle's writes, for caches of rows
         self.depth = 0
+        self.spare: list[Self] = []  # an idle second handle on the save, for the next `wait`
         self._writer: int | None = None  # the thread
         self._lost = False
         self._blocks = Blocks(db.label)
@@ -53,6 +55,11 @@ class Transactional(ABC):
         if self._writer != threading.get_ident():
             return False
         return not self._blocks.open or self._blocks.holds_caller()
+
+    @property
+    def holds_caller(self) -> bool:
+        """Tell whether the caller is inside a transaction that writes, or inside any block."""
+        return self.writing_here or self._blocks.around_caller() is not self._blocks.outside
 
     @interruptible
     def transaction(
@@ -92,11 +99,15 @@ class Transactional(ABC):
                         warnings.warn(_DROPPED, RuntimeWarning, stacklevel=1)
                     raise
 
-    def _check_usable(self, write: bool) -> None:
+    def require_open(self) -> None:
         if self.closed:
             raise SaveError(f"The world at {self.db.label} is closed. Open it again.")
         if self.db.inherited:
             raise self.db.inherited_error()
+
+    def _check_usable(self, write: bool) -> None:
+        if self.closed or self.db.inherited:
+            self.require_open()
         if write and not self.writable:
             raise ReadOnlyError("World.open gives a read-only world. Use app.open to write.")
         if self.depth and write and self._writer is None:
@@ -182,7 +193,17 @@ class Transactional(ABC):
             if not self.closed:
                 self.closed = True
                 self.caches.clear()
+                self._close_spares(keep=0)
                 self.db.close()
+
+    def keep_spare(self, handle: Self) -> None:
+        self.spare.append(handle)
+        self._close_spares(keep=0 if self.closed else 1)
+
+    def _close_spares(self, keep: int) -> None:
+        with suppress(IndexError):  # another thread has taken the last
+            while len(self.spare) > keep:
+                self.spare.pop().close()
 
     def _after_fork(self) -> None:
         busy = self._blocks.after_fork()

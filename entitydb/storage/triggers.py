@@ -52,7 +52,7 @@ class _Rules:
         if noting := self.recorder.noting(self.table, event):
             if not statements:
                 more["needed"] = noting.needed
-            statements = (noting.statement, *statements)
+            statements = (*noting.statements, *statements)
         return Trigger(name, self.table.name, event, statements=statements, **more)  # type: ignore[arg-type]
 
     def _refused(self, event: str, message: str) -> Trigger:

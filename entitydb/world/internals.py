@@ -6,12 +6,13 @@ touches a world's private attributes.
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from entitydb.databases.base import Stream
+from entitydb.history.feed import cursors
 from entitydb.runtime.profile import Profile
 from entitydb.schema.canvas import Canvas
-from entitydb.schema.tables import Table
+from entitydb.schema.tables import Table, digest
 from entitydb.storage.interrupts import interruptible
 from entitydb.storage.reader import Reader
 from entitydb.storage.results import with_types
@@ -29,6 +30,29 @@ def store_of(world: World) -> Store:
 def reader_of(world: World) -> Reader:
     """Give the reader that sees the save at the world's tick."""
     return world._reader
+
+
+class Origin(NamedTuple):
+    """Where an answer is from."""
+
+    world: str  # no fork shares it, nor a save that is made again under the same name
+    line: int  # of history. While it stays, so does every tick before the present one
+    tick: int
+
+
+def origin_of(world: World) -> Origin:
+    """Say what a world's reads are from. Call it in the `transaction()` that makes them."""
+    store = world._store
+    with world._reader.reading():
+        store.db.require_in_place()
+        identity = store.identity or digest(store.db.label)
+        return Origin(identity, cursors.line_of_history(store), world.tick)
+
+
+def cursor_of(world: World) -> str:
+    """Give the present's cursor, for `wait`. It reads all rows only where there is no history."""
+    with world._reader.reading():
+        return str(cursors.present(world._store, left_out=0))
 
 
 def saved_tables(world: World, *roles: str) -> list[Table]:

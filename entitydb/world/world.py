@@ -46,7 +46,7 @@ from entitydb.storage.reader import Reader
 from entitydb.storage.results import Result
 from entitydb.storage.user_sql import statements
 from entitydb.storage.user_sql.core_statements import with_values
-from entitydb.world import timeline
+from entitydb.world import feed, timeline
 from entitydb.world.batches import Batch
 from entitydb.world.facade import GameObject, field_values
 from entitydb.world.reading import Reading, entity_id
@@ -357,6 +357,14 @@ class World(Reading):
     def diff(self, a: int, b: int) -> Iterator[Change]:
         """Yield what differs between two recorded ticks, by table and then by entity."""
         return timeline.diff(self._reader, a, b)
+
+    def changes(self, *types: Any, since: str | None = None) -> feed.Changes:
+        """Give what has changed since a cursor, or everything. With no types, follow them all."""
+        return feed.changes(self._reader, types, since, has_code=self._stepper is not None)
+
+    def wait(self, cursor: str, timeout: float | None = None) -> bool:
+        """Block until there is something newer than a cursor, and tell whether there is."""
+        return feed.wait(self._reader, cursor, timeout)
 
     def checksum(self) -> str:
         """Give a SHA-256 of the world, which is the same for equal worlds on any database."""

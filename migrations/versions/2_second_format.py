@@ -24,3 +24,22 @@ def upgrade() -> None:
         "UPDATE entitydb_world SET forgotten_at = (SELECT tick FROM entitydb_clock) "
         "WHERE (SELECT min(tick) FROM entitydb_moment) > 0"
     )
+    _add_feed()
+
+
+def _add_feed() -> None:
+    """Add what the change feed needs. Random tokens tell a write from one that took its place."""
+    op.add_column("entitydb_world", sa.Column("identity", sa.Text()))
+    op.add_column("entitydb_moment", sa.Column("token", sa.Double()))
+    op.create_table(
+        "entitydb_journal",
+        sa.Column("serial", Int, sa.Identity(), primary_key=True),
+        sa.Column("token", sa.Double(), server_default=sa.func.random()),
+        sa.Column("tick", Int),
+        sa.Column("type", Int),
+        sa.Column("ids", sa.Text()),
+    )
+    # A world of format 1 has no identity, so this entry's token is what marks its cursors.
+    op.execute(
+        "INSERT INTO entitydb_journal (tick, type, ids) SELECT tick, 0, '0' FROM entitydb_clock"
+    )

@@ -22,6 +22,7 @@ from entitydb.databases.postgresql.session import connect, session_for
 from entitydb.databases.postgresql.statistics import with_statistics
 from entitydb.databases.postgresql.untrusted import untrusted
 from entitydb.databases.postgresql.url import URL
+from entitydb.databases.postgresql.watch import ANNOUNCED, PostgreSQLWatch
 from entitydb.databases.statement import Statement, Verb
 from entitydb.databases.tally import Tally
 from entitydb.databases.text import quote, quoted, string
@@ -105,6 +106,12 @@ class PostgreSQL(Server):
 
     def scratch_copy(self) -> Self:
         return type(self)(self.scratch_target(self._url.text), "create")
+
+    def connect_again(self) -> Self:
+        return type(self)(self._url.text, "read")
+
+    def watch(self) -> PostgreSQLWatch:
+        return PostgreSQLWatch(self, self._session.pooled)
 
     def schemas(self) -> list[str]:
         return [name for (name,) in self.look_up("SELECT nspname FROM pg_namespace")]
@@ -395,7 +402,8 @@ class PostgreSQL(Server):
 def _updating(query: sa.Select[Any]) -> sa.Update:
     """A mere lock would not fail a client whose snapshot predates our writes."""
     clock: Any = query.columns_clause_froms[0]
-    return sa.update(clock).values(tick=clock.c.tick).returning(*query.selected_columns)
+    update = sa.update(clock).values(tick=clock.c.tick).where(sa.text(ANNOUNCED))
+    return update.returning(*query.selected_columns)
 
 
 @lru_cache(maxsize=1)

@@ -115,6 +115,11 @@ class SQLiteCapture(Capture):
     def has_unique_index(self, table: str) -> bool:
         return table in displacement.unique_indexes(self.db)
 
+    def has_unguarded_index(self, delete: Trigger) -> bool:
+        indexes = displacement.unique_indexes(self.db).get(delete.table)
+        wanted = displacement.guards(self.db, delete, indexes).items() if indexes else ()
+        return bool(wanted) and not set(wanted) <= self.db.editor.definitions()
+
     def schema_stamp(self) -> int | None:
         try:  # each tick asks, and `translating` would cost more than the statement
             (version,) = self.db.raw.execute("PRAGMA schema_version").fetchone()

@@ -21,6 +21,7 @@ from entitydb.databases.base import (
     Database,
     Params,
     Stream,
+    another_world,
     failure,
 )
 from entitydb.databases.batches import chunks, fetched
@@ -40,6 +41,7 @@ from entitydb.databases.sqlite.statistics import add_statistics
 from entitydb.databases.sqlite.sums import SQLiteSummation
 from entitydb.databases.sqlite.unlocked import Unlocked, lacks_lock_file
 from entitydb.databases.sqlite.untrusted import untrusted
+from entitydb.databases.sqlite.watch import SQLiteWatch
 from entitydb.databases.statement import Statement, Verb
 from entitydb.databases.tally import Tally
 from entitydb.databases.text import quote, quoted
@@ -74,6 +76,7 @@ class SQLite(Database):
             raise SaveError(f"SQLite {sqlite3.sqlite_version} is too old. Use 3.38.2 or later.")
         self._location, self._access = Location.parse(target), access
         self.label, self._path = self._location.label, self._location.file(access)
+        self.is_private = self._path is None
         self.survives_fork = self._location.name == MEMORY
         self.tally, self.tick_statements = Tally(), 0
         self._failures: list[str] = []
@@ -179,6 +182,23 @@ class SQLite(Database):
 
     def scratch_copy(self) -> Self:
         return type(self)(SCRATCH, "create")
+
+    def connect_again(self) -> Self:
+        self.require_in_place()
+        second = type(self)(str(self._path), "read")
+        second.label = self.label
+        return second
+
+    def watch(self) -> SQLiteWatch:
+        return SQLiteWatch(self)
+
+    def require_in_place(self) -> None:
+        if self._path and forks.file_id(self._path) != self._file_id:
+            raise another_world(self.label)
+
+    def is_outdated(self) -> bool:
+        """Tell whether a reader without locks must connect anew to see the latest commit."""
+        return bool(self._unlocked and self._unlocked.outdated())
 
     def _execute(self, statement: Statement, params: Params) -> Any:
         return self.raw.execute(statement.text, params if type(params) is dict else dict(params))
