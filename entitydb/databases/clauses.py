@@ -85,12 +85,14 @@ class Operation(Element):
 
 
 class Failure(Element):
-    """An expression of some kind that raises when it is evaluated."""
+    """An expression of some kind that raises when it is evaluated. `detail` ends the message."""
 
     __visit_name__ = "failure"
 
-    def __init__(self, message: str, entity: Element, kind: str) -> None:
-        self.message, self.entity, self.kind = message, entity, kind
+    def __init__(
+        self, message: str, entity: Element, kind: str, detail: Element | None = None
+    ) -> None:
+        self.message, self.entity, self.kind, self.detail = message, entity, kind, detail
 
 
 class Member(Element):

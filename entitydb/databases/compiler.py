@@ -77,7 +77,10 @@ class Compiler(SQLCompiler):
         return element.template.format(*operands, fail=fail, own=self.own.function_prefix)
 
     def visit_failure(self, element: clauses.Failure, **options: Any) -> str:
-        arguments = f"{string(element.message)}, {self.process(element.entity, **options)}"
+        message = string(element.message)
+        if element.detail is not None:
+            message += f" || coalesce({self.process(element.detail, **options)}, '')"
+        arguments = f"{message}, {self.process(element.entity, **options)}"
         return self.own.typed(f"{self.own.function_prefix}entitydb_fail({arguments})", element.kind)
 
     def visit_field(self, field: clauses.Field, **_: Any) -> str:

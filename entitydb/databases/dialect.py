@@ -11,7 +11,7 @@ from sqlalchemy.schema import ExecutableDDLElement
 from sqlalchemy.types import TypeEngine
 
 from entitydb.compiler.ir.capabilities import Capabilities
-from entitydb.compiler.ir.operations import Op
+from entitydb.compiler.ir.operations import Entries, Op
 from entitydb.databases.compiler import Compiler
 from entitydb.databases.operators import Form
 from entitydb.databases.statement import SQL, Statement, Verb
@@ -43,6 +43,7 @@ class Dialect(ABC):
     no_undo: ClassVar[str] = ""
     updates_by_subquery: ClassVar[bool] = False  # a subquery in SET is quicker than UPDATE FROM
     differs: ClassVar[str]
+    item: ClassVar[str]  # a template that finds the key {0} in the `packed` table {1}
 
     def __init__(self, function_prefix: str = "") -> None:
         self.function_prefix = function_prefix  # before the name of a function that the world holds
@@ -107,6 +108,10 @@ class Dialect(ABC):
     @abstractmethod
     def literal(self, value: Any, kind: str) -> str | None:
         """Write a constant, or give None if it must be bound to arrive intact."""
+
+    @abstractmethod
+    def packed(self, entries: Entries) -> int | str:
+        """Give the value of the parameter that stands for a look-up table."""
 
     @abstractmethod
     def checks(self, column: Column) -> list[tuple[str, str]]:

@@ -41,6 +41,11 @@ def _failing(test: str, name: str, costly: bool = False) -> Form:
     return Form(f"CASE WHEN {test} THEN {{fail}} ELSE {name}({{0}}) END", 12, costly)
 
 
+def _drawn(name: str, operands: int) -> Form:
+    listed = ", ".join(f"{{{place}}}" for place in range(operands))
+    return Form(f"coalesce({{own}}entitydb_{name}({listed}), {{fail}})", 12, costly=True)
+
+
 def float_remainder(fmod: str, negative_zero: str) -> Form:
     """Derive Python's `%` from an exact fmod. A zero takes the divisor's sign."""
     rest = f"{fmod}({{0}}, {{1}})"
@@ -60,6 +65,10 @@ FORMS = {
     Op.MULTIPLY: infix("*"),
     Op.QUOTIENT: infix("/"),
     Op.REMAINDER: infix("%"),
+    Op.BIT_AND: infix("&"),
+    Op.BIT_OR: infix("|"),
+    Op.SHIFT_LEFT: Form("({0} << CAST({1} AS integer))", 9),
+    Op.SHIFT_RIGHT: Form("({0} >> CAST({1} AS integer))", 9),
     # SQL rounds toward zero and Python down, so operands of unlike sign need a correction.
     Op.FLOOR_REMAINDER: Form(
         "CASE WHEN {0} >= 0 AND {1} > 0 THEN {0} % {1} WHEN {1} = 0 THEN {fail} "
@@ -99,7 +108,12 @@ FORMS = {
     Op.ASINH: _call("asinh", costly=True),
     Op.ACOSH: _failing("{0} < 1", "acosh", costly=True),
     Op.ATANH: _failing("abs({0}) >= 1", "atanh", costly=True),
+    Op.GAMMA: _drawn("gamma", 3),
+    Op.BETA: _drawn("beta", 3),
+    Op.BINOMIAL: _drawn("binomial", 3),
+    Op.POISSON: _drawn("poisson", 2),
     Op.RETYPE: ITSELF,
+    Op.SUFFIX: Form("substr({0}, CAST({1} AS integer) + 1)", 12),
     Op.CONCATENATE: infix("||"),
     Op.LENGTH: _call("length"),
     Op.EQUAL: infix("="),

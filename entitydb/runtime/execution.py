@@ -73,7 +73,10 @@ class Execution:
     def _fill(self, step: steps.Fill) -> None:
         if not step.appends:
             self._clear(step.temp)
-        self.filled[step.temp] = self.filled.get(step.temp, 0) + self._run(step)
+        rows = self._run(step)
+        self.filled[step.temp] = self.filled.get(step.temp, 0) + rows
+        if step.counted:
+            self.values[step.counted] = rows
 
     def _measure(self, step: steps.Measure) -> None:
         (row,) = self.store.db.rows(self.script.statements[step], self.values)

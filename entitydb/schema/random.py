@@ -1,19 +1,30 @@
 """Counter-based random numbers. Saves depend on every formula here: do not change one."""
 
+import bisect
 import hashlib
+import itertools
 import math
+import operator
 import struct
-from collections.abc import Callable, MutableSequence, Sequence
+from collections.abc import Callable, Iterable, MutableSequence, Sequence
 from enum import EnumType
 from typing import Any, TypeVar
 
+from entitydb.schema import distributions
+from entitydb.schema.distributions import PRIME as PRIME
 from entitydb.schema.interop.foreign import PYTHONS_OWN, by_position, native, reorder
 
 T = TypeVar("T")
-PRIME = 2**31 - 1
 DEGREE = 5
 KEYS_OF_EACH_EVENT = ("draw", "stride")  # the purposes whose keys differ from event to event
 Keys = tuple[int, ...]
+
+NO_OPTIONS = "cannot choose from an empty sequence"
+RATE_DOMAIN = "expovariate needs a rate that is not 0"
+SIGMA_DOMAIN = "lognormvariate needs a sigma of at least 0"
+MODE_DOMAIN = "triangular needs a mode between low and high"
+WEIGHT_COUNT = "choices needs one weight for each option"
+WEIGHT_DOMAIN = "choices needs weights that are not negative, with a finite total above 0"
 
 
 def keys(seed: int, tick: int, stream: str) -> Keys:
@@ -69,10 +80,93 @@ class Random:
     def choice(self, options: Sequence[T]) -> T:
         """Pick one of the options."""
         if not (size := len(options)):
-            raise IndexError("cannot choose from an empty sequence")
+            raise IndexError(NO_OPTIONS)
         if type(options) not in (list, tuple):
             options = list(options) if isinstance(options, EnumType) else by_position(options)
         return options[self.randint(0, size - 1)]
+
+    def choices(
+        self,
+        population: Sequence[T],
+        weights: Iterable[float] | None = None,
+        *,
+        cum_weights: Iterable[float] | None = None,
+        k: int = 1,
+    ) -> list[T]:
+        """Pick `k` options, each with one draw and a chance in proportion to its weight."""
+        if weights is not None and cum_weights is not None:
+            raise TypeError("choices takes weights or cum_weights, not both")
+        options = list(population) if isinstance(population, EnumType) else by_position(population)
+        if (given := cum_weights if weights is None else weights) is None:
+            return [self.choice(population) for _ in range(k)]
+        totals = _running_totals(list(map(_real, given)), len(population), weights is None)
+        last = len(totals) - 1
+        return [
+            options[bisect.bisect(totals, self.random() * totals[-1], 0, last)] for _ in range(k)
+        ]
+
+    def randrange(self, start: int, stop: int | None = None, step: int = 1) -> int:
+        """Draw a member of `range(start, stop, step)`, or of `range(start)`."""
+        if stop is None and step != 1:
+            raise TypeError("randrange with a step needs a stop")
+        options = range(start) if stop is None else range(start, stop, step)
+        if not options:
+            raise ValueError(f"randrange has an empty {options}")
+        return options[self.randint(0, (options[-1] - options.start) // options.step)]
+
+    def expovariate(self, lambd: float = 1.0) -> float:
+        """Draw from an exponential distribution with the mean `1 / lambd`."""
+        if (rate := _real(lambd)) == 0:
+            raise ValueError(RATE_DOMAIN)
+        return -math.log(1.0 - self.random()) / rate
+
+    def lognormvariate(self, mu: float, sigma: float) -> float:
+        """Draw a float whose logarithm is `gauss(mu, sigma)`. Counts as two draws."""
+        if not sigma >= 0:
+            raise ValueError(f"{SIGMA_DOMAIN}, not {sigma}")
+        return math.exp(self.gauss(_real(mu), _real(sigma)))
+
+    def triangular(self, low: float = 0.0, high: float = 1.0, mode: float | None = None) -> float:
+        """Draw a float between `low` and `high`, most often near `mode`, by default the middle."""
+        low, high = _real(low), _real(high)
+        if mode is not None and not min(low, high) <= mode <= max(low, high):
+            raise ValueError(f"{MODE_DOMAIN}, not {mode}")
+        width, u = high - low, self.random()
+        c = 0.5 if mode is None else (_real(mode) - low) / (width or 1.0)
+        if u > c:
+            return high - width * math.sqrt((1.0 - u) * (1.0 - c))
+        return low + width * math.sqrt(u * c)
+
+    def gammavariate(self, alpha: float, beta: float) -> float:
+        """Draw from a gamma distribution with the shape `alpha` and the scale `beta`."""
+        return distributions.gamma(self._draw(), _real(alpha), _real(beta))
+
+    def betavariate(self, alpha: float, beta: float) -> float:
+        """Draw from a beta distribution, whose mean is `alpha / (alpha + beta)`."""
+        return distributions.beta(self._draw(), _real(alpha), _real(beta))
+
+    def binomialvariate(self, n: int = 1, p: float = 0.5) -> int:
+        """Draw the number of successes in `n` trials, each of which has the chance `p`."""
+        return distributions.binomial(self._draw(), operator.index(n), _real(p))
+
+    def poisson(self, mean: float) -> int:
+        """Draw the number of events that happen, when `mean` are expected."""
+        return distributions.poisson(self._draw(), _real(mean))
+
+
+def _real(value: float) -> float:
+    """Unlike `float`, refuse text."""
+    return float(value * 1.0)
+
+
+def _running_totals(given: list[float], options: int, summed: bool) -> list[float]:
+    if len(given) != options:
+        raise ValueError(f"{WEIGHT_COUNT}, not {len(given)} for {options}")
+    totals = given if summed else list(itertools.accumulate(given))
+    least = [0.0, *totals] if summed else itertools.repeat(0.0)
+    if not (totals and all(map(operator.ge, given, least)) and 0 < totals[-1] < math.inf):
+        raise ValueError(WEIGHT_DOMAIN)
+    return totals
 
 
 class WorldRandom(Random):

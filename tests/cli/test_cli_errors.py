@@ -55,7 +55,7 @@ def test_one_bad_setting_keeps_the_others_from_a_resumed_save(tmp_path, target):
         ("    n: int", "    n: int\n    tick: int = 0", "reserved"),
         ("Counter", "Counter" + "x" * 70, "long"),
         ("    n: int", "    n: set[int]", "Counter.n"),
-        ("counter.n += rules.step", "while counter.n: pass", "python=True"),
+        ("counter.n += rules.step", "del counter.n", "python=True"),
         ("world.resource(Rules).start", "1.5", "Counter.n"),
         ("world.spawn(", "world.add(7, ", "7"),
         ("app = App(", "app = dict(", "App"),

@@ -266,7 +266,7 @@ def test_a_default_follows_its_enum(notebook):
 
 def test_a_mistake_in_a_cell_stops_the_world_until_it_is_mended(notebook):
     start(notebook)
-    notebook.run(SYSTEM.replace("walker.x += 1", "while True: pass"))
+    notebook.run(SYSTEM.replace("walker.x += 1", "del walker.x"))
     for _ in range(2):
         assert "CompileError" in notebook.error(STEP)
     assert notebook.run(SYSTEM, STEP) == 1

@@ -21,6 +21,9 @@ _FOLD: dict[str, Callable[[Any, Any], Any]] = {
     "/": operator.truediv,
     "//": operator.floordiv,
     "%": operator.mod,
+    "&": operator.and_,
+    "|": operator.or_,
+    "^": operator.xor,
     "==": operator.eq,
     "!=": operator.ne,
     "<": operator.lt,
@@ -35,6 +38,7 @@ _BASES: list[tuple[type, Callable[[Any], Any]]] = [
 ]
 _PLAIN = {"+": Op.ADD, "-": Op.SUBTRACT, "*": Op.MULTIPLY}
 _CHECKED = {"+": Op.CHECKED_ADD, "-": Op.CHECKED_SUBTRACT, "*": Op.CHECKED_MULTIPLY}
+_BITWISE = {"&": Op.BIT_AND, "|": Op.BIT_OR, "^": Op.BIT_XOR}
 MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
 
 
@@ -125,9 +129,11 @@ def binary(g: Graph, symbol: str, a: Node, b: Node) -> Node:
     kinds = {a.type.kind, b.type.kind}
     if kinds & {"list", "dict"}:
         raise Refusal(OPAQUE)
+    if symbol in _BITWISE:
+        return _bitwise(g, symbol, present(g, a), present(g, b))
     repeats = symbol == "*" and "int" in kinds and kinds & {"str", "bytes"}
     if repeats or (symbol == "%" and a.type.kind == "str"):
-        raise Refusal("It needs a number, and this is str. Join text with +.")
+        raise Refusal("It needs a number, and this is str. Use + or an f-string.")
     if symbol == "+" and a.type.kind == b.type.kind in ("str", "bytes"):
         a, b = present(g, a), present(g, b)
         return fold(g, operator.add, a, b) if a.is_const and b.is_const else _joined(g, a, b)
@@ -147,6 +153,27 @@ def _joined(g: Graph, a: Node, b: Node) -> Node:
     if a.type.kind == "bytes":
         raise Refusal("Bytes can be copied and compared, but not joined.")
     return g.node(Op.CONCATENATE, a.type, a, b)
+
+
+def bits(g: Graph, a: Node) -> Node:
+    if (a := number(g, a)).type != INT:
+        raise Mistake("Bit operators need integers. Use int(), or for a power, **.")
+    return a
+
+
+def _bitwise(g: Graph, symbol: str, a: Node, b: Node) -> Node:
+    if a.type == b.type == BOOL:
+        if symbol == "^":
+            return compare(g, "!=", a, b)
+        return g.both(a, b) if symbol == "&" else g.either(a, b)
+    a, b = bits(g, a), bits(g, b)
+    if a.is_const and b.is_const:
+        return fold(g, _FOLD[symbol], a, b)
+    highest = [int(x.bounds[1]) for x in (a, b) if x.bounds and x.bounds[0] >= 0]
+    bounds = (0, 2 ** max(highest).bit_length() - 1) if len(highest) == 2 else None
+    if symbol == "&" and highest:
+        bounds = 0, min(highest)
+    return g.node(_BITWISE[symbol], INT, a, b, bounds=bounds)
 
 
 def _int_arithmetic(g: Graph, symbol: str, a: Node, b: Node) -> Node:

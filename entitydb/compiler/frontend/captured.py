@@ -6,9 +6,9 @@ and each assumption is checked before a run, so that a change compiles the funct
 
 import builtins
 import numbers
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from enum import Enum
-from types import FunctionType, ModuleType
+from types import FunctionType, MappingProxyType, ModuleType
 from typing import Any
 
 from entitydb.compiler.frontend.datamodel.special import override
@@ -23,6 +23,9 @@ from entitydb.schema.values import storable_text, whole_number
 
 Getter = Callable[[Any], Any]
 MAX_ITEMS = 20_000
+MOST_INLINED = 32  # values of a table; a larger one is packed where it is indexed
+_MOST_TRACED = 256  # values of a table; a larger one is traced item by item only where it must be
+_TABLES = (tuple, list, range, set, frozenset, dict, MappingProxyType)
 _SCALARS = (bool, int, float, str, bytes)
 
 
@@ -35,6 +38,7 @@ class Captured:
         self.assumptions: list[Callable[[Any], bool]] = []
         self.labels: set[Any] = set()
         self.classes: dict[Node, type] = {}  # of the values whose class extends a number or text
+        self.tables: dict[Any, Any] = {}  # what has been packed
         self._lifted: dict[Any, Value] = {}
 
     def name(self, function: Outer, name: str) -> Value:
@@ -103,7 +107,8 @@ class Captured:
             return self.of_its_class(self._scalar(outer), single)
         if isinstance(value, tuple | list | range | set | frozenset):
             reads_itself = override(kind, "__getitem__") or override(kind, "__len__")
-            return outer if reads_itself else self.items(outer)
+            is_large = kind in _TABLES and weight(value, _MOST_TRACED) > _MOST_TRACED
+            return outer if reads_itself or is_large else self.items(outer)
         if table := declared(value.__class__):
             self.assumptions.append(lambda env: get(env).__class__ is table.cls)
             frozen = "It belongs to the module, not to the entity. Make a new one."
@@ -166,6 +171,30 @@ def _plain(value: Any) -> Any:
 def is_array(value: Any) -> bool:
     """Tell whether a value is a NumPy array, whose items are read only where code needs them."""
     return hasattr(type(value), "__array_interface__") and value.ndim > 0
+
+
+def is_table(value: Any) -> bool:
+    """Tell whether a value is a collection that is read by the builtin rules."""
+    methods = ("__getitem__", "__len__", "__iter__", "__contains__")
+    is_builtin = type(value) in _TABLES
+    return is_builtin or (
+        isinstance(value, _TABLES) and not any(override(type(value), name) for name in methods)
+    )
+
+
+def weight(table: Any, most: int) -> int:
+    """Count the values in a table and those inside it, but not far past `most`."""
+    total, pending, opened = 0, [table], 0
+    while pending and total <= most:
+        value = pending.pop()
+        if not isinstance(value, _TABLES):
+            total += 1
+        elif len(value[: most + 1] if isinstance(value, range) else value) > most or opened > most:
+            return most + 1
+        else:
+            pending += value.values() if isinstance(value, Mapping) else value
+            opened += 1
+    return total
 
 
 def holds(assumptions: list[Callable[[Any], bool]], env: Any) -> bool:

@@ -5,9 +5,10 @@ from functools import partial
 from typing import Any
 
 from entitydb.compiler.frontend.arithmetic import binary, compare, number, real
-from entitydb.compiler.frontend.datamodel.sequences import indexable
 from entitydb.compiler.frontend.mathematics import FUNCTIONS
+from entitydb.compiler.frontend.numerics.distributions import Distributions
 from entitydb.compiler.frontend.refusals import Mistake
+from entitydb.compiler.frontend.tables.lazy import as_series
 from entitydb.compiler.frontend.tracer import Tracer
 from entitydb.compiler.frontend.values import Namespace, Native, Value
 from entitydb.compiler.ir.nodes import FLOAT, INT, Graph, Node, Refusal
@@ -84,23 +85,11 @@ def generator(t: Tracer, me: Node) -> Namespace:
         scaled = binary(g, "*", t.scalar(sigma or g.const(1.0)), binary(g, "*", radius, cosine))
         return binary(g, "+", t.scalar(mu or g.const(0.0)), scaled)
 
+    others = Distributions(t, draw, random, randint, gauss)
+
     def choice(options: Value) -> Value:
-        return t.cases(options, lambda found: pick(indexable(t, found)))
-
-    def pick(options: tuple[Value, ...]) -> Value:
-        if not options:
-            raise g.fail("cannot choose from an empty sequence")
-        place = randint(g.const(0), g.const(len(options) - 1))
-
-        def among(low: int, high: int) -> Value:  # halving keeps the SQL shallow
-            if high - low == 1:
-                return options[low]
-            middle = (low + high) // 2
-            return t.merge(
-                compare(g, "<", place, g.const(middle)), among(low, middle), among(middle, high)
-            )
-
-        return among(0, len(options))
+        return t.cases(options, lambda found: others.one_of(as_series(t, found)))
 
     methods = (random, uniform, randint, gauss, choice)
-    return Namespace("Random", {method.__name__: Native(method) for method in methods})
+    named = {method.__name__: method for method in methods} | others.methods()
+    return Namespace("Random", {name: Native(method) for name, method in named.items()})

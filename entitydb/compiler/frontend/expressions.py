@@ -7,16 +7,26 @@ from functools import reduce
 from typing import Any
 
 from entitydb.compiler.frontend import arithmetic, calls
-from entitydb.compiler.frontend.captured import is_array
 from entitydb.compiler.frontend.datamodel import comparisons, flags, overloads
-from entitydb.compiler.frontend.datamodel.sequences import indexable, items_of, joined, sequence
+from entitydb.compiler.frontend.datamodel.sequences import (
+    expanded,
+    indexable,
+    items_of,
+    joined,
+    sequence,
+)
+from entitydb.compiler.frontend.datamodel.text import f_string
+from entitydb.compiler.frontend.numerics.bits import inverted, shifted
 from entitydb.compiler.frontend.refusals import Mistake
+from entitydb.compiler.frontend.tables import indexing
 from entitydb.compiler.frontend.tracer import Tracer
 from entitydb.compiler.frontend.values import (
     Choice,
     Closure,
     Generator,
     Items,
+    LazyMapping,
+    LazySequence,
     Outer,
     Value,
     family,
@@ -33,10 +43,14 @@ _OPERATORS = {
     ast.FloorDiv: ("//", "floordiv"),
     ast.Mod: ("%", "mod"),
     ast.Pow: ("**", "pow"),
+    ast.BitAnd: ("&", "and"),
+    ast.BitOr: ("|", "or"),
+    ast.BitXor: ("^", "xor"),
+    ast.LShift: ("<<", "lshift"),
+    ast.RShift: (">>", "rshift"),
 }
 _UNARY = {ast.USub: "__neg__", ast.UAdd: "__pos__", ast.Invert: "__invert__"}
 _ORDERINGS = {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="}
-_BITS = "Bit operators differ between databases. Use //, % and *, or `and` and `or`."
 
 
 def _constant(t: Tracer, node: ast.Constant) -> Value:
@@ -55,13 +69,15 @@ def operate(t: Tracer, operator: ast.operator, a: Value, b: Value, in_place: boo
             return t.cases(a, lambda x: t.cases(b, lambda y: operate(t, operator, x, y, in_place)))
         return overloads.operated(t, operator, a, b, in_place)
     if type(operator) not in _OPERATORS:
-        raise Refusal(_BITS)
+        raise Refusal("`@` has no SQL form. Write out the products.")
     symbol, stem = _OPERATORS[type(operator)]
     if {t.class_of(a), t.class_of(b)} != {Fraction, float}:  # which Python works out in floats
         t.require_standard(a, f"__{stem}__", f"__i{stem}__" if in_place else f"__{stem}__")
         t.require_standard(b, f"__r{stem}__")
-    if symbol == "+" and isinstance(a, tuple):
-        return t.cases(b, lambda other: joined(t, a, other, in_place))
+    if symbol == "+" and isinstance(a := expanded(t, a), tuple):
+        return t.cases(expanded(t, b), lambda other: joined(t, a, other, in_place))
+    if symbol in ("<<", ">>"):
+        return shifted(t.graph, symbol, t.scalar(a), t.scalar(b))
     return arithmetic.binary(t.graph, symbol, t.scalar(a), t.scalar(b))
 
 
@@ -74,7 +90,8 @@ def _unary(t: Tracer, node: ast.UnaryOp) -> Value:
     if isinstance(node.op, ast.Invert):
         if flags.has_flags(t, operand):
             return flags.inverted(t, operand)
-        raise Refusal(_BITS)
+        t.require_standard(operand, "__invert__")
+        return inverted(t.graph, t.scalar(operand))
     if isinstance(node.op, ast.USub):
         t.require_standard(operand, "__neg__")
         return arithmetic.negative(t.graph, t.scalar(operand))
@@ -113,6 +130,8 @@ def _comparison(t: Tracer, node: ast.Compare) -> Node:
 
 
 def _compare(t: Tracer, operator: ast.cmpop, a: Value, b: Value) -> Node:
+    if not isinstance(operator, ast.In | ast.NotIn | ast.Is | ast.IsNot):
+        a, b = expanded(t, a), expanded(t, b)
     if type(operator) in _ORDERINGS:
         return comparisons.order(t, _ORDERINGS[type(operator)], a, b)
     if isinstance(operator, ast.Eq):
@@ -120,7 +139,7 @@ def _compare(t: Tracer, operator: ast.cmpop, a: Value, b: Value) -> Node:
     if isinstance(operator, ast.NotEq):
         return comparisons.unequal(t, a, b)
     if isinstance(operator, ast.In | ast.NotIn):
-        result: Node = t.cases(b, lambda items: comparisons.contains(t, a, items))
+        result: Node = t.cases(b, lambda items: indexing.contains(t, a, items))
     else:
         result = comparisons.identical(t, a, b)
     return t.graph.negation(result) if isinstance(operator, ast.IsNot | ast.NotIn) else result
@@ -154,69 +173,48 @@ def _collection(t: Tracer, node: ast.List | ast.Set | ast.Dict) -> Items:
     return made
 
 
-def _by_member(t: Tracer, table: Outer, member: Node) -> Value:
-    """Look an enum member up in a module-level dict, by trying each in turn."""
-    if not isinstance(table.value, dict):
-        raise Refusal("Only a dict can be indexed by an enum member. Use `if` or `match`.")
-    keys, get = list(table.value), table.get
-    t.captured.assumptions.append(lambda env: list(get(env)) == keys)
-
-    def among(members: list[Any]) -> Value:
-        if not members:
-            raise t.graph.fail("the dict has no such key")
-        key = members[0]
-        return t.branch(
-            arithmetic.compare(t.graph, "==", member, t.graph.const(key)),
-            lambda: t.captured.child(table, repr(key), lambda found: found[key]),
-            lambda: among(members[1:]),
-        )
-
-    has_default = hasattr(table.value, "__missing__")
-    return among([key for key in member.type.enum or () if has_default or key in keys])
-
-
 def _subscript(t: Tracer, node: ast.Subscript) -> Value:
-    remedy = "An index must be a constant. Choose with `if` or `match`, or with rng.choice."
     container = t.visit(node.value)
-    key: Any
-    index = None
     if isinstance(node.slice, ast.Slice):
+        remedy = "The ends of a slice must be constants. Loop over a range of indexes instead."
         ends = (node.slice.lower, node.slice.upper, node.slice.step)
-        key = slice(*(end and t.constant(t.visit(end), remedy) for end in ends))
+        index = slice(*(end and t.constant(t.visit(end), remedy) for end in ends))
     else:
         index = t.visit(node.slice)
+    return t.cases(container, lambda found: _item(t, found, index))
 
-    def pick(value: Value) -> Value:
-        if value is None:
-            raise t.graph.fail("None cannot be indexed")
-        if isinstance(value, Node):
-            json = value.type.kind in ("list", "dict")
-            raise Refusal(
-                arithmetic.OPAQUE if json else f"{value.type} cannot be indexed. Compare it whole."
-            )
-        mapping = isinstance(value, Outer) and not is_array(value.value)
-        if mapping and isinstance(index, Node) and index.type.enum:
-            return _by_member(t, value, arithmetic.present(t.graph, index))
-        if isinstance(node.slice, ast.Slice):
-            place = key
-        elif isinstance(value, Outer) and type(index) is tuple:
-            place = tuple(t.constant(part, remedy) for part in index)
-        else:
-            place = t.constant(index, remedy)
-        if isinstance(value, Outer):
-            return t.captured.child(value, repr(place), lambda found: found[place])
-        items = indexable(t, value)
-        try:
-            picked = items[place]
-        except (IndexError, TypeError, ValueError):
-            raise Mistake(f"That index does not fit {len(items)} items.") from None
-        return (
-            sequence(family(items) or tuple, picked)
-            if isinstance(place, slice)
-            else t.narrowed(picked)
+
+def _item(t: Tracer, value: Value, index: Value) -> Value:
+    if value is None:
+        raise t.graph.fail("None cannot be indexed")
+    if isinstance(value, Node):
+        json = value.type.kind in ("list", "dict")
+        raise Refusal(
+            arithmetic.OPAQUE if json else f"{value.type} cannot be indexed. Compare it whole."
         )
-
-    return t.cases(container, pick)
+    place = index
+    if isinstance(index, slice):
+        value = value if isinstance(value, Outer) else expanded(t, value)
+    else:
+        parts = index if type(index) is tuple else (index,)
+        if all(isinstance(part, Node) for part in parts):
+            t.prefer_constant(*parts)
+        is_lazy = isinstance(value, LazySequence | LazyMapping) or family(value) is dict
+        if is_lazy or not all(isinstance(part, Node) and part.is_const for part in parts):
+            return indexing.subscript(t, value, index)
+        place = tuple(part.data for part in parts) if type(index) is tuple else index.data
+    if isinstance(value, Outer):
+        if indexing.lacks(value.value, place):  # it fails only where it is reached, as in Python
+            return indexing.subscript(t, value, index)
+        return t.captured.child(value, repr(place), lambda found: found[place])
+    items = indexable(t, value)
+    try:
+        picked = items[place]
+    except (IndexError, TypeError, ValueError):
+        raise Mistake(f"That index does not fit {len(items)} items.") from None
+    return (
+        sequence(family(items) or tuple, picked) if isinstance(place, slice) else t.narrowed(picked)
+    )
 
 
 def _call(t: Tracer, node: ast.Call) -> Value:
@@ -236,7 +234,10 @@ def _call(t: Tracer, node: ast.Call) -> Value:
 
 
 def _attribute(t: Tracer, node: ast.Attribute) -> Value:
-    return t.cases(t.visit(node.value), lambda owner: calls.attribute(t, owner, node.attr))
+    def read(owner: Value) -> Value:
+        return indexing.method(t, owner, node.attr) or calls.attribute(t, owner, node.attr)
+
+    return t.cases(t.visit(node.value), read)
 
 
 def _generator(t: Tracer, node: ast.GeneratorExp) -> Generator:
@@ -266,6 +267,8 @@ HANDLERS: dict[Any, Callable[..., Value]] = {
     ),
     ast.Tuple: lambda t, node: tuple(spread(t, node.elts)),
     ast.NamedExpr: _walrus,
+    ast.JoinedStr: f_string,
+    LazyMapping: indexing.keys_of,
     **dict.fromkeys((ast.List, ast.Set, ast.Dict), _collection),
     ast.Lambda: lambda t, node: Closure(node, t.frame),
     ast.GeneratorExp: _generator,

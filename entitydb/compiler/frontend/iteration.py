@@ -1,32 +1,37 @@
 """The builtins that take or give sequences: constant ones unroll, queries become aggregates."""
 
+import ast
 from collections.abc import Callable, Sequence
 from functools import partial, reduce
 from typing import Any
 
 from entitydb.compiler.frontend.arithmetic import binary, number, present
-from entitydb.compiler.frontend.captured import is_array
+from entitydb.compiler.frontend.captured import is_array, is_table
+from entitydb.compiler.frontend.control.reductions import Reduction, expect_short, needs_loop
 from entitydb.compiler.frontend.datamodel.comparisons import distinct_count
 from entitydb.compiler.frontend.datamodel.sequences import (
     consume,
-    enumerated,
     items_of,
     sequence,
     turns,
-    zipped,
 )
 from entitydb.compiler.frontend.datamodel.special import ADDITION, ORDERING
+from entitydb.compiler.frontend.datamodel.text import traced_str
 from entitydb.compiler.frontend.expressions import test
 from entitydb.compiler.frontend.mathematics import extreme
+from entitydb.compiler.frontend.numerics.rounding import rounded
 from entitydb.compiler.frontend.refusals import Mistake
 from entitydb.compiler.frontend.source import assigned_names
 from entitydb.compiler.frontend.statements import assign
+from entitydb.compiler.frontend.tables import comprehensions, lazy
 from entitydb.compiler.frontend.tracer import Tracer
 from entitydb.compiler.frontend.values import (
     Choice,
     Frame,
     Generator,
     Items,
+    LazyMapping,
+    LazySequence,
     Outer,
     Symbolic,
     Value,
@@ -35,23 +40,7 @@ from entitydb.compiler.frontend.values import (
 from entitydb.compiler.ir.nodes import INT, Node, Refusal
 from entitydb.compiler.ir.operations import Op
 
-MAX_UNROLLED = 1000
 _NO_DEFAULT: Any = object()
-
-
-def _range(t: Tracer, *ends: Value) -> tuple[Node, ...]:
-    values = [
-        t.constant(end, "A range must be constant. Use a literal or module-level int.")
-        for end in ends
-    ]
-    try:
-        span = range(*values)
-        too_long = len(span) > MAX_UNROLLED
-    except (TypeError, ValueError, OverflowError) as error:
-        raise Mistake(f"That is no range: {error}.") from None
-    if too_long:
-        raise Refusal(f"A loop is unrolled, so it is limited to {MAX_UNROLLED} turns.")
-    return sequence(range, map(t.graph.const, span))
 
 
 def _combine(t: Tracer, how: str, parts: Sequence[Callable[[], Value]]) -> Value:
@@ -104,8 +93,25 @@ def _term(t: Tracer, how: str, value: Value, negate: bool) -> Node:
     return number(t.graph, node) if how == "sum" else extreme(t.graph, how, [node])
 
 
+def _in_loop(t: Tracer, how: str, source: Value, negate: bool, start: Node | None = None) -> Value:
+    g = t.graph
+
+    def combine(so_far: Value, term: Node) -> Node:
+        if how == "sum":
+            return binary(g, "+", so_far, or_else(t, term, g.const(0)))
+        if how == "any":
+            return g.either(so_far, t.truth(term))
+        return term if so_far is None else better(t, how, so_far, term)
+
+    empty = {"sum": g.const(0), "any": g.false}.get(how)
+    term = partial(_term, t, how, negate=negate)
+    return Reduction(t, how, term, combine, empty).of(source, start or empty)
+
+
 def _reduced(t: Tracer, how: str, source: Value, negate: bool = False) -> Value:
     def over(found: Value) -> Value:
+        if needs_loop(t, found):
+            return _in_loop(t, how, found, negate)
         if isinstance(found, Generator):
             return _generated(t, how, found, negate)
         if isinstance(found, Symbolic):
@@ -141,6 +147,7 @@ def _generated(t: Tracer, how: str, source: Generator, negate: bool) -> Value:
         def over(found: Value) -> Value:
             if isinstance(found, Symbolic):
                 return found.reduce(how, accepts, of_row)
+            expect_short(t, found, node, part)
             return _combine(t, how, [partial(turn, step) for step in turns(t, found)])
 
         def turn(step: Callable[[], Value]) -> Value:
@@ -154,9 +161,12 @@ def _generated(t: Tracer, how: str, source: Generator, negate: bool) -> Value:
 
 
 def _sum(t: Tracer, source: Value, /, start: Value = None) -> Value:
+    t.require_standard(start, *ADDITION)
+    if start is not None and any(needs_loop(t, side) for side in t.sides(source)):
+        first = number(t.graph, t.scalar(start))
+        return t.cases(source, lambda found: _in_loop(t, "sum", found, False, first))
     terms, zero = _reduced(t, "sum", source), t.graph.const(0)
     if start is not None:
-        t.require_standard(start, *ADDITION)
         return _added(t, terms, number(t.graph, t.scalar(start)))
     return _added(t, terms, zero) if isinstance(terms, tuple | Choice) else or_else(t, terms, zero)
 
@@ -187,7 +197,9 @@ def _extreme(
 def _length(t: Tracer, value: Value) -> Node:
     g = t.graph
     t.require_standard(value, "__len__")
-    if isinstance(value, Outer) and is_array(value.value):
+    if isinstance(value, LazyMapping) or (isinstance(value, LazySequence) and not value.scope):
+        return value.length
+    if isinstance(value, Outer) and (is_array(value.value) or is_table(value.value)):
         return t.scalar(t.captured.child(value, "len", len))
     if isinstance(value, Items) and family(value) in (set, dict) and not value.source:
         return distinct_count(t, value)
@@ -208,11 +220,19 @@ def _divmod(t: Tracer, a: Value, b: Value, /) -> tuple[Node, ...]:
 
 
 def _copy(kind: type, t: Tracer, source: Value = (), /) -> Value:
-    return t.cases(source, lambda found: sequence(kind, items_of(t, found)))
+    def copy(found: Value) -> Value:
+        if isinstance(found, Generator):
+            return comprehensions.of_generator(t, kind, found)
+        if series := lazy.looped_over(t, found):
+            return lazy.copied(t, series, kind)
+        return sequence(kind, items_of(t, found))
+
+    return t.cases(source, copy)
 
 
 HANDLERS: dict[Any, Callable[..., Value]] = {
-    range: _range,
+    **dict.fromkeys((ast.ListComp, ast.SetComp, ast.DictComp), comprehensions.comprehension),
+    range: lazy.traced_range,
     list: partial(_copy, list),
     tuple: partial(_copy, tuple),
     len: lambda t, value: t.cases(value, partial(_length, t)),
@@ -221,7 +241,10 @@ HANDLERS: dict[Any, Callable[..., Value]] = {
     all: _all,
     min: partial(_extreme, "min"),
     max: partial(_extreme, "max"),
-    zip: zipped,
-    enumerate: enumerated,
+    zip: lazy.traced_zip,
+    enumerate: lazy.traced_enumerate,
+    reversed: lazy.traced_reversed,
+    round: rounded,
+    str: traced_str,
     divmod: _divmod,
 }

@@ -70,10 +70,8 @@ def to_int(g: Graph, a: Node, rounding: Op | None = None) -> Node:
     return g.fallible(Op.INT, INT, g.node(rounding, FLOAT, a) if rounding else a, message=OVERFLOW)
 
 
-def rounded(g: Graph, a: Node, ndigits: Any = None) -> Node:
+def rounded(g: Graph, a: Node) -> Node:
     """Round half to even, which neither database's own function is sure to do."""
-    if ndigits is not None:
-        raise Refusal("round(x, n) differs between databases. Write round(x * 100) / 100.")
     a = number(g, a)
     if a.type == INT or a.is_const:
         return fold(g, round, a) if a.is_const else a
@@ -228,7 +226,6 @@ def _isnan(g: Graph, a: Node) -> Node:
 
 FUNCTIONS: dict[Any, Callable[..., Node]] = {
     abs: absolute,
-    round: rounded,
     int: lambda g, a: to_int(g, _not_text(a)),
     float: _to_float,
     bool: truth,

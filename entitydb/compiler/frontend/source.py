@@ -12,13 +12,15 @@ import inspect
 import linecache
 import os
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from types import CodeType, FunctionType
 from typing import Any
 
 Definition = ast.FunctionDef | ast.Lambda
+Rewrite = Callable[[ast.Module, bytes], None] | None
 
+_COMPREHENSIONS = ast.GeneratorExp | ast.ListComp | ast.SetComp | ast.DictComp
 _CALL_FLAGS = inspect.CO_VARARGS | inspect.CO_VARKEYWORDS | inspect.CO_GENERATOR
 
 
@@ -33,11 +35,11 @@ class NoSource(Exception):
 
 
 class ChangedSource(NoSource):
-    """A function's file does not hold the code that was loaded. `node` now stands in its place."""
+    """A function's file does not hold the code that was loaded."""
 
-    def __init__(self, function: FunctionType, node: Definition | None) -> None:
+    def __init__(self, function: FunctionType) -> None:
         super().__init__(function.__qualname__)
-        self.file, self.node = function.__code__.co_filename, node
+        self.file = function.__code__.co_filename
 
     def explanation(self) -> str:
         return (
@@ -52,14 +54,15 @@ def definition(function: FunctionType) -> Definition:
     # Only a loader can read such a file, as in a zip. Python 3.15 warns if asked for a script's.
     if not os.path.exists(code.co_filename):
         linecache.lazycache(code.co_filename, function.__globals__)
+    # pytest rewrites `assert` as it imports a test, and leaves its rewriter in the module.
+    rewrite = getattr(function.__globals__.get("@pytest_ar"), "rewrite_asserts", None)
     try:
-        return _verified(code, code.co_filename)
+        return _verified(code, code.co_filename, rewrite)
     except NoSource:
         pass
-    nodes = _definitions(_text(code.co_filename))
-    if not nodes:
+    if not _definitions(_text(code.co_filename)):
         raise NoSource(function.__qualname__)
-    raise ChangedSource(function, next((node for node in nodes if _fits(node, code)), None))
+    raise ChangedSource(function)
 
 
 def _text(file: str) -> str:
@@ -67,10 +70,10 @@ def _text(file: str) -> str:
 
 
 @lru_cache(maxsize=1024)  # so that a running game can compile again after its files are edited
-def _verified(code: CodeType, file: str) -> Definition:
+def _verified(code: CodeType, file: str, rewrite: Rewrite) -> Definition:
     for _ in range(2):
         text = _text(file)
-        if twin := _recompiled(text, code):
+        if twin := _recompiled(text, code, rewrite):
             found = [node for node in _definitions(text) if _fits(node, twin)]
             # Without columns, as under -X no_debug_ranges, nothing tells one line's lambdas apart.
             if len(found) == 1 or (found and _spans(twin)):
@@ -101,8 +104,11 @@ def _definitions(text: str) -> list[Definition]:
 
 
 @lru_cache(maxsize=32)
-def _codes(text: str, flags: int, by_statement: bool) -> list[CodeType]:
+def _codes(text: str, flags: int, by_statement: bool, rewrite: Rewrite) -> list[CodeType]:
     units: list[str | ast.Module] = [text]
+    if rewrite and (tree := _compile(text, ast.PyCF_ONLY_AST)):
+        rewrite(tree, text.encode())
+        units = [tree]
     if by_statement:
         units = [ast.Module([statement], []) for statement in _tree(text).body]
     modules = [_compile(unit, flags) for unit in units]
@@ -116,12 +122,12 @@ def _nested(code: CodeType) -> Iterator[CodeType]:
             yield from _nested(constant)
 
 
-def _recompiled(text: str, code: CodeType) -> CodeType | None:
+def _recompiled(text: str, code: CodeType, rewrite: Rewrite) -> CodeType | None:
     """Find what in a text compiles to the same instructions, even if its lines have moved."""
     flags, wanted = code.co_flags & __future__.annotations.compiler_flag, _behaviour(code)
     # IPython compiles each statement alone, which changes how calls on an imported name compile.
-    for by_statement in (False, True):
-        named = [c for c in _codes(text, flags, by_statement) if c.co_name == code.co_name]
+    for by_statement, hook in ((False, None), (False, rewrite), (True, None)):
+        named = [c for c in _codes(text, flags, by_statement, hook) if c.co_name == code.co_name]
         named.sort(key=lambda other: abs(other.co_firstlineno - code.co_firstlineno))
         for other in named:
             if _behaviour(other) == wanted:
@@ -181,6 +187,6 @@ def assigned_names(nodes: Sequence[ast.AST]) -> set[str]:
             found.add(node.id)
         elif isinstance(node, ast.MatchAs | ast.FunctionDef) and node.name:
             found.add(node.name)
-        if not isinstance(node, Definition | ast.GeneratorExp | ast.ListComp):
+        if not isinstance(node, Definition | _COMPREHENSIONS):
             pending += ast.iter_child_nodes(node)
     return found

@@ -8,7 +8,7 @@ from typing import Any
 from entitydb.compiler.frontend import calls
 from entitydb.compiler.frontend.datamodel import records
 from entitydb.compiler.frontend.datamodel.comparisons import equal, identical
-from entitydb.compiler.frontend.datamodel.sequences import items_of, sequence, turns
+from entitydb.compiler.frontend.datamodel.sequences import expanded, items_of, sequence
 from entitydb.compiler.frontend.expressions import operate, test
 from entitydb.compiler.frontend.refusals import Mistake
 from entitydb.compiler.frontend.source import assigned_names
@@ -18,23 +18,15 @@ from entitydb.compiler.frontend.values import (
     Poison,
     Record,
     Stream,
-    Symbolic,
     Value,
     family,
 )
 from entitydb.compiler.ir.nodes import Dead, Node, Refusal
 
-_RAISE = "Errors cannot be raised in SQL. Emit an event, and raise in a handler with no entity."
 _REMEDIES = {
-    ast.While: "Loops have no SQL form; use `if` to apply one step per tick.",
-    ast.Break: "Loops cannot stop early. Guard the rest with `if`, or use .first() or any().",
     ast.Try: "Errors cannot be caught in SQL. Test with `if` first.",
-    ast.Raise: _RAISE,
-    ast.Assert: _RAISE,
     ast.Global: "Module-level values are read-only here. Keep changing state in a resource.",
     ast.Nonlocal: "Outer variables are read-only here. Return the new value instead.",
-    ast.JoinedStr: "Text is formatted differently on each database. Join text with +.",
-    ast.ListComp: "Lists have no SQL form. Use a generator inside sum, any, all, min or max.",
     ast.Import: "Import at the top of the module.",
     ast.ImportFrom: "Import at the top of the module.",
 }
@@ -132,38 +124,30 @@ def _continue(t: Tracer, node: ast.Continue) -> None:
 
 
 def run_loop_body(t: Tracer, node: ast.For, item: Value) -> None:
-    """Trace one turn of a loop, and rejoin the paths that left it by `continue`."""
-    frame, entry, depth = t.frame, t.graph.path, len(t.frames)
-    exits: list[Exit] = []
-    returns = len(frame.exits)
-    frame.continues.append(exits)
-    try:
+    def body() -> None:
         assign(t, node.target, item)
         t.run(node.body)
+
+    run_body(t, body)
+
+
+def run_body(t: Tracer, body: Callable[[], None]) -> None:
+    """Trace one turn of a loop, and rejoin the paths that left it by `continue`."""
+    frame, entry, depth = t.frame, t.graph.path, len(t.frames)
+    departures, exits = frame.departures(), list[Exit]()
+    frame.continues.append(exits)
+    try:
+        body()
         exits.append((t.graph.path, t.heap, None))
     except Dead:
         del t.frames[depth:]
     finally:
         frame.continues.pop()
-    t.rejoin(entry, exits, complete=len(frame.exits) == returns)
-
-
-def _for(t: Tracer, node: ast.For) -> None:
-    def loop(source: Value) -> None:
-        if isinstance(source, Symbolic):
-            source.loop(node)
-        else:
-            t.heap[node, "source"] = source  # so that `+=` sees that a list is being looped over
-            for turn in turns(t, source):
-                run_loop_body(t, node, turn())
-            t.heap.pop((node, "source"), None)
-
-    t.cases(t.visit(node.iter), loop)
-    t.run(node.orelse)
+    t.rejoin(entry, exits, complete=frame.departures() == departures)
 
 
 def _match(t: Tracer, node: ast.Match) -> None:
-    subject = t.visit(node.subject)
+    subject = expanded(t, t.visit(node.subject))
 
     def applies(case: ast.match_case) -> Node:
         parts: list[Callable[[], Node]] = [
@@ -236,7 +220,6 @@ HANDLERS: dict[Any, Callable[..., Value]] = {
     ast.If: _if,
     ast.Return: _return,
     ast.Continue: _continue,
-    ast.For: _for,
     ast.Match: _match,
     ast.FunctionDef: _define,
     ast.Expr: _expression,

@@ -5,24 +5,26 @@ import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Flag
-from types import FunctionType, NoneType
+from types import NoneType
 from typing import Any, TypeVar
 
 from entitydb.compiler.frontend.arithmetic import NeedsConstant, common, truth
-from entitydb.compiler.frontend.captured import Captured
+from entitydb.compiler.frontend.captured import Captured, is_table
 from entitydb.compiler.frontend.datamodel.special import (
     class_attribute,
     is_frozen_dataclass,
     override,
 )
 from entitydb.compiler.frontend.refusals import Mistake, compile_error, quoted
-from entitydb.compiler.frontend.source import ChangedSource, Definition, definition
+from entitydb.compiler.frontend.source import definition
 from entitydb.compiler.frontend.values import (
     Choice,
     Flags,
     Frame,
     Instance,
     Items,
+    LazyMapping,
+    LazySequence,
     Outer,
     Poison,
     Record,
@@ -74,8 +76,10 @@ class Tracer:
         self.heap: Heap = {}  # variables by (frame, name), and assigned fields by (record, name)
         self.frames: list[Frame] = []
         self.tables: list[Table] = []  # the types that the body names
-        self.unverified: ChangedSource | None = None  # what was traced may not be what runs
+        self.unrollable: set[Any] = set()  # the long constant loops, as labels to pin
         self.sites = 0  # counts commands and loops, in the order that Python meets them
+
+    definition = staticmethod(definition)
 
     @property
     def frame(self) -> Frame:
@@ -84,17 +88,6 @@ class Tracer:
     def next_site(self) -> Node:
         self.sites += 1
         return self.graph.const(self.sites)
-
-    def definition(self, function: FunctionType) -> Definition:
-        try:
-            return definition(function)
-        except ChangedSource as changed:
-            # pytest rewrites `assert`. Trace such a function all the same, for its refusal.
-            node = changed.node
-            if not node or not any(isinstance(part, ast.Assert) for part in ast.walk(node)):
-                raise
-            self.unverified = changed
-            return node
 
     def visit(self, node: ast.expr | ast.stmt) -> Value:
         """Evaluate an expression or run a statement."""
@@ -131,6 +124,13 @@ class Tracer:
         labels = {leaf.data for leaf in leaves if leaf.op is Op.PARAM} & self.captured.labels
         if labels:
             self.captured.pinned |= labels
+            raise Retrace
+
+    def prefer_constant(self, *nodes: Node) -> None:
+        """Trace again with these as constants, if they are made of module-level values alone."""
+        leaves = [part for part in reachable(nodes) if not part.args and not part.is_const]
+        if leaves and all(x.op is Op.PARAM and x.data in self.captured.labels for x in leaves):
+            self.captured.pinned |= {leaf.data for leaf in leaves}
             raise Retrace
 
     def run(self, statements: Sequence[ast.stmt]) -> None:
@@ -182,7 +182,7 @@ class Tracer:
             return value.table.cls or object
         if isinstance(value, Outer):
             return type(value.value)
-        if isinstance(value, Instance | Flags):
+        if isinstance(value, Instance | Flags | LazySequence | LazyMapping):
             return value.kind
         if isinstance(value, tuple):
             return value.kind if isinstance(value, Items) else tuple
@@ -208,7 +208,7 @@ class Tracer:
 
     def sides(self, value: Value) -> list[Value]:
         """List the things that a value may be."""
-        value = self._settled(value)
+        value = self.settled(value)
         if isinstance(value, Choice):
             return self.sides(value.then) + self.sides(value.otherwise)
         return [value]
@@ -234,6 +234,11 @@ class Tracer:
                 raise Mistake("A query is neither true nor false. Test .first() or .count().")
             if isinstance(value, Record) and {"__bool__", "__len__"} & set(dir(value.table.cls)):
                 raise Refusal("Its class defines its own truth. Test a field, or `is None`.")
+            if isinstance(value, LazySequence | LazyMapping):
+                is_iterator = isinstance(value, LazySequence) and value.scope
+                return self.graph.true if is_iterator else truth(self.graph, value.length)
+            if isinstance(value, Outer) and is_table(value.value):
+                return self.scalar(self.captured.child(value, "__bool__", bool))
             if isinstance(value, Outer) and hasattr(type(value.value), "__len__"):
                 raise Refusal("Its truth depends on its contents. Test a number or a bool.")
             if isinstance(value, Outer) and hasattr(type(value.value), "__bool__"):
@@ -267,7 +272,7 @@ class Tracer:
             lambda: self.cases(value.otherwise, action),
         )
 
-    def _settled(self, value: Value) -> Value:
+    def settled(self, value: Value) -> Value:
         while (
             isinstance(value, Choice) and (known := self.graph.known(value.condition)) is not None
         ):
@@ -276,7 +281,7 @@ class Tracer:
 
     def narrowed(self, value: Value) -> Value:
         """Drop the alternatives that the path has ruled out."""
-        value = self._settled(value)
+        value = self.settled(value)
         if isinstance(value, Poison):
             raise value.refusal()
         if isinstance(value, Choice):

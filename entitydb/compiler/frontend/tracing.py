@@ -1,15 +1,18 @@
-"""Set up a tracer, and trace again when a module-level value is needed as a constant."""
+"""Set up a tracer, and trace again when a value is needed as a constant, or a loop unrolled."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 from entitydb.compiler.frontend import expressions, iteration, statements
+from entitydb.compiler.frontend.control import statements as control
 from entitydb.compiler.frontend.datamodel import records
 from entitydb.compiler.frontend.refusals import ShortTraceback
 from entitydb.compiler.frontend.tracer import Retrace, Tracer
+from entitydb.errors import CompileError
 
 T = TypeVar("T")
 _HANDLERS = expressions.HANDLERS | statements.HANDLERS | iteration.HANDLERS | records.HANDLERS
+_HANDLERS |= control.HANDLERS
 
 
 def traced(subject: str, way_out: str, trace: Callable[[Tracer], T]) -> T:
@@ -18,9 +21,10 @@ def traced(subject: str, way_out: str, trace: Callable[[Tracer], T]) -> T:
         tracer = Tracer(subject, way_out, _HANDLERS, pinned)
         try:
             with ShortTraceback():
-                result = trace(tracer)
+                return trace(tracer)
         except Retrace:
             continue
-        if tracer.unverified:
-            raise tracer.unverified
-        return result
+        except CompileError:  # what follows a loop may need it to leave constants behind
+            if tracer.unrollable <= pinned:
+                raise
+            pinned |= tracer.unrollable

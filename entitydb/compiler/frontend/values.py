@@ -2,15 +2,17 @@
 
 import ast
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from enum import Flag
+from itertools import count
 from typing import Any
 
 from entitydb.compiler.ir.nodes import Node, Refusal, Scope
 from entitydb.schema.tables import Table
 
 Value = Any
+record_serials = count()
 
 
 @dataclass(eq=False)
@@ -21,6 +23,7 @@ class Record:
     initial: Callable[[str], Value]
     frozen: str | None  # why it cannot be assigned to
     scope: Scope | None = None
+    serial: int = field(default_factory=record_serials.__next__)  # tells which was made first
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,6 +97,32 @@ class Stream:
     failure: str | None = None
 
 
+@dataclass(frozen=True, eq=False)
+class LazySequence:
+    """A sequence that is too long to trace item by item, or whose length differs between rows."""
+
+    length: Node
+    at: Callable[[Node], Value]  # the item at a place that is in range
+    kind: type = Iterable
+    contains: Callable[[Value], Node] | None = None
+    scope: Scope | None = None  # of an iterator, which can be read only once
+
+
+@dataclass(frozen=True, eq=False)
+class LazyMapping:
+    """A dict, or a large set."""
+
+    length: Node
+    kind: type
+    find: Callable[[Value], Node]  # a key's position, or None
+    value_of: Callable[[Value, Node], Value] | None = None  # from a key and its position
+    keys: LazySequence | None = None
+    values: LazySequence | None = None
+
+
+Exits = list[tuple[Node, dict[Any, Value], Value]]  # each path that left, its heap, and its value
+
+
 @dataclass(eq=False)
 class Frame:
     """One call of a function, or one generator."""
@@ -103,9 +132,17 @@ class Frame:
     parent: "Frame | None"
     scope: Scope
     definition: ast.FunctionDef | ast.Lambda | None = None
-    exits: list[tuple[Node, dict[Any, Value], Value]] = field(default_factory=list)
-    continues: list[list[tuple[Node, dict[Any, Value], Value]]] = field(default_factory=list)
+    exits: Exits = field(default_factory=list)
+    continues: list[Exits] = field(default_factory=list)
+    breaks: list[tuple[Scope, Exits]] = field(default_factory=list)
     totals: dict[ast.stmt, Callable[[], None]] = field(default_factory=dict)
+
+    def ways_out(self) -> list[Exits]:
+        return [self.exits, *self.continues, *(exits for _, exits in self.breaks)]
+
+    def departures(self) -> int:
+        """Count the paths that have left by `return`, `continue` or `break`."""
+        return sum(map(len, self.ways_out()))
 
 
 @dataclass(frozen=True, eq=False)
@@ -167,6 +204,8 @@ def describe(value: Value) -> str:
         return named if isinstance(named, str) else f"a {type(value.value).__name__}"
     if isinstance(value, Namespace | Symbolic):
         return getattr(value, "label", "a query")
+    if isinstance(value, LazySequence | LazyMapping):
+        return f"a {value.kind.__name__}"
     if isinstance(value, Instance | Flags) or hasattr(getattr(value, "kind", None), "_fields"):
         return f"a {value.kind.__name__}"
     if kind := family(value):

@@ -17,6 +17,7 @@ from entitydb.schema.tables import Column
 from entitydb.schema.values import INT_MAX, INT_MIN
 
 if TYPE_CHECKING:
+    from entitydb.compiler.ir.loops import Loop
     from entitydb.compiler.ir.program import Command, Lookup
 
 
@@ -68,7 +69,7 @@ class Scope:
     depth: int = 0
     filters: list["Node"] = field(default_factory=list)  # true of each row; none can fail
     risks: list["Node"] = field(default_factory=list)
-    lookups: list["Lookup"] = field(default_factory=list)
+    lookups: list["Lookup | Loop"] = field(default_factory=list)  # in the order that they run
     commands: list["Command"] = field(default_factory=list)
     keys: list["Node"] = field(default_factory=list)  # tell the rows apart
     order: list["Node"] = field(default_factory=list)  # the order in which Python visits them
@@ -219,8 +220,9 @@ class Graph:
         if self.known(condition) is not True:
             self.fallible(Op.REQUIRE, BOOL, condition, message=message)
 
-    def fail(self, message: str) -> Dead:
-        self.fallible(Op.REQUIRE, BOOL, self.false, message=message)
+    def fail(self, message: str, *detail: Node) -> Dead:
+        """Fail the tick in any row that gets here. The text in `detail` follows the message."""
+        self.fallible(Op.REQUIRE, BOOL, self.false, *detail, message=message)
         return Dead()
 
     def facts(self, condition: Node) -> frozenset[Node]:

@@ -1,6 +1,8 @@
 """The operations that expressions are made of. `a`, `b` and `c` are the operands, in order."""
 
+from dataclasses import dataclass
 from enum import StrEnum
+from typing import Any
 
 
 class Op(StrEnum):
@@ -10,7 +12,7 @@ class Op(StrEnum):
     CONST = "const"  # the value in `data`
     PARAM = "param"  # a value that is bound on each run
     COLUMN = "column"  # a field of the scope's row; `data` is (table, field)
-    RESULT = "result"  # what a look-up gives its caller
+    RESULT = "result"  # what a look-up gives its caller, or a variable of a loop
     VARIABLE = "variable"  # a column that the planner has introduced
     TICK = "tick"  # the tick being made
     NEXT_ID = "next_id"  # the id of the next entity to be spawned
@@ -31,6 +33,13 @@ class Op(StrEnum):
     QUOTIENT = "quotient"  # a / b, for ints rounded toward zero
     REMAINDER = "remainder"  # of that quotient
     GCD = "gcd"  # of two ints that are not negative
+
+    # Bits, in two's complement
+    BIT_AND = "bit_and"
+    BIT_OR = "bit_or"
+    BIT_XOR = "bit_xor"
+    SHIFT_LEFT = "shift_left"  # where no bit is lost
+    SHIFT_RIGHT = "shift_right"  # where b is from 0 to 63
 
     # Integer arithmetic that fails past 64 bits, or on division by zero
     CHECKED_ADD = "checked_add"
@@ -71,6 +80,15 @@ class Op(StrEnum):
     ACOSH = "acosh"
     ATANH = "atanh"
 
+    # The functions of entitydb.schema.distributions, of the draw a. They fail where those raise.
+    GAMMA = "gamma"
+    BETA = "beta"
+    BINOMIAL = "binomial"
+    POISSON = "poisson"
+
+    # Look-up tables
+    ITEM = "item"  # what the `Entries` in `data` hold for the int or text a, or None
+
     # Conversions
     FLOAT = "float"  # of an int
     INT = "int"  # of a float, rounded toward zero; fails past 64 bits
@@ -82,6 +100,8 @@ class Op(StrEnum):
     # Text
     CONCATENATE = "concatenate"
     LENGTH = "length"
+    TEXT = "text"  # of an int; of a float, only roughly as Python writes it
+    SUFFIX = "suffix"  # a[b:], where b is not negative
 
     # Comparisons, of two values of one type that are not None
     EQUAL = "=="
@@ -113,7 +133,7 @@ class Op(StrEnum):
     ANY = "any"  # likewise
     SELECT = "select"  # b if a else c
 
-    # Checks
+    # Checks. Text in a second operand of PRESENT or REQUIRE ends its message.
     PRESENT = "present"  # a; fails if it is None
     REQUIRE = "require"  # a; fails if it is false
     FINITE = "finite"  # a; fails if it is infinite or NaN
@@ -121,6 +141,13 @@ class Op(StrEnum):
 
     # Advice to the database
     UNINDEXED = "unindexed"  # a; a join on it must look up the other side
+
+
+@dataclass(frozen=True, eq=False)
+class Entries:
+    """A look-up table, with values of one type as columns hold them. It is never changed."""
+
+    values: dict[Any, Any]
 
 
 # What each checked operation is without its check.

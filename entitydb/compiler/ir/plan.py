@@ -72,6 +72,7 @@ class Fill(Select):
 
     temp: Temp
     appends: bool = False
+    counted: str = ""  # the name under which the count of the rows goes into the run's values
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,6 +12,7 @@ from entitydb.compiler.ir.operations import Op
 from entitydb.compiler.ir.relations import Call, JoinKind, Relation, Temp, spine
 
 _MOST_TOKENS = 60  # of one expression; before staging, one may be exponentially long
+_JOINS = (relations.Join, relations.SemiJoin, relations.LookupJoin, relations.LoopJoin)
 _INFIX = {
     **dict.fromkeys((Op.ADD, Op.CHECKED_ADD, Op.CONCATENATE), "+"),
     **dict.fromkeys((Op.SUBTRACT, Op.CHECKED_SUBTRACT), "-"),
@@ -86,7 +87,7 @@ class _Printer:
         for node in spine(relation):
             branches: tuple[Relation, ...] = ()
             self.offered = node.input.offers if isinstance(node, relations.Derived) else frozenset()
-            if isinstance(node, relations.Join | relations.SemiJoin | relations.LookupJoin):
+            if isinstance(node, _JOINS):
                 branches = (node.other,)
                 self.offered |= node.other.offers
             elif isinstance(node, relations.Union):

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from enum import Enum, StrEnum, auto
 from functools import cached_property
 
+from entitydb.compiler.ir.loops import Loop
 from entitydb.compiler.ir.nodes import Node
 from entitydb.compiler.ir.program import Area, Lookup
 from entitydb.schema.selection import Selection
@@ -318,6 +319,27 @@ class LookupJoin(Derived):
 
 
 @dataclass(frozen=True, eq=False)
+class LoopJoin(Derived):
+    """Each row, with the variables of a loop's last turn. The planner makes steps of it.
+
+    `other` is one turn, and starts from the `Read` of the rows that take it. Those that give
+    commands are kept in `log`.
+    """
+
+    other: Relation
+    loop: Loop
+    log: Temp | None = None
+
+    def _offered(self) -> Iterable[Node]:
+        return (*self.input.offers, *self.loop.results)
+
+    @property
+    def expressions(self) -> Nodes:
+        commands = (node for command in self.loop.body.commands for node in command.nodes)
+        return (*self.loop.inputs, *self.loop.outputs, *commands)
+
+
+@dataclass(frozen=True, eq=False)
 class SpatialIndex:
     """The rows that some callers search. A search with no radius widens, up to `reach`."""
 
@@ -355,7 +377,7 @@ def spine(relation: Relation) -> list[Relation]:
 def walk(relation: Relation) -> Iterator[Relation]:
     """Yield every node of a relation, each after those that it reads."""
     for node in spine(relation):
-        if isinstance(node, Join | SemiJoin | LookupJoin):
+        if isinstance(node, Join | SemiJoin | LookupJoin | LoopJoin):
             yield from walk(node.other)
         elif isinstance(node, Union):
             for branch in node.branches:
@@ -367,7 +389,7 @@ def rewritten(relation: Relation, rule: Callable[[Relation], Relation]) -> Relat
     """Rebuild a relation from its sources up, putting `rule(node)` in the place of each node."""
     rows = relation
     for node in spine(relation):
-        if isinstance(node, Join | SemiJoin | LookupJoin):
+        if isinstance(node, Join | SemiJoin | LookupJoin | LoopJoin):
             node = replace(node, input=rows, other=rewritten(node.other, rule))
         elif isinstance(node, Derived):
             node = replace(node, input=rows)

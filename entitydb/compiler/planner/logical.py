@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from entitydb.compiler.ir.loops import Loop
 from entitydb.compiler.ir.nodes import INT, Node, Scope, reachable
 from entitydb.compiler.ir.operations import Op
 from entitydb.compiler.ir.plan import Assign, Plan, Round, Select, Step
@@ -11,12 +12,14 @@ from entitydb.compiler.ir.relations import (
     Call,
     Function,
     LookupJoin,
+    LoopJoin,
     Match,
     Read,
     Relation,
     Sort,
     Temp,
     computed,
+    extended,
     stored,
     where,
 )
@@ -108,7 +111,9 @@ class _Builder:
 
     def with_lookups(self, rows: Relation, scope: Scope) -> Relation:
         for lookup in scope.lookups:
-            if lookup.roots:
+            if isinstance(lookup, Loop):
+                rows = self._loop(rows, lookup)
+            elif lookup.roots:
                 rows = self._lookup(rows, lookup)
         return rows
 
@@ -121,6 +126,19 @@ class _Builder:
             log = self.p.temp("calls")
             self.note_commands(scope, log)
         return LookupJoin(callers, rows, lookup, log)
+
+    def _loop(self, entering: Relation, loop: Loop) -> LoopJoin:
+        p, root, log = self.p, loop.scope, None
+        while root.parent:
+            root = root.parent
+        names = (variable.name for variable in loop.carried)
+        state = stored((*root.keys, *loop.scope.keys, *loop.borrowed(), *names))
+        rows = extended(Read(p.temp("state"), state), [(loop.running, p.graph.true)])
+        rows = checked(p, self.with_lookups(rows, loop.body), loop.body, loop.outputs, p.graph.true)
+        if loop.body.commands:
+            log = p.temp("calls")
+            self.note_commands(loop.body, log)
+        return LoopJoin(entering, rows, loop, log)
 
     def filtered(self, lookup: Lookup) -> Relation:
         """Give a look-up's rows. Its filters may go in any order, until one applies a limit."""

@@ -2,7 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
+from entitydb.compiler.ir.loops import is_repeated
 from entitydb.compiler.ir.nodes import BOOL, FLOAT, Node
 from entitydb.compiler.ir.operations import FAILS_ONLY_BY_OVERFLOW, Op
 from entitydb.compiler.ir.plan import Action, Annotate, Clear, Indexed, Plan, Step
@@ -13,6 +15,7 @@ from entitydb.compiler.ir.relations import (
     Join,
     JoinKind,
     LookupJoin,
+    LoopJoin,
     OneRow,
     Pairs,
     Read,
@@ -28,6 +31,7 @@ from entitydb.compiler.ir.relations import (
 from entitydb.compiler.planner.claims import claimed
 from entitydb.compiler.planner.context import Planning, store
 from entitydb.compiler.planner.logical import command_nodes, gives_command
+from entitydb.compiler.planner.loops import repeated
 from entitydb.compiler.planner.pairing import Pairing, reductions
 from entitydb.compiler.planner.sharing import shared
 
@@ -35,7 +39,7 @@ Strategy = Callable[[Pairing], Relation]
 
 
 def choose_lookup_strategies(plan: Plan, p: Planning) -> Plan:
-    """Replace each `LookupJoin` by steps that answer it, and a join with their results."""
+    """Replace each `LookupJoin` and `LoopJoin` by steps, and a join with their results."""
 
     def rule(step: Step) -> list[Step]:
         steps: list[Step] = []
@@ -52,6 +56,8 @@ def _answered(plan: Plan, p: Planning, relation: Relation, steps: list[Step]) ->
         rows = stacked(rows, [node])
         if isinstance(rows, LookupJoin):
             rows = _strategy(plan, p, rows.lookup)(Pairing(plan, p, rows, steps))
+        elif isinstance(rows, LoopJoin):
+            rows = repeated(plan, p, rows, steps, partial(_answered, plan, p))
     return rows
 
 
@@ -136,6 +142,10 @@ def _logged(pairing: Pairing, rows: Relation, steps: list[Step]) -> Relation:
     if lookup.scope.commands and not lookup.outputs:
         rows = where(rows, gives_command(p, lookup.scope), strict=True)
     columns = [plan.me, *lookup.terms, *command_nodes(lookup.scope)]
+    if lookup.outputs and is_repeated(lookup.scope):  # the log also holds the earlier turns
+        rows = store(steps, p.temp("pairs"), rows, columns)
+        store(steps, log, rows, columns, appends=True)
+        return rows
     rows = store(steps, log, rows, columns, appends=True)
     # The log also holds the rows of a handler's earlier rounds.
     return where(rows, p.test(Op.EQUAL, *plan.round)) if plan.round else rows

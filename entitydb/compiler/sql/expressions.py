@@ -5,7 +5,7 @@ from functools import partial
 
 import sqlalchemy as sa
 
-from entitydb.compiler.ir.nodes import Facts, Node
+from entitydb.compiler.ir.nodes import Facts, Node, type_of
 from entitydb.compiler.ir.operations import Op
 from entitydb.compiler.ir.plan import Plan
 from entitydb.compiler.sql import links
@@ -51,7 +51,8 @@ class Expressions:
         failure = None
         if node.guard:
             entity = columns.get(self.plan.me, Constant(None, "int"))
-            failure = Failure(node.data, entity, node.type.kind)
+            detail = args[1] if node.op in (Op.PRESENT, Op.REQUIRE) and args[1:] else None
+            failure = Failure(node.data, entity, node.type.kind, detail)
         if form.simple and all(_is_light(arg, columns) for arg in node.args):
             return Operation(form.simple, args, failure)
         return Operation(form.template, args, failure)
@@ -75,6 +76,11 @@ class Expressions:
                 return last_event_key(node.data)
         raise AssertionError(f"The plan reads {node.op} {node.data}, which its rows do not offer.")
 
+    def _item(self, node: Node, key: Element) -> Element:
+        label, bound = (self.dialect.name, node.data, "table"), self.dialect.packed(node.data)
+        table = self.graph.param(label, type_of(bound), partial(_fixed, bound))
+        return Operation(self.dialect.item, [key, self._uniform(table)])
+
     def _composed(self, node: Node, args: list[Element]) -> Element:
         """Emit the operations that no template of a fixed length can."""
         match node.op:
@@ -89,6 +95,8 @@ class Expressions:
                 never = "CAST({0} IS NULL AS INTEGER) = 2"
                 tests = [(Operation(never, [check]), sa.null()) for check in args[:-1]]
                 return sa.case(*tests, else_=args[-1])
+            case Op.ITEM:
+                return clauses.Typed(self._item(node, args[0]), node.type.kind)
             case Op.HAS:
                 return _has(args[0], node.data)
             case Op.LINK:

@@ -1,11 +1,14 @@
 """How PostgreSQL spells things."""
 
+import json
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 import sqlalchemy as sa
 
 from entitydb.compiler.ir.capabilities import Capabilities
+from entitydb.compiler.ir.operations import Entries
 from entitydb.databases.dialect import Dialect, finite_check, member_check
 from entitydb.databases.postgresql.compiler import PostgreSQLCompiler
 from entitydb.databases.postgresql.core import CoreDialect
@@ -24,6 +27,13 @@ SQL_TYPES = {
     "datetime": "timestamp",
     "uuid": "uuid",
 }
+
+
+@lru_cache(maxsize=16)
+def _as_json(entries: Entries) -> str:
+    """Write every value as text, as jsonb has no infinity and no negative zero."""
+    texts = {key: str(value) for key, value in entries.values.items()}
+    return json.dumps(texts, ensure_ascii=False, separators=(",", ":"))
 
 
 class PostgreSQLDialect(Dialect):
@@ -57,6 +67,7 @@ class PostgreSQLDialect(Dialect):
     )
     sums_sorted_input = False
     differs = "IS DISTINCT FROM"
+    item = "((SELECT CAST({1} AS jsonb)) ->> CAST({0} AS text))"  # a subquery is run only once
 
     def as_written(self, sql: str, verb: Verb, table: str) -> Statement:
         places = {name: f"${place}" for place, name in enumerate(parameter_names(sql), 1)}
@@ -76,6 +87,9 @@ class PostgreSQLDialect(Dialect):
         if isinstance(value, str):
             return self.typed(string(value), kind)
         return self.typed("NULL" if value is None else str(value), kind)
+
+    def packed(self, entries: Entries) -> str:
+        return _as_json(entries)
 
     def checks(self, column: Column) -> list[tuple[str, str]]:
         if column.is_json:

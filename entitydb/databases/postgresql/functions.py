@@ -6,6 +6,8 @@ zero and infinity, and it has no float remainder. Those return NULL where Python
 
 from typing import NamedTuple
 
+from entitydb.databases.postgresql.distributions import distributions
+
 
 class Function(NamedTuple):
     """A function's definition: all that follows its name and precedes its body, and the body."""
@@ -124,4 +126,5 @@ def world_functions(own: str) -> dict[str, Function]:
     return _FUNCTIONS | {
         "entitydb_times": _inlined("*", f"{own}entitydb_multiply"),
         "entitydb_over": _inlined("/", f"{own}entitydb_divide"),
+        **{name: Function(*parts) for name, parts in distributions(own).items()},
     }

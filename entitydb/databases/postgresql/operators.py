@@ -20,6 +20,8 @@ FORMS = operators.FORMS | {
     Op.CHECKED_ADD: infix("+"),
     Op.CHECKED_SUBTRACT: infix("-"),
     Op.CHECKED_MULTIPLY: infix("*"),
+    Op.BIT_XOR: infix("#"),
+    Op.TEXT: Form('(CAST({0} AS text) COLLATE "C")', 9),
     Op.GCD: Form("gcd({0}, {1})"),
     Op.TIMES: Form(_own("multiply"), costly=True, simple=_own("times")),
     Op.OVER: Form(_own("divide"), costly=True, simple=_own("over")),

@@ -10,8 +10,10 @@ import sqlalchemy as sa
 from sqlalchemy.dialects.sqlite.pysqlite import SQLiteDialect_pysqlite
 
 from entitydb.compiler.ir.capabilities import Capabilities
+from entitydb.compiler.ir.operations import Entries
 from entitydb.databases.dialect import Dialect, finite_check, member_check
 from entitydb.databases.sqlite.compiler import SQLiteCompiler
+from entitydb.databases.sqlite.functions import handle
 from entitydb.databases.sqlite.operators import FORMS
 from entitydb.databases.sqlite.sums import FLOAT_SUMS
 from entitydb.databases.sqlite.types import TEXT_CHECKS, Boolean, Textual
@@ -50,6 +52,7 @@ class SQLiteDialect(Dialect):
     updates_by_subquery = True  # UPDATE FROM takes two passes
     no_undo = "OR FAIL"  # which keeps no statement journal
     differs = "IS NOT"
+    item = "entitydb_item({1}, {0})"
 
     def identifier(self, text: str, in_quotes: bool) -> str:
         return folded(text)
@@ -70,6 +73,9 @@ class SQLiteDialect(Dialect):
         if kind != "float" and value == INT_MIN:
             return "(-9223372036854775807 - 1)"
         return f"({text})" if text.startswith("-") else text
+
+    def packed(self, entries: Entries) -> int:
+        return handle(entries)
 
     def checks(self, column: Column) -> list[tuple[str, str]]:
         name = quote(column.name)

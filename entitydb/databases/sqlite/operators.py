@@ -20,6 +20,8 @@ FORMS = operators.FORMS | {
     Op.CHECKED_ADD: _checked("+"),
     Op.CHECKED_SUBTRACT: _checked("-"),
     Op.CHECKED_MULTIPLY: _checked("*"),
+    Op.BIT_XOR: Form("(({0} | {1}) - ({0} & {1}))"),
+    Op.TEXT: Form("CAST({0} AS TEXT)"),
     Op.GCD: Form(
         "(WITH RECURSIVE _euclid(a, b) AS (SELECT {0}, {1} UNION ALL SELECT b, a % b "
         "FROM _euclid WHERE b <> 0) SELECT a FROM _euclid WHERE b = 0)"

@@ -109,12 +109,11 @@ def test_a_helper_with_no_source_that_arrives_in_mid_game_runs_as_python(tmp_pat
     assert "runs as Python" in app.explain()
 
 
-def test_an_assert_that_pytest_rewrote_is_refused_as_any_other():
+def test_an_assert_that_pytest_rewrote_is_compiled():
     def rule(s: Stats):
         assert s.i
 
-    with pytest.raises(CompileError, match="cannot compile 'assert s.i'"):
-        App([system(rule)])
+    assert "AssertionError: s.i" in App([system(rule)]).explain("rule")
 
 
 def test_a_lambda_in_an_assert_that_pytest_rewrote_is_compiled():
@@ -169,12 +168,12 @@ def test_code_compiles_while_a_debugger_or_coverage_traces_it(tmp_path):
 
 
 def test_a_refusals_traceback_is_short_and_ends_in_the_users_code(tmp_path):
-    game = load(tmp_path, "def mask(n):\n    return n & 7\ndef rule(s: Stats):\n    mask(s.i)\n")
+    game = load(tmp_path, "def mask(n):\n    return n @ 7\ndef rule(s: Stats):\n    mask(s.i)\n")
     with pytest.raises(CompileError) as caught:
         App([system(game.rule)])
     frames = traceback.extract_tb(caught.value.__traceback__)
     assert [frame.filename for frame in frames] == [__file__, game.__file__]
-    assert (frames[-1].name, frames[-1].line) == ("mask", "return n & 7")
+    assert (frames[-1].name, frames[-1].line) == ("mask", "return n @ 7")
     assert "During handling" not in "".join(traceback.format_exception(caught.value))
 
 

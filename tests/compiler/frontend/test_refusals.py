@@ -33,11 +33,7 @@ def rule(s: Stats, bag: Bag, odd: Odd, w: Weather, me: Entity, cmd: Commands, rn
 
 # A body, the code that the message quotes if that is not the whole first line, and the remedy.
 STATEMENTS = [
-    ("while s.i > 0:\n    s.i -= 1", "", "use `if` to apply one step per tick"),
-    ("for n in range(3):\n    break", "break", "Guard the rest with `if`"),
     ("try:\n    s.i = 1\nfinally:\n    pass", "", "Test with `if` first"),
-    ("raise ValueError", "", "cannot be raised in SQL"),
-    ("assert s.i", "", "cannot be raised in SQL"),
     ("global TABLE", "", "Keep changing state in a resource"),
     ("n = 1\ndef bump():\n    nonlocal n\nbump()", "nonlocal n", "Return the new value"),
     ("import os", "", "Import at the top of the module"),
@@ -47,13 +43,10 @@ STATEMENTS = [
     ("s.i, s.j = (1, 2, 3)", "", "unpacks 3 values into 2 names"),
     ("match s:\n    case Stats():\n        pass", "Stats()", "`match` takes literals"),
     ("@functools.cache\ndef f():\n    pass", "def f()", "Move it to the module"),
-    ("for n in range(s.i):\n    pass", "range(s.i)", "Use a literal or module-level int"),
     ("for n in range(1.5):\n    pass", "range(1.5)", "That is no range"),
-    ("for n in range(1001):\n    pass", "range(1001)", "limited to 1000 turns"),
-    ("for n in s.text:\n    pass", "", "needs a tuple, a constant range or a query"),
+    ("for n in s.text:\n    pass", "", "needs a tuple, list, range, dict or query"),
     ("if s.flag:\n    n = 1\ns.i = n + 0", "n", "Give it a value before the branch"),
     ("if odd:\n    pass", "odd", "Test a field, or `is None`"),
-    ("if TABLE:\n    pass", "TABLE", "Test a number or a bool"),
     ("if bag.items:\n    pass", "bag.items", "Lists and dicts are opaque"),
     ("def f():\n    return f()\nf()", "f()", "Write it without recursion"),
     ("def f(n=s.i):\n    pass\nf(*())", "f(*())", "Pass it as an argument"),
@@ -76,16 +69,13 @@ ASSIGNMENTS = [
     ("cmd.remove(me, s)", "", "It needs a component's class"),
 ]
 EXPRESSIONS = [
-    *((f"s.i {op} 1", "Use //, % and *") for op in ("&", "|", "^", "<<", ">>")),
-    ("~s.i", "Use //, % and *"),
-    ("round(s.x, 2)", "Write round(x * 100) / 100"),
     ("s.i ** s.j", "needs a constant exponent. Use float()"),
     ("s.i ** 5000", "too large for an integer"),
     ("s.i + 2 ** 64", "does not fit in 64 bits"),
     ("math.nan", "Use None"),
     ("1j", "Use a number or text"),
-    ("f'{s.i}'", "Join text with +"),
-    ("str(s.i)", "Format them when you read them"),
+    ("f'{s.x}'", "Use an int, such as round(x)"),
+    ("repr(s.i)", "Format them when you read them"),
     ("s.text.upper", "has no attribute 'upper'"),
     ("s.text[-2:]", "Compare it whole"),
     ("'a' in s.text", "`in` needs a tuple"),
@@ -101,14 +91,11 @@ EXPRESSIONS = [
     ("s == TABLE", "Compare their fields"),
     ("s.flga", "flag"),
     ("undefined", "Define it before the app is built"),
-    ("TABLE['b']", "Reading"),
-    ("MANY", "Keep them in a component"),
-    ("(1, 2)[s.i]", "An index must be a constant"),
+    ("MANY == ()", "Keep them in a component"),
     ("(1, 2)[2]", "does not fit 2 items"),
     ("bag.items[0]", "Lists and dicts are opaque"),
     ("bag.items == bag.items", "Lists and dicts are opaque"),
     ("max(bag.items, bag.items)", "max needs numbers or text"),
-    ("[n for n in (1, 2)]", "Use a generator inside sum"),
     ("{**TABLE}", "Write out its items"),
     ("len(s.i)", "len works on text, bytes and tuples"),
     ("max(1, 2, key=abs)", "max takes no key"),
@@ -160,23 +147,23 @@ def test_a_refusal_gives_the_place_the_code_and_the_remedy(tmp_path, body, code,
 
 
 def test_a_refusal_in_a_helper_points_at_the_helpers_own_file(tmp_path):
-    helpers = load(tmp_path, "def mask(n):\n    return n & 7\n")
+    helpers = load(tmp_path, "def mask(n):\n    return n @ 7\n")
     module = load(tmp_path, "def rule(s: Stats):\n    s.i = mask(s.i)\n")
     module.mask = helpers.mask
-    (line,) = lines_holding(helpers, "n & 7")
+    (line,) = lines_holding(helpers, "n @ 7")
     assert refusal(module).startswith(f"{helpers.__file__}:{line}: system 'rule' cannot compile")
 
 
 def test_a_system_that_unrolls_too_far_is_refused(tmp_path):
-    loops = "for a in range(1000):\n        for b in range(1000):\n            s.x = s.x * s.x + b"
-    module = load(tmp_path, f"def rule(s: Stats):\n    {loops}\n")
+    terms = "s.x * a * b * c for a in range(60) for b in range(60) for c in range(60)"
+    module = load(tmp_path, f"def rule(s: Stats):\n    s.x = sum({terms})\n")
     assert "Shorten its loops, or split it" in refusal(module)
 
 
 def test_the_python_executor_runs_what_the_compiler_refuses(target):
     def describe(s: Stats):
         while s.i:
-            s.text, s.i = f"{s.i & 1}{s.text}", s.i >> 1
+            s.text, s.i = f"{s.i & 1:b}{s.text}", s.i >> 1
 
     with App(systems=[system(python=True)(describe)]).open(target) as world:
         entity = world.spawn(Stats(i=6))

@@ -1,15 +1,17 @@
 """Tuples, lists, ranges, sets and iterators: each has a fixed length, and its own rules."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Set
 from enum import Enum
 
-from entitydb.compiler.frontend.captured import is_array
+from entitydb.compiler.frontend.captured import MAX_ITEMS, is_array, is_table
 from entitydb.compiler.frontend.refusals import Mistake
 from entitydb.compiler.frontend.tracer import Tracer
 from entitydb.compiler.frontend.values import (
     Choice,
     Generator,
     Items,
+    LazyMapping,
+    LazySequence,
     Outer,
     Stream,
     Symbolic,
@@ -19,7 +21,11 @@ from entitydb.compiler.frontend.values import (
 )
 from entitydb.compiler.ir.nodes import Node, Refusal
 
-CONSTANT_ITEMS = "It needs a tuple, a constant range or a query."
+CONSTANT_ITEMS = "It needs a tuple, list, range, dict or query."
+NO_FIXED_LENGTH = (
+    "Its length is too great, or not known when compiling. Loop over it with `for`, or use a "
+    "generator inside sum, any, all, min or max."
+)
 _READ = "read"
 
 
@@ -31,7 +37,7 @@ def sequence(kind: type, items: Iterable[Value]) -> tuple[Value, ...]:
     return made
 
 
-def consume(t: Tracer, iterator: Stream | Generator) -> None:
+def consume(t: Tracer, iterator: Stream | Generator | LazySequence) -> None:
     """Note that an iterator is being read, which Python can do only once."""
 
     def was_read(state: Value) -> bool:
@@ -68,12 +74,44 @@ def _giving(item: Value) -> Callable[[], Value]:
     return lambda: item
 
 
+def expanded(t: Tracer, value: Value) -> Value:
+    """Trace a long sequence or set item by item, for what can take it in no other way."""
+
+    def is_long(side: Value) -> bool:
+        if isinstance(side, Outer):
+            return is_table(side.value) and not hasattr(side.value, "keys")
+        return isinstance(side, LazySequence) and issubclass(side.kind, tuple | list | range)
+
+    def whole(side: Value) -> Value:
+        if not is_long(side):
+            return side
+        if isinstance(side, Outer):
+            return t.captured.items(side)
+        return sequence(side.kind, items_of(t, side))
+
+    return t.cases(value, whole) if any(map(is_long, t.sides(value))) else value
+
+
+def _listed(t: Tracer, lazy: LazySequence) -> tuple[Value, ...]:
+    t.prefer_constant(lazy.length)
+    if not lazy.length.is_const or lazy.length.data > MAX_ITEMS:
+        raise Refusal(NO_FIXED_LENGTH)
+    if lazy.scope:
+        consume(t, lazy)
+    return tuple(lazy.at(t.graph.const(place)) for place in range(lazy.length.data))
+
+
 def items_of(t: Tracer, value: Value) -> tuple[Value, ...]:
     """List what a loop or unpacking runs over."""
     if value is None:
         raise t.graph.fail("None cannot be unpacked")
     if isinstance(value, Stream):
         return tuple(step() for step in turns(t, value))
+    if issubclass(t.class_of(value), Mapping):
+        value = t.handlers[LazyMapping](t, value)
+    if isinstance(value, LazySequence):
+        return _listed(t, value)
+    value = expanded(t, value)
     if isinstance(value, Outer) and is_array(value.value):
         return t.captured.items(value)
     if isinstance(value, Outer) and isinstance(value.value, type) and issubclass(value.value, Enum):
@@ -95,6 +133,8 @@ def indexable(t: Tracer, value: Value) -> tuple[Value, ...]:
         raise Mistake("It cannot be indexed. Use a tuple, or of a query take .first().")
     if isinstance(value, Stream | Generator):
         raise Mistake("An iterator cannot be indexed. Put it in tuple(...) first.")
+    if isinstance(value, LazyMapping) or issubclass(t.class_of(value), Mapping | Set):
+        raise Mistake("It has no positions. Put it in list(...) first.")
     return items_of(t, value)
 
 

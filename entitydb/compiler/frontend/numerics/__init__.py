@@ -1,0 +1,1 @@
+"""Bits, rounding to digits, and the distributions."""

@@ -1,0 +1,180 @@
+"""The distributions of `Random` as nodes: the formulas of entitydb.schema.random, step for step."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial, reduce
+from itertools import accumulate
+
+from entitydb.compiler.frontend.arithmetic import binary, compare, negative, number, real
+from entitydb.compiler.frontend.datamodel.sequences import items_of, sequence
+from entitydb.compiler.frontend.mathematics import FUNCTIONS, extreme
+from entitydb.compiler.frontend.refusals import Mistake
+from entitydb.compiler.frontend.tables.lazy import as_series, span
+from entitydb.compiler.frontend.tracer import Tracer
+from entitydb.compiler.frontend.values import LazySequence, Symbolic, Value
+from entitydb.compiler.ir.nodes import FLOAT, INT, Node, Refusal
+from entitydb.compiler.ir.operations import Op
+from entitydb.schema import distributions, random
+from entitydb.schema.random import NO_OPTIONS
+from entitydb.schema.values import INT_MAX
+
+_MOST_CHOICES = 1000
+_MOST_SUMMED = 64  # weights; a longer table of them is added up when compiling
+
+
+@dataclass(frozen=True)
+class Distributions:
+    """Each method makes a number of draws that none of them affects."""
+
+    t: Tracer
+    draw: Callable[[], Node]
+    random: Callable[[], Node]
+    randint: Callable[[Value, Value], Node]
+    gauss: Callable[[Value, Value], Node]
+
+    def methods(self) -> dict[str, Callable[..., Value]]:
+        continuous = ("expovariate", "lognormvariate", "triangular", "gammavariate", "betavariate")
+        discrete = ("binomialvariate", "poisson", "randrange", "choices")
+        return {name: getattr(self, name) for name in (*continuous, *discrete)}
+
+    def _real(self, value: Value, default: float | None = None) -> Node:
+        g = self.t.graph
+        given = g.const(default) if value is None and default is not None else value
+        return real(g, self.t.scalar(given))
+
+    def expovariate(self, lambd: Value = None) -> Node:
+        g, rate = self.t.graph, self._real(lambd, 1.0)
+        g.require(compare(g, "!=", rate, g.const(0.0)), random.RATE_DOMAIN)
+        log = FUNCTIONS[math.log](g, binary(g, "-", g.const(1.0), self.random()))
+        return binary(g, "/", negative(g, log), _or_one(self.t, rate))
+
+    def lognormvariate(self, mu: Value, sigma: Value) -> Node:
+        g, mu, sigma = self.t.graph, self._real(mu), self._real(sigma)
+        g.require(compare(g, ">=", sigma, g.const(0.0)), random.SIGMA_DOMAIN)
+        return FUNCTIONS[math.exp](g, self.gauss(mu, sigma))
+
+    def triangular(self, low: Value = None, high: Value = None, mode: Value = None) -> Node:
+        t, g, op = self.t, self.t.graph, partial(binary, self.t.graph)
+        low, high, one = self._real(low, 0.0), self._real(high, 1.0), g.const(1.0)
+        width = op("-", high, low)
+
+        def place(given: Value) -> Node:
+            if given is None:
+                return g.const(0.5)
+            peak = self._real(given)
+            above = compare(g, "<=", extreme(g, "min", [low, high]), peak)
+            below = compare(g, "<=", peak, extreme(g, "max", [low, high]))
+            g.require(g.both(above, below), random.MODE_DOMAIN)
+            return op("/", op("-", peak, low), _or_one(t, width))
+
+        def root(a: Node, b: Node) -> Node:
+            return FUNCTIONS[math.sqrt](g, extreme(g, "max", [op("*", a, b), g.const(0.0)]))
+
+        c, u = t.cases(t.or_none(mode), place), self.random()
+        falling = op("-", high, op("*", width, root(op("-", one, u), op("-", one, c))))
+        return g.select(compare(g, ">", u, c), falling, op("+", low, op("*", width, root(u, c))))
+
+    def gammavariate(self, alpha: Value, beta: Value) -> Node:
+        shape = self._real(alpha), self._real(beta)
+        return self.t.graph.fallible(
+            Op.GAMMA, FLOAT, self.draw(), *shape, message=distributions.GAMMA_DOMAIN
+        )
+
+    def betavariate(self, alpha: Value, beta: Value) -> Node:
+        shape, message = (self._real(alpha), self._real(beta)), distributions.BETA_DOMAIN
+        return self.t.graph.fallible(
+            Op.BETA, FLOAT, self.draw(), *shape, message=message, bounds=(0.0, 1.0)
+        )
+
+    def binomialvariate(self, n: Value = None, p: Value = None) -> Node:
+        g = self.t.graph
+        trials = g.const(1) if n is None else number(g, self.t.scalar(n))
+        if trials.type != INT:
+            raise Mistake("binomialvariate needs an integer for n. Use int().")
+        chance, message = self._real(p, 0.5), distributions.BINOMIAL_DOMAIN
+        return g.fallible(
+            Op.BINOMIAL, INT, self.draw(), trials, chance, message=message, bounds=(0, INT_MAX)
+        )
+
+    def poisson(self, mean: Value) -> Node:
+        expected, message = self._real(mean), distributions.POISSON_DOMAIN
+        return self.t.graph.fallible(
+            Op.POISSON, INT, self.draw(), expected, message=message, bounds=(0, 2**61)
+        )
+
+    def randrange(self, start: Value, stop: Value = None, step: Value = None) -> Value:
+        if stop is None and step is not None:
+            raise Mistake("randrange with a step needs a stop. Write randrange(0, stop, step).")
+        ends = [end for end in (start, stop, step) if end is not None]
+        return self.one_of(span(self.t, *ends), "randrange has an empty range")
+
+    def one_of(self, options: LazySequence, if_empty: str = NO_OPTIONS) -> Value:
+        g = self.t.graph
+        if g.known(any_ := compare(g, ">", options.length, g.const(0))) is False:
+            raise g.fail(if_empty)
+        g.require(any_, if_empty)
+        last = binary(g, "-", extreme(g, "max", [options.length, g.const(1)]), g.const(1))
+        return options.at(self.randint(g.const(0), last))
+
+    def choices(
+        self,
+        population: Value,
+        weights: Value = None,
+        *,
+        cum_weights: Value = None,
+        k: Value = None,
+    ) -> Value:
+        t = self.t
+        count = 1 if k is None else t.constant(k, "k must be a constant. Draw in a loop instead.")
+        if not isinstance(count, int) or (weights is not None and cum_weights is not None):
+            raise Mistake("choices takes weights or cum_weights, and an integer for k.")
+        if count > _MOST_CHOICES:
+            raise Refusal(f"k is limited to {_MOST_CHOICES}. Draw in a loop instead.")
+        if isinstance(population, Symbolic):
+            raise Refusal("To pick a row of a query, use rng.choice(query, weight=lambda ...).")
+
+        def picks(found: Value, given: Value) -> Value:
+            options = as_series(t, found)
+            if given is None:
+                return sequence(list, [self.one_of(options) for _ in range(count)])
+            totals = self._totals(options, given, summed=cum_weights is not None)
+            return sequence(list, [options.at(self._place(totals)) for _ in range(count)])
+
+        either = cum_weights if weights is None else weights
+        return t.cases(population, lambda found: t.cases(either, partial(picks, found)))
+
+    def _totals(self, options: LazySequence, given: Value, summed: bool) -> list[Node]:
+        """Give the running totals of the weights."""
+        t, g, zero = self.t, self.t.graph, self.t.graph.const(0.0)
+        weights = [self._real(weight) for weight in items_of(t, given)]
+        if len(weights) > _MOST_SUMMED:
+            t.prefer_constant(*weights)
+        g.require(compare(g, "==", options.length, g.const(len(weights))), random.WEIGHT_COUNT)
+        if not weights:
+            raise g.fail(random.WEIGHT_DOMAIN)
+        totals = weights if summed else list(accumulate(weights, partial(binary, g, "+")))
+        least = [zero, *totals] if summed else [zero] * len(weights)
+        tests = [compare(g, ">=", weight, low) for weight, low in zip(weights, least, strict=False)]
+        tests += [compare(g, ">", totals[-1], zero), FUNCTIONS[math.isfinite](g, totals[-1])]
+        g.require(reduce(g.both, tests), random.WEIGHT_DOMAIN)
+        return totals
+
+    def _place(self, totals: list[Node]) -> Node:
+        """Draw the place of the first total that is above a random share of the last."""
+        g = self.t.graph
+        share = binary(g, "*", self.random(), totals[-1])
+
+        def among(low: int, high: int) -> Node:  # halving keeps the SQL shallow
+            if low == high:
+                return g.const(low)
+            middle = (low + high) // 2
+            before = compare(g, "<", share, totals[middle])
+            return g.select(before, among(low, middle), among(middle + 1, high))
+
+        return among(0, len(totals) - 1)
+
+
+def _or_one(t: Tracer, divisor: Node) -> Node:
+    g = t.graph
+    return g.select(compare(g, "==", divisor, g.const(0.0)), g.const(1.0), divisor)

@@ -1,0 +1,82 @@
+"""A loop that runs in the database, traced as one turn.
+
+Its variables are leaves that hold the values at the start of a turn. After the loop they hold
+those of the last turn, so what the loop leaves behind is an expression of them like any other.
+"""
+
+from dataclasses import dataclass, field
+
+from entitydb.compiler.ir.nodes import BOOL, INT, Bounds, Graph, Node, Scope, Type, reachable
+from entitydb.compiler.ir.operations import Op
+
+MOST_TURNS = 10_000
+
+
+@dataclass(frozen=True)
+class Carried:
+    """A variable, its value in the first turn, and its value in the turn after this one."""
+
+    name: Node
+    first: Node
+    following: Node
+
+
+@dataclass(eq=False)
+class Loop:
+    """Turns for the rows of `scope` where `path` holds, for as long as `again` does."""
+
+    graph: Graph
+    scope: Scope
+    path: Node
+    place: str
+    body: Scope = field(default_factory=Scope)  # only holds a turn's risks, look-ups and commands
+    carried: list[Carried] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self._leaves: list[Node] = []
+        self.running = self.variable(BOOL)  # true in every turn; after, whether there was one
+        self.turn = self.variable(INT, (0, MOST_TURNS))  # counts from 0
+        self.again = self.graph.false
+
+    def variable(self, type: Type, bounds: Bounds | None = None) -> Node:
+        data = (self, len(self._leaves))
+        made = self.graph.node(Op.RESULT, type, data=data, scope=self.scope, bounds=bounds)
+        self._leaves.append(made)
+        return made
+
+    @property
+    def results(self) -> list[Node]:
+        """The leaves that differ from turn to turn."""
+        return [*self._leaves, *(node for inner in self.body.lookups for node in inner.results)]
+
+    @property
+    def outputs(self) -> list[Node]:
+        """What each turn computes, beside its commands."""
+        return [self.again, *(variable.following for variable in self.carried)]
+
+    @property
+    def roots(self) -> list[Node]:
+        """All that is evaluated in a turn."""
+        nodes = self.outputs + self.body.risks
+        nodes += [node for command in self.body.commands for node in command.nodes]
+        return nodes + [node for inner in self.body.lookups for node in inner.roots + inner.inputs]
+
+    @property
+    def inputs(self) -> list[Node]:
+        """What it needs of each row, beside what its turns refer to."""
+        return [self.path, *(variable.first for variable in self.carried)]
+
+    def borrowed(self) -> list[Node]:
+        """List the values that the turns use, and that are the same in all of them."""
+        roots, varying = self.roots, set(self.results)
+        for node in reachable(roots):
+            is_inner = node.scope is not None and node.scope.depth > self.scope.depth
+            if is_inner or not varying.isdisjoint(node.parts):
+                varying.add(node)
+        used = reachable(roots, lambda node: node not in varying)
+        return [node for node in used if node.scope and node not in varying]
+
+
+def is_repeated(scope: Scope) -> bool:
+    """Tell whether a look-up's scope lies inside a loop."""
+    return any(key.op is Op.RESULT and isinstance(key.data[0], Loop) for key in scope.order)
