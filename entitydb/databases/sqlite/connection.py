@@ -5,7 +5,7 @@ import math
 import os
 import sqlite3
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from itertools import chain, islice
 from typing import Any, Self
@@ -30,6 +30,7 @@ from entitydb.databases.sqlite.capture import SQLiteCapture
 from entitydb.databases.sqlite.dialect import SQLiteDialect
 from entitydb.databases.sqlite.editor import SQLiteEditor
 from entitydb.databases.sqlite.failures import TROUBLES, translated
+from entitydb.databases.sqlite.functions import define_functions
 from entitydb.databases.sqlite.location import (
     MEMORY,
     SCRATCH,
@@ -51,15 +52,6 @@ from entitydb.schema.values import Row
 
 # Earlier ones refuse a whole float in a STRICT table that has a BEFORE UPDATE trigger.
 OLDEST = (3, 38, 2)
-_MATH: dict[str, Callable[..., float]] = {
-    **{name: getattr(math, name) for name in ("sin", "cos", "tan", "asin", "acos", "atan")},
-    **{name: getattr(math, name) for name in ("sinh", "cosh", "tanh", "asinh", "acosh", "atanh")},
-    **{name: getattr(math, name) for name in ("atan2", "sqrt", "exp", "pow")},
-    "floor": lambda x: x // 1.0,
-    "ceil": lambda x: -(-x // 1.0),
-    "ln": math.log,
-    "mod": math.fmod,
-}
 
 
 class SQLite(Database):
@@ -161,11 +153,7 @@ class SQLite(Database):
         if self.survives_fork:  # so it must open no temporary file, which a child would share
             execute("PRAGMA temp.journal_mode = MEMORY")
             execute("PRAGMA cache_spill = OFF")
-        try:
-            execute("SELECT sqrt(1)")
-        except sqlite3.OperationalError:
-            for name, function in _MATH.items():
-                self.raw.create_function(name, -1, _null_on_error(function), deterministic=True)
+        define_functions(self.raw)
 
     def _check_length(self) -> None:
         """SQLite misses a cut in the last page, which it pads, and takes one byte for no file."""
@@ -403,15 +391,3 @@ class SQLite(Database):
 
     def _engine_dialect(self) -> sa.Dialect:
         return SQLiteDialect_pysqlite(dbapi=SQLiteDialect_pysqlite.import_dbapi())
-
-
-def _null_on_error(function: Callable[..., float]) -> Callable[..., float | None]:
-    """Behave like the math functions that this build of SQLite lacks."""
-
-    def call(*args: float | None) -> float | None:
-        try:
-            return function(*args)
-        except (ArithmeticError, ValueError, TypeError):
-            return None
-
-    return call
