@@ -1,13 +1,13 @@
 """Spatial searches among entities that move between them, on a hash of square cells."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from itertools import chain, product
 from typing import Any
 
 from entitydb.runtime.turns.matches import Index, Matches
 from entitydb.runtime.turns.rows import Rows
-from entitydb.schema.space import Around, Point
+from entitydb.schema.space import Around, Point, Wrap
 
 _SMALLEST_CELL = 2.0**-60  # so that no coordinate overflows when it is divided by one
 
@@ -15,33 +15,36 @@ _SMALLEST_CELL = 2.0**-60  # so that no coordinate overflows when it is divided 
 class Grid:
     """Finds the matches of one selection by their distance, in a space that may wrap."""
 
-    def __init__(self, matches: Matches, rows: Rows, wrap: Sequence[float | None] | None) -> None:
+    def __init__(self, matches: Matches, rows: Rows, wrap: Wrap | None) -> None:
         self._matches, self._table, self._values = matches, rows.table, rows.values
         self._coordinates = rows.getter(rows.table.space)
         self._sizes = tuple(wrap or [None] * len(rows.table.space))
-        self._wraps = any(self._sizes)
+        self._wrap = wrap
         self._indexes: dict[float, Index] = {}  # by the side of a cell
         self._spacings: dict[int, float] = {}  # by the rough number of matches
 
-    def _point(self, entity: int) -> Point:
-        return tuple(map(float, self._coordinates(self._values[entity])))
+    def point(self, value: Any) -> Point:
+        at = self._coordinates(value)
+        return (float(at[0]), float(at[1])) if len(at) == 2 else tuple(map(float, at))
 
-    def _inside(self, at: Iterable[float]) -> Point:
-        point = tuple(map(float, at))
-        if not self._wraps:
+    def _point(self, entity: int) -> Point:
+        return self.point(self._values[entity])
+
+    def _inside(self, point: Point) -> Point:
+        if not self._wrap:
             return point
         return tuple([x % size if size else x for x, size in zip(point, self._sizes, strict=True)])
 
     def _index(self, side: float) -> Index:
         """Give the index whose cells have this side. With 0, each point is a cell."""
         if side not in self._indexes:
-            coordinates, inside, floor = self._coordinates, self._inside, math.floor
 
             def cell(value: Any) -> tuple[float, ...]:
-                point = inside(coordinates(value))
-                return tuple([floor(x / side) for x in point]) if side else point
+                point = self._inside(self.point(value))
+                return tuple([math.floor(x / side) for x in point]) if side else point
 
-            self._indexes[side] = self._matches.index(self._table, (side, self._sizes), cell)
+            key = cell if side or self._wrap else self.point
+            self._indexes[side] = self._matches.index(self._table, (side, self._sizes), key)
         return self._indexes[side]
 
     def _spans(self, at: Point, radius: float, side: float) -> list[list[range]]:
@@ -67,14 +70,13 @@ class Grid:
         found = map(groups.get, product(*({*chain(*ranges)} for ranges in spans)))
         return chain.from_iterable(filter(None, found))
 
-    def within(self, around: Around) -> list[int]:
-        radius = around.radius or 0.0
-        if radius <= 0:
-            here = self._index(0).groups().get(self._inside(around.at), ())
-            return list(here) if radius == 0 else []
-        near = self._candidates(around.at, radius, _side(radius))
+    def within(self, at: Point, radius: float, metric: str) -> list[int]:
+        if radius == 0:
+            return list(self._index(0).groups().get(self._inside(at), ()))
+        near = self._candidates(at, radius, _side(radius)) if radius > 0 else ()
         ids = self._matches.ids if near is None else near
-        return sorted([entity for entity in ids if around.distance(self._point(entity)) <= radius])
+        distance = Around(self._table, at, radius, metric, self._wrap).distance
+        return sorted([entity for entity in ids if distance(self._point(entity)) <= radius])
 
     def nearest(
         self, around: Around, accepted: Callable[[int], bool], among: Iterable[int] | None

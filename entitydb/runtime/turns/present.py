@@ -7,7 +7,8 @@ from typing import Any
 from entitydb.errors import NotFound
 from entitydb.runtime.context import Context
 from entitydb.runtime.turns.matches import Index, Matches
-from entitydb.runtime.turns.rows import Rows
+from entitydb.runtime.turns.rows import Rows, clear
+from entitydb.schema.fields.composites import column_value
 from entitydb.schema.guards import fixed_ends
 from entitydb.schema.namesakes import require_one_type
 from entitydb.schema.selection import Filter, Selection
@@ -121,8 +122,8 @@ class Present:
                         self._release(table, column, holder)
         for table, (value, _) in self.resources.items():
             for column in table.references:
-                if getattr(value, column.name) in doomed:
-                    vars(value)[column.name] = None
+                if column_value(value, column) in doomed:
+                    clear(table, value, column.name)
 
     def _release(self, table: Table, column: Column, holder: int) -> None:
         if column.on_despawn:

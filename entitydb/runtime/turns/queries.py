@@ -23,14 +23,17 @@ class PresentSource:
     """
 
     def __init__(self, present: Present, visit: Visit) -> None:
-        self._present, self._visit = present, visit
+        self._present, self.visit = present, visit
         self._grids: dict[Any, Grid] = {}
         self._network = PresentNetwork(present)
 
     def resolve(self, component: Any) -> Table:
         return self._present.context.reader.resolve(component)
 
-    def _grid(self, matches: Matches, around: Around) -> Grid:
+    def matches(self, request: Request) -> Matches:
+        return self._present.matches(request.selection)
+
+    def grid(self, matches: Matches, around: Around) -> Grid:
         key = matches, around.table, around.wrap
         if key not in self._grids:
             self._grids[key] = Grid(matches, self._present.rows(around.table), around.wrap)
@@ -39,14 +42,14 @@ class PresentSource:
     def _candidates(self, request: Request, matches: Matches) -> Iterable[int] | None:
         """Give the ids that a key or an index narrows the request to, in order. None is all."""
         ids = None if request.entity is None else [request.entity]
-        if request.within:
-            near = self._grid(matches, request.within).within(request.within)
+        if around := request.within:
+            near = self.grid(matches, around).within(around.at, around.radius or 0, around.metric)
             ids = near if ids is None else [entity for entity in ids if entity in near]
         return ids
 
     def _ids(self, request: Request, matches: Matches) -> Iterable[int]:
         rows = self._network.narrowed(matches.rows, request)
-        me = self._visit.entity if request.entity is None else 0
+        me = self.visit.entity if request.entity is None else 0
         among = self._candidates(request, matches)
         if among is None and request.linked:
             among = list(iter(rows))
@@ -60,7 +63,7 @@ class PresentSource:
             return [sortable(function(*rows[entity])) for function in request.order], entity
 
         if request.nearest:
-            found = self._grid(matches, request.nearest).nearest(request.nearest, accepted, among)
+            found = self.grid(matches, request.nearest).nearest(request.nearest, accepted, among)
             return sorted(found, key=key)[: request.limit]
         ids: Iterable[int] = filter(accepted, matches if among is None else among)
         if request.order:
@@ -68,12 +71,12 @@ class PresentSource:
         return islice(ids, request.limit)
 
     def rows(self, request: Request) -> Iterator[Row]:
-        matches = self._present.matches(request.selection)
+        matches = self.matches(request)
         rows = self._network.narrowed(matches.rows, request)
         return map(rows.__getitem__, self._ids(request, matches))
 
     def count(self, request: Request) -> int:
-        return sum(1 for _ in self._ids(request, self._present.matches(request.selection)))
+        return sum(1 for _ in self._ids(request, self.matches(request)))
 
     def claim(self, request: Request, same: Any) -> Row | None:
         raise InvalidValue(

@@ -8,9 +8,10 @@ from typing import Any
 
 from entitydb.runtime.batches import Part
 from entitydb.schema.fields.composites import column_value
+from entitydb.schema.fields.tree import steps_of
 from entitydb.schema.frozen import WatchedFields
 from entitydb.schema.tables import Table
-from entitydb.schema.values import Row, decoder, encode
+from entitydb.schema.values import Row, decoder, encode, field_loader
 
 
 class Rows:
@@ -64,8 +65,7 @@ class Rows:
         self._tell(entity)
 
     def clear(self, entity: int, name: str) -> None:
-        """Set a field to None as the database would, without running any of the class's code."""
-        vars(self.values[entity])[name] = None
+        clear(self.table, self.values[entity], name)
         self._tell(entity)
 
     def drop(self, entity: int) -> None:
@@ -88,3 +88,13 @@ class Rows:
         """Yield each row that a command has inserted: the id, then the columns."""
         for entity in sorted(self._put):
             yield entity, *encode(self.table, self.values[entity], True)
+
+
+def clear(table: Table, value: Any, name: str) -> None:
+    """Set a column to None as the database would, without running any of the class's code."""
+    field, row = (
+        table.field_named(steps_of(table.column(name))[0]),
+        list(encode(table, value, True)),
+    )
+    row[table.names.index(name)] = None
+    vars(value)[field.name] = field_loader(field, frozen=False)(row)

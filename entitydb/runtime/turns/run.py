@@ -13,8 +13,9 @@ from entitydb.runtime.turns.commands import Immediate
 from entitydb.runtime.turns.present import Present
 from entitydb.runtime.turns.queries import PresentSource
 from entitydb.runtime.turns.saving import save
+from entitydb.runtime.turns.shortcuts import PresentQuery
 from entitydb.schema import random
-from entitydb.schema.query import Query, Request
+from entitydb.schema.query import Request
 from entitydb.schema.systems import Parameter, System
 from entitydb.schema.values import Row
 
@@ -55,7 +56,9 @@ class _Run:
             assert parameter.table
             return self.present.resource(parameter.table)
         if parameter.kind == "query":
-            return Query(PresentSource(self.present, self.visit), Request(parameter.selection))
+            return PresentQuery(
+                PresentSource(self.present, self.visit), Request(parameter.selection)
+            )
         if parameter.kind == "commands":
             return Immediate(self.present, self.outbox)
         return self.context.tick

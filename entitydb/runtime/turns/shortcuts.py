@@ -1,0 +1,90 @@
+"""A query that remembers its steps, as every entity takes the same ones.
+
+Checking a search and writing it down as a `Request` costs several times as much as making it.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+from entitydb.runtime.turns.grid import Grid
+from entitydb.runtime.turns.queries import PresentSource
+from entitydb.schema.query import Metric, Query, Request
+from entitydb.schema.space import Point, Wrap
+from entitydb.schema.values import Row
+
+
+class _Search(NamedTuple):
+    """A checked `within` around a component, which serves for any other centre and radius."""
+
+    request: Request
+    grid: Grid
+    rows: dict[int, Row]
+
+
+class PresentQuery(Query[*tuple[Any, ...]]):
+    """Gives what a plain `Query` on the same source would."""
+
+    _source: PresentSource
+    _search: tuple[_Search, Point, float] | None = None  # in place of a request
+
+    @cached_property
+    def _request(self) -> Request:  # type: ignore[override]
+        assert self._search
+        (request, _, _), at, radius = self._search
+        assert request.within
+        return replace(request, within=replace(request.within, at=at, radius=radius))
+
+    @cached_property
+    def _known(self) -> dict[Any, Any]:
+        """What this query has given before, by the arguments."""
+        return {}
+
+    def _narrowed(self, how: str, types: tuple[object, ...]) -> Self:
+        try:
+            query: Self = self._known[how, types]
+        except (KeyError, TypeError):  # what is not hashable is no type, and is about to be refused
+            query = super()._narrowed(how, types)
+            self._known[how, types] = query
+        return query
+
+    def within(
+        self, at: Any, radius: float, *, metric: Metric = "euclidean", wrap: Wrap | None = None
+    ) -> Self:
+        key = type(at), metric, wrap
+        try:
+            search = self._known.get(key)
+        except TypeError:  # such as a list for `wrap`
+            return super().within(at, radius, metric=metric, wrap=wrap)
+        if search and type(radius) in (int, float) and radius >= 0:
+            query = object.__new__(type(self))
+            query._source, query._search = self._source, (search, search.grid.point(at), radius)
+            return query
+        query = super().within(at, radius, metric=metric, wrap=wrap)
+        request = query._request
+        assert request.within
+        is_plain = request == Request(request.selection, within=request.within)
+        if is_plain and type(at) is request.within.table.cls:
+            matches = self._source.matches(request)
+            self._known[key] = _Search(
+                request, self._source.grid(matches, request.within), matches.rows
+            )
+        return query
+
+    def _found(self) -> list[int]:
+        assert self._search
+        (request, grid, _), at, radius = self._search
+        assert request.within
+        ids, me = grid.within(at, radius, request.within.metric), self._source.visit.entity
+        if me in ids:
+            ids.remove(me)
+        return ids
+
+    def __iter__(self) -> Iterator[Row]:
+        if self._search is None:
+            return super().__iter__()
+        return filter(None, map(self._search[0].rows.get, self._found()))
+
+    def count(self) -> int:
+        return super().count() if self._search is None else len(self._found())
