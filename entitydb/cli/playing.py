@@ -10,10 +10,10 @@ from typing import Any
 import click
 
 from entitydb import App, World
-from entitydb.app import definition_of
+from entitydb.app import definition_of, with_setup
 from entitydb.cli.formats import literal
 from entitydb.cli.migrating import announcing
-from entitydb.cli.options import COUNT
+from entitydb.cli.options import COUNT, UNTIL
 from entitydb.cli.profiling import profile_lines
 from entitydb.cli.stepping import play
 from entitydb.errors import InvalidValue, NoSave
@@ -22,6 +22,7 @@ from entitydb.schema.display import counted
 from entitydb.schema.tables import Table
 from entitydb.settings import Settings, apply_settings, parse_settings, starting_values
 from entitydb.world.internals import saved_tables, start_profile, store_of
+from entitydb.world.until import check_until
 
 _PASSWORD = re.compile(r"://[^/@]*:[^/@]*@|[?&]password=")
 
@@ -36,6 +37,7 @@ def _check_rate(_ctx: click.Context, _option: click.Parameter, rate: float | Non
 @click.argument("game")
 @click.argument("save")
 @click.option("--ticks", type=COUNT, required=True, metavar="N", help="Run N more ticks.")
+@UNTIL
 @click.option("--seed", type=int, metavar="N", help="Seed of a new save.  [default: 0]")
 @click.option(
     "--set", "texts", multiple=True, metavar="Resource.field=value", help="Set a field; repeatable."
@@ -55,6 +57,7 @@ def run(
     game: str,
     save: str,
     ticks: int,
+    until: str | None,
     seed: int | None,
     texts: tuple[str, ...],
     record_every: int | None,
@@ -69,23 +72,26 @@ def run(
         options["seed"] = seed
     if record_every is not None:
         options["record_every"] = record_every or None
-    with _open(app, save, parse_settings(app, texts), options) as world:
+    with _open(app, save, parse_settings(app, texts), until, options) as world:
         costs = start_profile(world) if profile else None
         first, started = world.tick, time.monotonic()
-        stopped_by = play(world, ticks, rate)
+        ending = play(world, ticks, rate, until)
         done, seconds = world.tick - first, time.monotonic() - started
         click.echo(
             f"Ran {counted(done, 'tick')} in {seconds:.2f} s. "
             f"Now at tick {world.tick}, with {counted(len(world), 'entity', 'entities')}."
         )
+        if until is not None and ending.signal is None:
+            click.echo(f"The --until query is {'true' if ending.until else 'not yet true'}.")
         if costs and costs.ticks.runs:
             click.echo("\n" + "".join(profile_lines(costs)), nl=False)
-        if stopped_by is not None:
+        if ending.signal is not None:
             again = ["entitydb", "run", game, _label(world), "--ticks", str(ticks - done)]
+            again += [] if until is None else ["--until", until]
             again += ["--rate", f"{rate:g}"] if rate else []
             again += ["--python"] if python else []
             _tell_how_to_resume(save, again)
-            raise click.exceptions.Exit(128 + stopped_by)
+            raise click.exceptions.Exit(128 + ending.signal)
 
 
 def _tell_how_to_resume(save: str, command: list[str]) -> None:
@@ -123,15 +129,25 @@ def _names(tables: Iterable[Table]) -> set[str]:
     return {name for table in tables for name in (table.name, *table.renamed_from)}
 
 
-def _open(app: App, save: str, settings: Settings, options: dict[str, Any]) -> World:
+def _open(
+    app: App, save: str, settings: Settings, until: str | None, options: dict[str, Any]
+) -> World:
     """Create a world that starts with the settings, or resume one and change it to them."""
+
+    def set_up(world: World) -> None:
+        if setup := definition_of(app).setup:
+            setup(world)
+        check_until(world, until)  # here, so that a bad one leaves no save behind
+
     if save == ":memory:" or not _resumes(app, save):
-        world = app.open(save, resources=starting_values(app, settings), **options)
+        resources = starting_values(app, settings)
+        world = with_setup(app, set_up).open(save, resources=resources, **options)
         click.echo(f"Created {_label(world)} with seed {world.seed}.")
         return world
     with announcing():
         world = app.open(save, **options)
     try:
+        check_until(world, until)
         changes = apply_settings(world, settings)
     except BaseException:
         world.close()

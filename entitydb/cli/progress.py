@@ -1,46 +1,16 @@
 """Progress on standard error, shown only if that is a terminal and erased when the work ends."""
 
 import sys
-import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 
 from entitydb.history.loading import Progress
+from entitydb.world.progress import counting_ticks, no_count
 
-_REFRESH_SECONDS = 0.1
 
-
-@contextmanager
-def tick_bar(start: int, stop: int) -> Iterator[Callable[[], None]]:
-    """Yield the function that counts a tick."""
-    if not sys.stderr.isatty():
-        yield lambda: None
-        return
-    from rich import progress
-    from rich.console import Console
-
-    bar = progress.Progress(
-        progress.TextColumn("tick"),
-        progress.MofNCompleteColumn(),
-        progress.BarColumn(),
-        progress.TimeRemainingColumn(),
-        console=Console(stderr=True),
-        transient=True,
-        auto_refresh=False,  # a thread of its own would write over a debugger's prompt
-        redirect_stdout=sys.stdout.isatty(),  # else a game's print() would leave its pipe
-    )
-    task = bar.add_task("", completed=start, total=stop)
-    refreshed = 0.0
-
-    def advance() -> None:
-        nonlocal refreshed
-        bar.advance(task)
-        if time.monotonic() - refreshed > _REFRESH_SECONDS:
-            bar.refresh()
-            refreshed = time.monotonic()
-
-    with bar:
-        yield advance
+def tick_bar(start: int, stop: int) -> AbstractContextManager[Callable[[], None]]:
+    """Give a block the function that counts a tick."""
+    return counting_ticks(start, stop, lasting=False) if sys.stderr.isatty() else no_count
 
 
 @contextmanager

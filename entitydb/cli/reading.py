@@ -10,12 +10,13 @@ import click
 
 from entitydb import NotFound, ReadOnlyError, World
 from entitydb.cli.formats import FORMATS, byte_size, literal, printable, table_lines
-from entitydb.cli.options import FORMAT
+from entitydb.cli.options import FORMAT, PLOT
 from entitydb.cli.streams import read_input
 from entitydb.history import summaries, ticks
 from entitydb.schema.display import counted
 from entitydb.schema.tables import Column, Table
 from entitydb.storage.opening import saved_format
+from entitydb.storage.results import save_plot
 from entitydb.world.internals import components_of, reader_of, saved_tables, store_of, streaming
 
 _AT = click.option("--at", type=int, metavar="TICK", help="Read a past tick.")
@@ -33,10 +34,17 @@ def _snapshot(save: str, at: int | None = None) -> Iterator[World]:
 @click.argument("query")
 @_AT
 @FORMAT
-def sql(save: str, query: str, at: int | None, style: str) -> None:
+@PLOT
+def sql(save: str, query: str, at: int | None, style: str, plot: str | None) -> None:
     """Run a read-only QUERY on SAVE; - reads it from stdin."""
     text = read_input() if query == "-" else query
     try:
+        if plot is not None:
+            with _snapshot(save, at) as world:
+                result = world.sql(text)
+            save_plot(result, plot)
+            sys.stdout.writelines(FORMATS[style](result.columns, result))
+            return
         # Not world.sql, which fetches the whole answer before it gives the first row.
         with _snapshot(save, at) as world, streaming(world, text) as answer:
             first = next(answer.batches, [])  # if the query fails at once, print no header

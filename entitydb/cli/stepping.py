@@ -4,15 +4,24 @@ import signal
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import NamedTuple
 
 from entitydb import World
 from entitydb.cli.progress import tick_bar
+from entitydb.world.until import holds
 
 _POLL_SECONDS = 0.1
 
 
-def play(world: World, ticks: int, rate: float | None) -> int | None:
-    """Run `ticks` ticks, at most `rate` a second. Return the signal that cut this short, if any."""
+class Ending(NamedTuple):
+    """What ended a run, other than its number of ticks."""
+
+    signal: int | None = None
+    until: bool = False
+
+
+def play(world: World, ticks: int, rate: float | None, until: str | None) -> Ending:
+    """Run `ticks` ticks, at most `rate` a second, or fewer if the query `until` comes true."""
     with _deferred_signals() as received, tick_bar(world.tick, world.tick + ticks) as advance:
         due = time.monotonic()
         try:
@@ -20,14 +29,16 @@ def play(world: World, ticks: int, rate: float | None) -> int | None:
                 while not received and (wait := due - time.monotonic()) > 0:
                     time.sleep(min(wait, _POLL_SECONDS))
                 if received:
-                    return received[0]
+                    return Ending(received[0])
                 world.step()
                 advance()
+                if until is not None and holds(world, until):
+                    return Ending(until=True)
                 if rate is not None:  # a slow tick delays the rest; it causes no burst
                     due = max(due + 1 / rate, time.monotonic())
         except KeyboardInterrupt:
-            return signal.SIGINT
-    return None
+            return Ending(signal.SIGINT)
+    return Ending()
 
 
 @contextmanager

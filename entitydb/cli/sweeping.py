@@ -9,10 +9,11 @@ from contextlib import contextmanager, redirect_stdout
 import click
 
 from entitydb.cli.formats import FORMATS, printable
-from entitydb.cli.options import COUNT, FORMAT
+from entitydb.cli.options import COUNT, FORMAT, PLOT, UNTIL
 from entitydb.schema.display import counted
 from entitydb.schema.values import shown
 from entitydb.settings import parse_choices
+from entitydb.storage.results import save_plot
 from entitydb.world.timeline import KEEP
 
 _SEEDS = re.compile(r"\s*(-?\d{1,30})(?:-(-?\d{1,30}))?\s*", re.ASCII)
@@ -52,6 +53,13 @@ def _read_seeds(_ctx: click.Context, _option: click.Parameter, text: str) -> Ite
     "--measure", "queries", multiple=True, metavar="SQL", help="Ask each world this; repeatable."
 )
 @click.option(
+    "--every",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="Measure at tick 0 and each Nth, not at the end.",
+)
+@UNTIL
+@click.option(
     "--record-every",
     type=COUNT,
     metavar="N",
@@ -65,6 +73,7 @@ def _read_seeds(_ctx: click.Context, _option: click.Parameter, text: str) -> Ite
 )
 @click.option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster at this address.")
 @FORMAT
+@PLOT
 def sweep(
     game: str,
     target: str,
@@ -72,30 +81,36 @@ def sweep(
     seeds: Iterator[int],
     texts: tuple[str, ...],
     queries: tuple[str, ...],
+    every: int | None,
+    until: str | None,
     record_every: int | None,
     workers: int | None,
     scheduler: str | None,
     style: str,
+    plot: str | None,
 ) -> None:
     """Run GAME for each seed and setting; print one table.
 
     TARGET is a folder, or a PostgreSQL URL whose schema starts the name of each world's. Worlds
-    that are there already are resumed or reused.
+    that are there already are resumed or reused. With :memory:, no world is saved.
     """
     from entitydb.sweeps.cluster import dask_executor
     from entitydb.sweeps.driving import carry_out, executing
+    from entitydb.sweeps.grid import combine, full_grid
+    from entitydb.sweeps.observations import Observations
     from entitydb.sweeps.planning import make_plan
     from entitydb.sweeps.shipping import Game
 
     if scheduler is not None and workers is not None:
         raise click.UsageError("--workers counts local processes. Drop it, or --scheduler.")
-    every = KEEP if record_every is None else record_every or None
+    kept = KEEP if record_every is None else record_every or None
     with _stoppable(), redirect_stdout(sys.stderr):  # what a game prints must not spoil the table
-        loaded = Game(game)
-        settings = parse_choices(loaded.app, texts)
-        plan = make_plan(loaded, target, ticks, seeds, settings, queries, every)
+        loaded = Game(game, Observations.checked(queries, every, until))
+        axes = full_grid(loaded.app, parse_choices(loaded.app, texts))
+        place = None if target == ":memory:" else target
+        plan = make_plan(loaded, place, ticks, combine(axes, seeds), kept)
         with executing(None, workers) if scheduler is None else dask_executor(scheduler) as running:
-            table, status = carry_out(plan, running)
+            table, status = carry_out(plan, running, progress=True)
     sys.stdout.writelines(FORMATS[style](table.columns, table))
     sys.stdout.flush()
     if status.doubt:
@@ -104,6 +119,8 @@ def sweep(
     counts |= {"reused": status.reused, "failed": status.failed}
     told = ", ".join(f"{count:,} {what}" for what, count in counts.items() if count)
     click.echo(f"Swept {counted(status.total, 'run')} in {status.seconds:.1f} s: {told}.", err=True)
+    if plot is not None:
+        save_plot(table, plot)
     if status.failed:
         raise click.exceptions.Exit(1)
 

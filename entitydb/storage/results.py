@@ -9,6 +9,8 @@ from functools import partial
 from typing import IO, Any
 
 from entitydb.databases.base import Stream
+from entitydb.plots import arranging, drawing
+from entitydb.plots.panels import Chart
 from entitydb.schema.display import counted, html_table, text_table
 from entitydb.schema.fields.scalars import TEXTUAL, parsed
 from entitydb.schema.interop.frames import Tabular
@@ -95,6 +97,19 @@ class Result(Tabular):
         """Give the first value of the first row, or None if there is no row."""
         return next((row[0] for row in self._typed()), None)
 
+    def plot(
+        self, *, x: str | None = None, y: str | Sequence[str] | None = None, ax: Any = None
+    ) -> Any:
+        """Draw the numbers against `tick`, or else the first column, and give Matplotlib's axes.
+
+        `x` and `y` choose other columns, and `ax` the axes to draw on.
+        """
+        return drawing.draw(self._chart(x, y), ax)
+
+    def _chart(self, x: str | None, y: object) -> Chart:
+        columns, rows = self._table()
+        return arranging.query_chart(arranging.Columns([name for name, _ in columns], rows), x, y)
+
     def _typed(self) -> Iterator[Row]:
         return with_types(self._rows, self._kinds)
 
@@ -118,3 +133,8 @@ class Result(Tabular):
             return None
         count = self._rows.count
         return html_table(counted(count, "row"), self.columns, self._typed(), count)
+
+
+def save_plot(result: Result, file: str) -> None:
+    """Write what `plot` would draw to a file."""
+    drawing.save(result._chart(None, None), file)

@@ -1,13 +1,16 @@
-"""All that is particular to Dask: reaching a scheduler, and noticing that a task was cancelled."""
+"""All that is particular to Dask: reaching a scheduler, cancelled tasks, and pulses."""
 
 import re
 import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
 from contextlib import contextmanager
+from typing import Any
 
 from entitydb.errors import EntityDBError, import_extra
+from entitydb.sweeps.pulse import Pulse, deliver
 
+_TOPIC = "entitydb-pulses"  # one for all sweeps, as a scheduler keeps each topic for ever
 _TIMEOUT = "distributed.comm.timeouts.connect"
 _CONNECT_SECONDS = 5  # unless the user has configured it: Dask's own default is half a minute
 
@@ -44,3 +47,23 @@ def cancellation() -> Callable[[], bool]:
     except (KeyError, ValueError, AttributeError):  # this is no Dask task
         return lambda: False
     return lambda: bool(task.state == "cancelled")
+
+
+def sender() -> Callable[[Pulse], object] | None:
+    """Give the function that sends a pulse from the calling task, if that is one of Dask's."""
+    try:
+        worker = sys.modules["distributed"].get_worker()
+    except (KeyError, ValueError, AttributeError):
+        return None
+    return lambda pulse: worker.log_event(_TOPIC, list(pulse))
+
+
+def relay_pulses(executor: Executor) -> None:
+    """If an executor is Dask's, have its client hand on the pulses of all tasks from now on."""
+    if type(executor).__module__.startswith("distributed."):
+        client = executor._client  # type: ignore[attr-defined]  # which has no public name
+        client.subscribe_topic(_TOPIC, _relay)
+
+
+def _relay(event: tuple[float, list[Any]]) -> None:
+    deliver(Pulse(*event[1]))

@@ -7,15 +7,19 @@ from concurrent.futures import Executor, Future
 from contextlib import AbstractContextManager, closing, nullcontext
 from itertools import islice
 
-from entitydb.databases.base import Stream, first_line
+from entitydb.databases.base import first_line
 from entitydb.errors import EntityDBError, InvalidValue, NotFound
-from entitydb.schema.values import Row, shown, whole_number
+from entitydb.schema.values import shown, whole_number
 from entitydb.storage.results import Result
+from entitydb.sweeps.cluster import relay_pulses
 from entitydb.sweeps.grid import Run
 from entitydb.sweeps.local import LocalProcesses
+from entitydb.sweeps.places import Memory
 from entitydb.sweeps.planning import SweepPlan
 from entitydb.sweeps.progress import Status
+from entitydb.sweeps.pulse import listening
 from entitydb.sweeps.running import Job, Outcome, perform
+from entitydb.sweeps.table import SweepResult
 
 MAX_WORKERS = 500
 _MOST_SUBMITTED = 2000  # each holds a copy of the game, until its run is done
@@ -44,46 +48,52 @@ def _usable_cores() -> int:
     return os.cpu_count() or 1
 
 
-def carry_out(plan: SweepPlan, executor: Executor) -> tuple[Result, Status]:
-    status = Status(len(plan.runs))
-    outcomes: dict[Run, Outcome] = {}
+def carry_out(plan: SweepPlan, executor: Executor, progress: bool) -> tuple[Result, Status]:
+    runs = plan.grid.runs
+    status = Status(len(runs), plan.ticks, progress)
+    outcomes: dict[int, Outcome] = {}
     local = isinstance(executor, LocalProcesses)
-    with plan.game.parcel() as parcel:
+    with plan.game.parcel() as parcel, listening(parcel.token, status.hear):
         if local:
             parcel.check_packed()
         plan.place.prepare()
-        job = Job(parcel, plan.place, plan.ticks, plan.record_every, plan.measures, local)
+        relay_pulses(executor)
+        key = plan.game.key or parcel.token  # with which only this sweep trusts its notes
+        job = Job(parcel, plan.place, plan.ticks, plan.record_every, plan.taken, key, local)
         try:
-            with closing(_as_done(executor, job, plan.runs, status)) as done:
-                for run, outcome in done:
+            with closing(_as_done(executor, job, runs, status)) as done:
+                for number, outcome in done:
                     if outcome.fatal:
                         raise outcome.fatal(outcome.error)
-                    outcomes[run] = outcome
-                    status.count(run, outcome)
+                    outcomes[number] = outcome
+                    status.count(number, runs[number], outcome)
         except KeyboardInterrupt as stop:
-            stop.add_note(
-                f"Stopped with {status.done - status.failed:,} of {status.total:,} runs done. "
-                "Every finished tick is saved: run the same sweep again to resume."
-            )
+            stop.add_note(_stopped(plan, status))
             raise
         finally:
             status.erase()
-    names, kinds = zip(*plan.columns, strict=True)
-    batches = (_rows(plan, run, outcomes.pop(run)) for run in plan.runs)
-    return Result(Stream(list(names), batches), kinds), status
+    return SweepResult(plan, outcomes), status
+
+
+def _stopped(plan: SweepPlan, status: Status) -> str:
+    done = f"Stopped with {status.done - status.failed:,} of {status.total:,} runs done."
+    if isinstance(plan.place, Memory):
+        return f"{done} No world was saved. A sweep into a folder or schema can be resumed."
+    return f"{done} Every finished tick is saved: run the same sweep again to resume."
 
 
 def _as_done(
     executor: Executor, job: Job, runs: list[Run], status: Status
-) -> Generator[tuple[Run, Outcome], None, None]:
-    waiting = iter(runs)
-    pending: dict[Future[Outcome], Run] = {}
+) -> Generator[tuple[int, Outcome], None, None]:
+    """Yield each run's place in the list, with its outcome."""
+    waiting = enumerate(runs)
+    pending: dict[Future[Outcome], int] = {}
     finished: queue.SimpleQueue[Future[Outcome]] = queue.SimpleQueue()
     try:
         while True:
-            for run in islice(waiting, _MOST_SUBMITTED - len(pending)):
-                future = _submit(executor, job, run)
-                pending[future] = run
+            for number, run in islice(waiting, _MOST_SUBMITTED - len(pending)):
+                future = _submit(executor, job, run, number)
+                pending[future] = number
                 future.add_done_callback(finished.put)
             if not pending:
                 return
@@ -98,9 +108,9 @@ def _as_done(
             future.cancel()
 
 
-def _submit(executor: Executor, job: Job, run: Run) -> Future[Outcome]:
+def _submit(executor: Executor, job: Job, run: Run, number: int) -> Future[Outcome]:
     try:
-        return executor.submit(perform, job, run)
+        return executor.submit(perform, job, run, number)
     except Exception as error:  # it has broken or shut down; the finished runs still count
         refused: Future[Outcome] = Future()
         refused.set_exception(error)
@@ -122,10 +132,3 @@ def _outcome(future: Future[Outcome]) -> Outcome:
         return Outcome(error=f"{message} Install entitydb on the whole cluster.", fatal=NotFound)
     cause = f"{type(error).__name__}: {first_line(error)}"
     return Outcome(error=f"The executor lost the run. {cause}. Sweep again to resume it.")
-
-
-def _rows(plan: SweepPlan, run: Run, outcome: Outcome) -> list[Row]:
-    before = (*(value for _, _, value in run.values), run.seed)
-    after = plan.place.save(run), outcome.error
-    blank = (None,) * (len(plan.columns) - len(before) - len(after))
-    return [(*before, *row, *after) for row in outcome.rows or [blank]]

@@ -5,6 +5,7 @@ rest of their file may change freely, and so may comments, docstrings and render
 """
 
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from entitydb.app import App, Definition, definition_of, schedule_of
@@ -61,8 +62,7 @@ def fingerprint(app: App) -> Fingerprint:
     systems = [rule.system for rule in schedule_of(app) if not rule.system.renders]
     definition = definition_of(app)
     setup = latest(definition.setup)
-    owners = (getattr(f, "__module__", None) for f in (setup, *(s.function for s in systems)))
-    packages = {owner.partition(".")[0] for owner in owners if owner}
+    packages = packages_of([setup, *(system.function for system in systems)])
     parts: dict[str, object] = {t.label: t.cls for t in definition.tables if t.public}
     parts |= {f"the system {system.name}": system for system in systems}
     parts |= {
@@ -77,6 +77,12 @@ def fingerprint(app: App) -> Fingerprint:
     deep = [part for part, digest in contents.items() if digest == _TOO_DEEP]
     unread = [Opaque(f"{part}, whose objects are nested too deeply", None) for part in deep]
     return Fingerprint(outlines, contents, walk.opaque + unread)
+
+
+def packages_of(functions: Iterable[object]) -> set[str]:
+    """Name the packages that some functions come from, whose code then counts as the game's."""
+    owners = (getattr(function, "__module__", None) for function in functions)
+    return {owner.partition(".")[0] for owner in owners if owner}
 
 
 def listed(names: list[str]) -> str:

@@ -16,9 +16,10 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from typing import Any, ParamSpec, TypeVar
+from typing import IO, Any, ParamSpec, TypeVar
 
 from entitydb.errors import EntityDBError
+from entitydb.sweeps.pulse import Pulse, deliver
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -34,6 +35,7 @@ sys.path[:] = sys.argv[1:]
 from entitydb.sweeps.local import serve
 serve(calls, answers)
 """
+_answers: IO[bytes]  # in a worker, the pipe to its parent
 
 
 class LocalProcesses(ThreadPoolExecutor):
@@ -66,7 +68,9 @@ class LocalProcesses(ThreadPoolExecutor):
             try:
                 pickle.dump(call, child.stdin)
                 child.stdin.flush()
-                return pickle.load(child.stdout)
+                while isinstance(answer := pickle.load(child.stdout), Pulse):
+                    deliver(answer)
+                return answer
             except (OSError, EOFError, pickle.UnpicklingError):
                 status = _bury(child)
                 self._own.child = None
@@ -100,6 +104,7 @@ def _bury(child: subprocess.Popen[bytes]) -> int:
 
 def serve(calls: int, answers: int) -> None:
     """Answer calls until the parent goes, however it goes and whatever is running then."""
+    global _answers
     waiting: queue.SimpleQueue[Any] = queue.SimpleQueue()
 
     def listen() -> None:
@@ -111,8 +116,13 @@ def serve(calls: int, answers: int) -> None:
             os._exit(1)
 
     threading.Thread(target=listen, daemon=True).start()
-    with open(answers, "wb") as pipe:
+    with open(answers, "wb") as _answers:
         while True:
             function, args, kwargs = waiting.get()
-            pickle.dump(function(*args, **kwargs), pipe)
-            pipe.flush()
+            send(function(*args, **kwargs))
+
+
+def send(answer: object) -> None:
+    """In a worker, send the parent a call's answer, or before that a pulse."""
+    pickle.dump(answer, _answers)
+    _answers.flush()

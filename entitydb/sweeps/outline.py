@@ -9,14 +9,12 @@ import dis
 import hashlib
 import sys
 from collections.abc import Iterator, Mapping
-from datetime import date
 from enum import Enum
 from functools import cached_property, partial
 from numbers import Number
 from pathlib import PurePath
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
-from uuid import UUID
 
 from entitydb.compiler.frontend.source import NoSource, definition
 from entitydb.schema.components import Archetype, declared
@@ -72,8 +70,6 @@ class Outline:
         match value:
             case Enum():
                 return [type(value), value.name]
-            case date() | UUID():
-                return [str(value)]
             case list() | tuple():
                 return list(value)
             case set() | frozenset():

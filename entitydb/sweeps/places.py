@@ -1,4 +1,4 @@
-"""Where a sweep keeps its worlds: files in a folder, or schemas that share a prefix."""
+"""Where a sweep keeps its worlds: files in a folder, schemas that share a prefix, or nowhere."""
 
 import os
 import re
@@ -21,8 +21,8 @@ class Place(ABC):
     label: str  # fit to show: it holds no password
 
     @abstractmethod
-    def save(self, run: Run) -> str:
-        """Name a run's world for the table."""
+    def save(self, run: Run) -> str | None:
+        """Name a run's world for the table, if it is kept."""
 
     @abstractmethod
     def target(self, save: str) -> str:
@@ -44,6 +44,24 @@ class Place(ABC):
         """On a worker that may be anywhere, raise unless the worlds can be kept from there."""
 
 
+class Memory(Place):
+    """No place: each world is dropped once it has been measured."""
+
+    label = ":memory:"
+
+    def save(self, run: Run) -> None:
+        return None
+
+    def target(self, save: str) -> str:
+        return self.label
+
+    def saves(self) -> list[str]:
+        return []
+
+    def scratch(self) -> str:
+        return self.label
+
+
 class Folder(Place):
     """SQLite files in one folder."""
 
@@ -51,7 +69,7 @@ class Folder(Place):
         if not path or path == ":memory:" or "://" in path:
             raise InvalidValue(
                 f"A sweep keeps its worlds in a folder or on PostgreSQL, not in {path!r}. "
-                "Name a folder, such as runs."
+                "Name a folder, such as runs, or to keep no world, pass None."
             )
         self.label, self._host = path, socket.gethostname()
         self._path = Path(os.path.expanduser(path)).absolute()
@@ -115,6 +133,8 @@ class Schemas(Place):
         return sorted(n for n in names if re.fullmatch(re.escape(self._prefix) + NAME, n))
 
 
-def place_at(target: Target) -> Place:
+def place_at(target: Target | None) -> Place:
+    if target is None:
+        return Memory()
     database, text = database_for(target), os.fspath(target)
     return Schemas(database, text) if issubclass(database, Server) else Folder(text)

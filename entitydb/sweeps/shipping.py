@@ -1,7 +1,8 @@
 """Take a game to workers that share neither this process's memory nor its files.
 
 A GAME file travels as its text. An `App` travels as its systems and types, with the source that
-the compiler needs, so the script or notebook that made it is never run again.
+the compiler needs, so the script or notebook that made it is never run again. Functions that
+measure or stop a run travel in the same way.
 """
 
 import io
@@ -32,6 +33,7 @@ from entitydb.schema.interop.notebook import latest
 from entitydb.schema.tables import Table
 from entitydb.schema.values import shown
 from entitydb.sweeps.fingerprint import Fingerprint, fingerprint, listed
+from entitydb.sweeps.observations import Observations
 
 _LOADING = ContextVar("loading", default=False)
 _LOCK = threading.Lock()
@@ -44,6 +46,7 @@ class Loaded:
     """A game in a worker. `ended` is set once its sweep is over, if that runs in this process."""
 
     app: App
+    observations: Observations
     doubts: list[str] = field(default_factory=list)  # what may differ from the sweep's own game
     ended: threading.Event = field(default_factory=threading.Event)
 
@@ -58,8 +61,10 @@ class Parcel:
     """A game on its way to a worker."""
 
     token: str
-    contents: Code | bytes | str  # text says why the app could not be packed
+    code: Code | None  # of a game that is not an `App`
+    contents: bytes | str  # the observations, and any `App`. Text says why they cannot be sent.
     fingerprint: Fingerprint
+    asked: Fingerprint  # of the observations
 
     def unpack(self) -> Loaded:
         """Give the game, which is loaded once in each process."""
@@ -72,40 +77,39 @@ class Parcel:
                     del _RECEIVED[token]
             return _RECEIVED[self.token]
 
-    def check_packed(self) -> Code | bytes:
-        if isinstance(contents := self.contents, str):
-            raise InvalidValue(
-                f"The App cannot be sent to another process: {contents}. Put the game in a file "
-                "and give its path, or use executor=ThreadPoolExecutor()."
-            )
-        return contents
+    def check_packed(self) -> bytes:
+        if isinstance(self.contents, str):
+            raise InvalidValue(self.contents)
+        return self.contents
 
     def _load(self) -> Loaded:
         contents, worker = self.check_packed(), f"The worker on {socket.gethostname()}"
         try:
             with _loading():
-                app = run_game(contents) if isinstance(contents, Code) else _unpickle(contents)
-                found = fingerprint(app)
+                app = run_game(self.code) if self.code else None  # a function may name its types
+                arguments, observations = _unpickle(contents)
+                app = app or App(**arguments)
+                found, asked = fingerprint(app), observations.fingerprint(app)
         except (ImportError, NotFound) as error:
             cause = str(error).partition(". ")[0].rstrip(".")
             raise NotFound(
                 f"{worker} cannot load the game: {cause}. Only the game's own file is sent, so "
                 "install the modules that it imports on every worker."
             ) from None
-        if parts := found.changes_since(self.fingerprint):
+        if parts := found.changes_since(self.fingerprint) + asked.changes_since(self.asked):
             raise InvalidValue(
                 f"{worker} has another version of the game, with a change in {listed(parts)}. Give "
                 "it the same modules and restart it. No module-level value may vary between "
                 "processes: seed any that is drawn at random, and use "
                 "executor=ThreadPoolExecutor() if you change one after its module is imported."
             )
-        return Loaded(app, found.unlike(self.fingerprint))
+        return Loaded(app, observations, found.unlike(self.fingerprint))
 
 
 class Game:
-    """A game in the process that drives the sweep."""
+    """A game and what is asked of its worlds, in the process that drives the sweep."""
 
-    def __init__(self, game: object) -> None:
+    def __init__(self, game: object, observations: Observations) -> None:
         if _LOADING.get():
             raise EntityDBError(
                 "The game calls sweep while it is being loaded for one, which would never end. "
@@ -119,14 +123,16 @@ class Game:
                 code = find_game(os.fspath(game))
                 game = run_game(code)
             self.fingerprint = fingerprint(game)
-        self.app = game
-        self._packed = code or _pickle(game)  # before any `setup` can change what it reads
+        self.app, self.observations, self._code = game, observations, code
+        # All before any `setup` can change what they read.
+        self.key, self._asked = observations.key(game), observations.fingerprint(game)
+        self._packed = _packed(None if code else game, observations)
 
     @contextmanager
     def parcel(self) -> Iterator[Parcel]:
         """Pack the game. Until the block ends, threads of this process use the app itself."""
-        parcel = Parcel(uuid.uuid4().hex, self._packed, self.fingerprint)
-        _OWN[parcel.token] = Loaded(self.app)
+        parcel = Parcel(uuid.uuid4().hex, self._code, self._packed, self.fingerprint, self._asked)
+        _OWN[parcel.token] = Loaded(self.app, self.observations)
         try:
             yield parcel
         finally:
@@ -179,9 +185,28 @@ def _importable(cls: Any) -> bool:
     return found is cls and not by_value
 
 
-def _pickle(app: App) -> bytes | str:
+def _packed(app: App | None, observations: Observations) -> bytes | str:
+    """Pickle the two together, so that they share their classes. Text says why that failed."""
+    pickler = _Pickler(buffer := io.BytesIO())
+    what, remedy = "The App", "Put the game in a file and give its path"
+    try:
+        pickler.dump(app and _arguments(app))
+        what, remedy = "A measure or until", "Have the function make that object itself"
+        pickler.dump(observations)
+    except Exception as error:  # any object may refuse, in its own way
+        return (
+            f"{what} cannot be sent to another process: {str(error).rstrip('.')}. {remedy}, or "
+            "use executor=ThreadPoolExecutor()."
+        )
+    ours = os.path.dirname(os.path.dirname(__file__)) + os.sep
+    files = (f for f in pickler.files if not f.startswith(ours) or f"{os.sep}_examples" in f)
+    sources = {file: text for file in files if (text := "".join(linecache.getlines(file)))}
+    return pickle.dumps((_PYTHON if pickler.files else None, sources, buffer.getvalue()))
+
+
+def _arguments(app: App) -> dict[str, Any]:
     definition = definition_of(app)
-    arguments = {
+    return {
         "systems": definition.systems,
         "components": [table.cls for table in definition.tables if table.public],
         "resources": list(definition.resources.values()),
@@ -190,23 +215,16 @@ def _pickle(app: App) -> bytes | str:
         "dt": definition.dt,
         "migrations": definition.migrations,
     }
-    pickler = _Pickler(buffer := io.BytesIO())
-    try:
-        pickler.dump(arguments)
-    except Exception as error:  # any object may refuse, in its own way
-        return str(error).rstrip(".")
-    ours = os.path.dirname(os.path.dirname(__file__)) + os.sep
-    files = (f for f in pickler.files if not f.startswith(ours) or f"{os.sep}_examples" in f)
-    sources = {file: text for file in files if (text := "".join(linecache.getlines(file)))}
-    return pickle.dumps((_PYTHON, sources, buffer.getvalue()))
 
 
-def _unpickle(contents: bytes) -> App:
-    python, sources, arguments = pickle.loads(contents)
-    if python != _PYTHON:  # its bytecode could crash this one
+def _unpickle(contents: bytes) -> tuple[dict[str, Any], Observations]:
+    python, sources, pickled = pickle.loads(contents)
+    if python not in (None, _PYTHON):  # its bytecode could crash this one
         raise InvalidValue(
-            f"A worker has Python {_PYTHON}, and the App comes from {python}. Use one version."
+            f"A worker has Python {_PYTHON}, and the sweep's code comes from {python}. Use one "
+            "version."
         )
     for file, text in sources.items():
         pin_source(file, text)
-    return App(**pickle.loads(arguments))
+    unpickler = pickle.Unpickler(io.BytesIO(pickled))
+    return unpickler.load(), unpickler.load()

@@ -51,6 +51,7 @@ from entitydb.world.batches import Batch
 from entitydb.world.facade import GameObject, field_values
 from entitydb.world.reading import Reading, entity_id
 from entitydb.world.results import TypedResult
+from entitydb.world.until import Until, step_until
 
 _SPAWN_BATCH = 50_000
 
@@ -286,13 +287,27 @@ class World(Reading):
                     self._stepper = stepper
         return stepper
 
-    def step(self, n: int = 1, dt: float | None = None) -> None:
-        """Make `n` ticks, each a transaction. `dt` overrides the app's for these ticks."""
+    def step(
+        self,
+        n: int = 1,
+        dt: float | None = None,
+        *,
+        until: Until | None = None,
+        progress: bool = False,
+    ) -> int:
+        """Make up to `n` ticks, each a transaction, and give how many. `dt` overrides the app's.
+
+        `until` is a query or a function of the world. It is tested after each tick.
+        """
         dt = None if dt is None else real_number(dt, "dt")
         self._writing()
         stepper = self._current_stepper()
-        for _ in range(whole_number(n, "The number of ticks", 0)):
+        n = whole_number(n, "The number of ticks", 0)
+        if until is not None or progress is not False:
+            return step_until(self, lambda: stepper.step(self, dt), n, until, progress)
+        for _ in range(n):
             stepper.step(self, dt)
+        return n
 
     def at(self, tick: int) -> "World":
         """Give the world as it last stood at a recorded tick, read-only."""
