@@ -6,11 +6,13 @@ import sqlalchemy as sa
 from sqlalchemy.schema import DropIndex
 
 from entitydb.databases import clauses
+from entitydb.databases.clauses import Element
 from entitydb.errors import SchemaError
 from entitydb.migration.editor import Editor
-from entitydb.migration.places import Counts, Place, count_rows, stored
+from entitydb.migration.places import Place, places, stored
 from entitydb.migration.unique import check_keys
 from entitydb.schema.tables import ENTITIES, ID, Column, Table, check_names, following
+from entitydb.schema.values import shown
 from entitydb.storage import ddl
 from entitydb.storage.store import Store
 
@@ -51,23 +53,31 @@ def _redefine(editor: Editor, definition: sa.Table) -> None:
 
 
 def _check(store: Store, table: Table, column: Column) -> None:
-    for rule, counts in _violations(store, table, column):
+    value = stored(column.name)
+    for rule, broken, where in _violations(store, table, column):
+        present, *past = counts = [place.count(store, broken) for place in where]
         if any(counts):
+            example = ""
+            if table.role == "component":
+                place = next(place for place, count in zip(where, counts, strict=True) if count)
+                entity, held = place.first(store, broken, value)
+                example = f" Entity {entity} {'has' if present else 'had'} {shown(held)}."
             raise SchemaError(
                 f"{table.name}.{column.name} {rule}, but that would not hold for "
-                f"{counts.present:,} of its rows now and {counts.past:,} in history. Give those a "
+                f"{present:,} of its rows now and {sum(past):,} in history.{example} Give those a "
                 "value in the revision's SQL, or the field a default."
             )
 
 
-def _violations(store: Store, table: Table, column: Column) -> Iterator[tuple[str, Counts]]:
-    """Give each rule of a field, with the number of rows that break it."""
-    value = stored(column.name)
+def _violations(
+    store: Store, table: Table, column: Column
+) -> Iterator[tuple[str, Element, list[Place]]]:
+    """Give each rule of a field, the test of a row that breaks it, and where it must hold."""
+    value, everywhere = stored(column.name), places(store, table)
     for rule, test in store.dialect.rules(table, column):
-        yield rule, count_rows(store, table, ~sa.Grouping(sa.literal_column(test)))
+        yield rule, ~sa.Grouping(sa.literal_column(test)), everywhere
     if not column.optional:
-        yield "must have a value", count_rows(store, table, value.is_(None))
+        yield "must have a value", value.is_(None), everywhere
     if column in table.references:  # a past row may refer to an entity that has gone since
         living = sa.select(clauses.table(ENTITIES.name, ID))
-        dangling = Place(table.name).count(store, value.is_not(None) & value.not_in(living))
-        yield "must be a living entity", Counts(dangling, 0)
+        yield "must be a living entity", value.is_not(None) & value.not_in(living), everywhere[:1]

@@ -9,6 +9,7 @@ from entitydb.databases import clauses
 from entitydb.databases.clauses import Element
 from entitydb.history.migrating import log_of
 from entitydb.schema.tables import ID, Table
+from entitydb.schema.values import Row
 from entitydb.storage.store import Store
 
 
@@ -33,6 +34,13 @@ class Place:
         rows = sa.select(sa.func.count()).select_from(clauses.table(self.name))
         count: int = store.db.scalar(rows.where(self.holds_values, condition))
         return count
+
+    def first(self, store: Store, condition: Element, value: Element) -> Row:
+        """Give the lowest entity whose row meets a condition, and a value of that row."""
+        entity = stored(ID) if self.entity_id is None else self.entity_id
+        rows = sa.select(entity, value).select_from(clauses.table(self.name))
+        rows = rows.where(self.holds_values, condition).order_by(entity)
+        return store.db.rows(rows.limit(sa.literal_column("1")))[0]
 
 
 class Counts(NamedTuple):
