@@ -54,6 +54,7 @@ class Database(ABC):
     tally: Tally  # a stepper puts a new one here for each tick
     driver_errors: tuple[type[BaseException], ...]
     is_private = False  # no other connection can reach the world
+    reads_alone = False  # a lone query needs none of what `begin` and `commit` do
     survives_fork = False  # the child of `os.fork` has a whole copy of the world
     inherited = False  # this process is such a child, and the connection is the parent's
     commit_drops_temporary_tables = False  # those that the open transaction has made

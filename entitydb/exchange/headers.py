@@ -41,7 +41,9 @@ def _printed(heading: str) -> str:
 class Headings:
     """Every heading that names a component or a field, and those that the user wants skipped."""
 
-    def __init__(self, tables: Iterable[Table], ignored: Iterable[str]) -> None:
+    def __init__(self, tables: Iterable[Table], ignored: Iterable[str], skipping: str = "") -> None:
+        """`skipping` says how to be rid of an unknown column, where that is not by an option."""
+        self._skipping = skipping
         self.ignored = {folded(_printed(heading)) for heading in ignored}
         self._exact: dict[str, list[Field]] = {}
         self._loose: dict[str, list[Field]] = {}
@@ -89,9 +91,8 @@ class Headings:
         hint = f"Did you mean {self._loose[close[0]][0]}?" if close else self.known()
         # It ends the message with no full stop, which would be pasted along with it.
         argument = shlex.quote(_printed(heading)[:_MOST_QUOTED])
-        raise InvalidValue(
-            f"No component has this field. {hint} To skip the column, pass --ignore {argument}"
-        )
+        remedy = self._skipping or f"To skip the column, pass --ignore {argument}"
+        raise InvalidValue(f"No component has this field. {hint} {remedy}")
 
     def known(self) -> str:
         names = sorted(

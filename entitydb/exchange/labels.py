@@ -10,8 +10,10 @@ from entitydb.schema.values import shown
 from entitydb.storage import writes
 from entitydb.storage.store import Store
 
+ID_OF_SAVE = re.compile(r"#?([0-9]{1,18})")
 
-def _plain(label: str) -> str:
+
+def plain_label(label: str) -> str:
     """pandas writes the 7 of a column that has gaps as 7.0."""
     return found[1] if (found := re.fullmatch(r"(\d+)\.0", label)) else label
 
@@ -32,7 +34,7 @@ class Labels:
         if label.startswith("#"):
             raise InvalidValue("A label cannot start with #, which means an entity of the save.")
         try:
-            self._map.execute("INSERT INTO label VALUES (?, ?)", (_plain(label), entity))
+            self._map.execute("INSERT INTO label VALUES (?, ?)", (plain_label(label), entity))
         except sqlite3.IntegrityError:
             raise InvalidValue(
                 f"An earlier row is labelled {shown(label)} too. Labels must differ, also between "
@@ -40,14 +42,14 @@ class Labels:
             ) from None
 
     def entity(self, text: str) -> int:
-        text = _plain(text)
+        text = plain_label(text)
         if self._labelled and not text.startswith("#"):
             for (found,) in self._map.execute("SELECT id FROM label WHERE name = ?", (text,)):
                 return int(found)
             raise InvalidValue(
                 f"No row has the {ID} {shown(text)}. For an entity of the save, write # and its id."
             )
-        number = re.fullmatch(r"#?([0-9]{1,18})", text)
+        number = ID_OF_SAVE.fullmatch(text)
         if not (number and (entity := int(number[1])) < self.first and self._alive(entity)):
             raise InvalidValue(
                 f"The save has no entity {shown(text)}. To refer to a row, label the rows in a "

@@ -60,7 +60,7 @@ def spawn_rows(
     store: Store, declared: Iterable[Table], files: Sequence[TextFile], options: Options
 ) -> list[Spawned]:
     """Write inside the caller's transaction. `declared` types bring the game's own defaults."""
-    headings = Headings(_components(store, declared), options.ignored)
+    headings = Headings(importable(store, declared), options.ignored)
     sheets = [Sheet(file, headings) for file in files]
     with closing(Labels(store, any(LABEL in s.fields.values() for s in sheets))) as labels:
         surveyed, stop = list[_Surveyed](), labels.first
@@ -107,7 +107,8 @@ def _tables(sheet: Sheet) -> list[Table]:
     return list(dict.fromkeys(field.table for field in sheet.fields.values() if field != LABEL))
 
 
-def _components(store: Store, declared: Iterable[Table]) -> list[Table]:
+def importable(store: Store, declared: Iterable[Table]) -> list[Table]:
+    """List the components that headings may name."""
     tables = [*store.catalog, *declared]
     found = list({table.name: table for table in tables if table.role == "component"}.values())
     built_in = table_of(ChildOf)  # which no game need declare, and which must shadow nothing

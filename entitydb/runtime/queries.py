@@ -1,10 +1,11 @@
 """Answer `world.query` from the database."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+from functools import cached_property, partial
+from itertools import chain
+from typing import Any, TypeVar
 
 import sqlalchemy as sa
 
@@ -18,18 +19,20 @@ from entitydb.compiler.ir.program import Listing
 from entitydb.compiler.planner.passes import plan_listing
 from entitydb.compiler.sql.statements import Script
 from entitydb.databases.base import SQL, Params
+from entitydb.databases.batches import batched
 from entitydb.errors import InvalidValue
 from entitydb.runtime import cells
+from entitydb.runtime.decoding import decoded, stored_columns
 from entitydb.runtime.kdtree import KDTree
 from entitydb.runtime.snapshot import Snapshot
-from entitydb.schema.query import Request
-from entitydb.schema.selection import Selection
+from entitydb.schema.query import ColumnSource, Request
 from entitydb.schema.space import Around
 from entitydb.schema.tables import ENTITIES, Table
-from entitydb.schema.values import Row, decoder
+from entitydb.schema.values import Row
 from entitydb.storage.reader import Reader
 from entitydb.storage.results import Spool
 
+T = TypeVar("T")
 _VARIANTS = 16  # of one query that are kept compiled
 _SHAPES = 512
 _SCANS_BEFORE_INDEX = 8  # building the index costs about this many scans
@@ -70,7 +73,7 @@ class _Kept:
 _shared: dict[tuple[Any, ...], list[_Prepared]] = {}
 
 
-class DatabaseSource:
+class DatabaseSource(ColumnSource):
     """The source of `world.query`, at a reader's tick."""
 
     def __init__(self, reader: Reader) -> None:
@@ -154,26 +157,33 @@ class DatabaseSource:
                 last = distance
         yield None
 
-    def _fetch(self, request: Request, among: list[int] | None) -> Iterable[Row]:
-        sql, params = self._statement(request, among)
-        if among is not None or (request.limit is not None and request.limit <= 1000):
-            return self._store.db.rows(sql, params)
-        with self._store.db.stream(sql, params) as stream:
-            return Spool(stream.batches)
+    def _fetch(self, request: Request, keep: Callable[[Iterable[list[Row]]], T]) -> T:
+        """Run a request, and give what `keep` makes of the batches of its listing's rows."""
+        db = self._store.db
+        for among in self._attempts(request):
+            sql, params = self._statement(request, among)
+            if among is None and (request.limit is None or request.limit > 1000):
+                with db.stream(sql, params) as stream:
+                    return keep(stream.batches)
+            if found := db.rows(sql, params):
+                return keep([found])
+        return keep([])
 
     def _reading(self, request: Request) -> AbstractContextManager[None]:
         return self._reader.reading(savepoint=bool(request.where or request.order))  # they may fail
 
     def rows(self, request: Request) -> Iterator[Row]:
-        found: Iterable[Row] = ()
         with ShortTraceback(), self._reading(request):
             try:
-                for among in self._attempts(request):
-                    if found := self._fetch(request, among):
-                        break
+                found = self._fetch(request, Spool)
             except NoSource:
                 return iter(list(Snapshot(self._reader).rows(request)))
-        return map(_row_decoder(request.selection), found)
+        return chain.from_iterable(map(partial(decoded, request.selection), batched(found)))
+
+    def columns(self, request: Request) -> list[list[Any]] | None:
+        with ShortTraceback(), self._reading(request), suppress(NoSource):
+            return self._fetch(request, partial(stored_columns, request.selection))
+        return None
 
     def count(self, request: Request) -> int:
         with ShortTraceback(), self._reading(request):
@@ -187,23 +197,3 @@ class DatabaseSource:
 
     def claim(self, request: Request, same: Any) -> Row | None:
         raise InvalidValue(CLAIM_PLACE)
-
-
-def _row_decoder(selection: Selection) -> Callable[[Row], Row]:
-    """Give the function from a listing's columns to a tuple of frozen values."""
-    parts: list[tuple[Callable[[Row], Any] | None, bool, int, int]] = []
-    start = 1
-    for item in selection.items:
-        start += item.optional and item.table is not None
-        stop = start + (len(item.table.columns) if item.table else 0)
-        parts.append((decoder(item.table) if item.table else None, item.optional, start, stop))
-        start = stop
-
-    def decode(row: Row) -> Row:
-        values = [
-            row[0] if load is None else None if optional and row[a - 1] is None else load(row[a:b])
-            for load, optional, a, b in parts
-        ]
-        return tuple(values)
-
-    return decode

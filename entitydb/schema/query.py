@@ -1,5 +1,6 @@
 """The lazy query that `world.query` returns and that systems take as a parameter."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Generic, Literal, NoReturn, Protocol, Self, TypeVarTuple
@@ -8,12 +9,12 @@ from entitydb.errors import EntityDBError, InvalidValue
 from entitydb.schema.display import MAX_ROWS, counted, html_table
 from entitydb.schema.fields.composites import column_value
 from entitydb.schema.interop.foreign import native
-from entitydb.schema.interop.frames import Tabular
+from entitydb.schema.interop.frames import NamedColumn, Tabular
 from entitydb.schema.links import NOT_GIVEN, Linked, parse_linked
 from entitydb.schema.selection import Filter, Item, Selection, parse_filters
 from entitydb.schema.space import Around, Wrap, parse_around
-from entitydb.schema.tables import ID, Table
-from entitydb.schema.values import NotCopyable, Row, shown, whole_number
+from entitydb.schema.tables import ID, Column, Kind, Table
+from entitydb.schema.values import NotCopyable, Row, loader, shown, whole_number
 
 Ts = TypeVarTuple("Ts")
 Metric = Literal["euclidean", "manhattan", "chebyshev"]
@@ -43,6 +44,14 @@ class Source(Protocol):
     def rows(self, request: Request) -> Iterator[Row]: ...
     def count(self, request: Request) -> int: ...
     def claim(self, request: Request, same: Any) -> Row | None: ...
+
+
+class ColumnSource(ABC):
+    """A source that can fill a data frame without making a component for each row."""
+
+    @abstractmethod
+    def columns(self, request: Request) -> list[list[Any]] | None:
+        """Give the stored values of each column, or None if only `rows` can answer."""
 
 
 class Query(Tabular, Generic[*Ts]):
@@ -162,17 +171,29 @@ class Query(Tabular, Generic[*Ts]):
             raise InvalidValue(AFTER_LIMIT.format(method))
         return type(self)(self._source, replace(self._request, **changes))
 
-    def _table(self) -> tuple[list[tuple[str, str | None]], Iterator[Row]]:
+    def _headings(self) -> Iterator[tuple[str, Kind]]:
         items = self._request.selection.items
         names = [name for item in items if item.table for name in item.table.names]
-        columns: list[tuple[str, str | None]] = []
         for item in items:
             if item.table is None:
-                columns.append((ID, "int"))
+                yield ID, "int"
                 continue
             for column in item.table.columns:
                 prefix = f"{item.table.name}." if names.count(column.name) > 1 else ""
-                columns.append((prefix + column.name, column.kind))
+                yield prefix + column.name, column.kind
+
+    def _columns(self) -> Iterator[NamedColumn]:
+        source = self._source
+        stored = source.columns(self._request) if isinstance(source, ColumnSource) else None
+        if stored is None:
+            yield from super()._columns()
+            return
+        for (name, kind), values in zip(self._headings(), stored, strict=True):
+            load = kind != "uuid" and loader(Column(name, kind, optional=True), frozen=False)
+            yield name, kind, list(map(load, values)) if load else values
+
+    def _table(self) -> tuple[list[tuple[str, str | None]], Iterator[Row]]:
+        items = self._request.selection.items
 
         def cells(row: Row) -> Iterator[Any]:
             for item, value in zip(items, row, strict=True):
@@ -184,7 +205,7 @@ class Query(Tabular, Generic[*Ts]):
                         for c in item.table.columns
                     )
 
-        return columns, (tuple(cells(row)) for row in self._source.rows(self._request))
+        return [*self._headings()], (tuple(cells(row)) for row in self._source.rows(self._request))
 
     def __repr__(self) -> str:
         names = map(_item_name, self._request.selection.items)

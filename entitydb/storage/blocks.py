@@ -44,6 +44,8 @@ class Blocks:
         entered = _entered.get()
         if not entered and not self.open:
             return self.outside
+        if len(entered) == 1 and self.open and entered[0] is self.open[-1]:  # as is usual
+            return entered[0]
         if any(block.outlived and block.roll_back for block in entered):
             raise self._out_of_order()
         for block in self.open[::-1]:

@@ -12,7 +12,7 @@ from entitydb.errors import NotFound
 from entitydb.schema.components import table_of
 from entitydb.schema.tables import ID, Table
 from entitydb.schema.values import Row, shown
-from entitydb.storage import relations
+from entitydb.storage import points, relations
 from entitydb.storage.interrupts import interruptible
 from entitydb.storage.relations import live
 from entitydb.storage.store import Store
@@ -81,8 +81,10 @@ class Reader:
 
     def fields(self, table: Table, entity: int | None = None) -> Row | None:
         """Give the stored fields of an entity's component, or of a resource."""
-        query = _fields(table.name, table.names, entity is not None)
-        rows = self.rows(query, [table], {"id": entity})
+        rows = points.read(self.store, table, entity) if self.tick is None else None
+        if rows is None:
+            query = points.selection(table.name, table.names, entity is not None)
+            rows = self.rows(query, [table], {"id": entity})
         return rows[0] if rows else None
 
     def by_entity(self, table: Table, names: tuple[str, ...]) -> list[Row]:
@@ -100,14 +102,6 @@ def _shadowed(
 @lru_cache(maxsize=1024)
 def _counting(name: str) -> sa.Select[Any]:
     return sa.select(sa.func.count()).select_from(clauses.table(name))
-
-
-@lru_cache(maxsize=4096)
-def _fields(name: str, fields: tuple[str, ...], of_entity: bool) -> sa.Select[Any]:
-    row = clauses.table(name, ID, *fields).alias("_row")
-    columns = [row.c[field] for field in fields] or [sa.literal_column("1")]
-    query = sa.select(*columns).select_from(row)
-    return query.where(row.c[ID] == clauses.Parameter("id", "int")) if of_entity else query
 
 
 @lru_cache(maxsize=1024)

@@ -86,7 +86,7 @@ class Store(Transactional):
         self._checked: dict[str, Table] = self.caches.register({})  # against the catalog
         self._triggers: dict[str, list[Trigger]] = self.caches.register({})
         self._clock_id: int | None = None
-        self._catalog_version = -1
+        self.catalog_version = -1
 
     @property
     def recording(self) -> bool:
@@ -99,7 +99,7 @@ class Store(Transactional):
     def _forget(self) -> None:
         super()._forget()
         self.clock_changed = False
-        self._catalog_version = -1
+        self.catalog_version = -1
 
     def refresh(self, lock: bool) -> None:
         """Read the clock, and the catalog if it has changed."""
@@ -109,7 +109,7 @@ class Store(Transactional):
             raise another_world(self.db.label)
         clock_id, *values = rows[0]
         self._clock_id, self.clock = clock_id, Clock(*values)
-        if self.clock.catalog != self._catalog_version:
+        if self.clock.catalog != self.catalog_version:
             self.reload_catalog()
 
     def reload_catalog(self) -> None:
@@ -123,7 +123,7 @@ class Store(Transactional):
         if altered := [t.name for t in before if self.catalog.tables.get(t.name) != t]:
             self.db.types_changed()
             self.types = {name: t for name, t in self.types.items() if name not in altered}
-        self._catalog_version = self.clock.catalog
+        self.catalog_version = self.clock.catalog
         self.caches.clear()
 
     def set_clock(self, **changes: Any) -> None:
@@ -146,6 +146,10 @@ class Store(Transactional):
             )
         self.generation = self.clock.generation = self.generation + 1
         self.clock_changed = True
+
+    def knows(self, table: Table) -> bool:
+        """Tell whether a table has been found to match the catalog at `catalog_version`."""
+        return self._checked.get(table.name) is table
 
     def has(self, table: Table) -> bool:
         """Tell whether the save has a declared table; raises if it has it in another shape."""

@@ -13,7 +13,7 @@ import sqlalchemy as sa
 
 from entitydb.databases.base import Database
 from entitydb.errors import ReadOnlyError, SaveError
-from entitydb.storage.blocks import Blocks
+from entitydb.storage.blocks import Block, Blocks
 from entitydb.storage.caches import Caches
 from entitydb.storage.interrupts import abandon, interruptible
 from entitydb.storage.relations import CLOCK
@@ -61,14 +61,28 @@ class Transactional(ABC):
         """Tell whether the caller is inside a transaction that writes, or inside any block."""
         return self.writing_here or self._blocks.around_caller() is not self._blocks.outside
 
+    def block_of_caller(self, write: bool) -> Block:
+        """Give the block by whose lock the caller takes its turn."""
+        # Where nothing is written, nothing can be lost, so other tasks may read along.
+        return self._blocks.around_caller(not write and self._writer is None)
+
+    def has_joined(self, block: Block, write: bool) -> bool:
+        """Under a block's lock, tell whether `transaction` would have nothing to do or refuse."""
+        blocks, writer = self._blocks, self._writer
+        return (
+            self.depth > 0
+            and block is (blocks.open[-1] if blocks.open else blocks.outside)
+            and (not write if writer is None else writer == threading.get_ident())
+            and not (self._lost or self.closed or self.db.inherited)
+        )
+
     @interruptible
     def transaction(
         self, write: bool, savepoint: bool = False, bare: bool = False
     ) -> Iterator[None]:
         """Begin a transaction, or join the open one. A `bare` one does not read the clock."""
         while True:
-            # Where nothing is written, nothing can be lost, so other tasks may read along.
-            block = self._blocks.around_caller(may_visit=not write and self._writer is None)
+            block = self.block_of_caller(write)
             with block.lock:
                 if self._blocks.has_ended(block):  # while this thread waited for its turn
                     continue

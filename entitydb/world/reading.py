@@ -88,10 +88,9 @@ class Reading(WorldMarker):
     def has(self, entity: int, kind: type | Enum | str) -> bool:
         """Tell whether an entity has a component, or is in a state."""
         wanted = parse_filter(kind, self._reader.resolve)
-        with self._reader.reading():
-            row = self._reader.fields(wanted.table, entity_id(entity))
-            if row is None:
-                self._require(entity)
+        row = self._reader.fields(wanted.table, entity_id(entity))
+        if row is None:
+            self._require(entity)
         return row is not None and wanted.state in (None, row[0])
 
     @overload
@@ -101,11 +100,10 @@ class Reading(WorldMarker):
     def get(self, entity: int, kind: Any) -> Any:
         """Give a frozen copy of an entity's component."""
         table = self._reader.resolve(kind)
-        with self._reader.reading():
-            row = self._reader.fields(table, entity_id(entity))
-            if row is None:
-                self._require(entity)
-                raise NotFound(f"Entity {entity} has no {table.label}. Test with world.has first.")
+        row = self._reader.fields(table, entity_id(entity))
+        if row is None:
+            self._require(entity)
+            raise NotFound(f"Entity {entity} has no {table.label}. Test with world.has first.")
         return decoder(table)(row)
 
     @overload

@@ -18,6 +18,7 @@ from entitydb.databases.postgresql.capture import PostgreSQLCapture
 from entitydb.databases.postgresql.dialect import SQL_TYPES, PostgreSQLDialect
 from entitydb.databases.postgresql.editor import PostgreSQLEditor
 from entitydb.databases.postgresql.failures import translated
+from entitydb.databases.postgresql.loaders import loading_text
 from entitydb.databases.postgresql.session import connect, session_for
 from entitydb.databases.postgresql.statistics import with_statistics
 from entitydb.databases.postgresql.untrusted import untrusted
@@ -71,7 +72,7 @@ class PostgreSQL(Server):
         self._type_changes = 0
         self.raw = connect(self._psycopg, self._url)
         self.raw.adapters.register_loader("numeric", _number_loader(self._psycopg))
-        self._cursor = self._psycopg.RawCursor(self.raw)
+        self._cursor = loading_text(self._psycopg.RawCursor(self.raw))
         try:
             with self.translating():
                 self._session = session_for(self.raw, self.schema)
@@ -182,6 +183,8 @@ class PostgreSQL(Server):
         with self.translating():
             self._plan_for("user")
             cursor = self._psycopg.RawServerCursor(self.raw, f"entitydb_{next(self._cursors)}")
+            if not statement.by_user:
+                loading_text(cursor)
             try:
                 cursor.execute(statement.text, self._like_literals(params, statement.parameters))
                 columns = cursor.description or ()
@@ -210,7 +213,9 @@ class PostgreSQL(Server):
         values = self._like_literals(params, statement.parameters)
         with self.translating():
             self._plan_for("user")
-            cursor = self._cursor.execute(statement.text, values, prepare=False)
+            cursor = self._psycopg.RawCursor(self.raw).execute(
+                statement.text, values, prepare=False
+            )
             columns = [column.name for column in cursor.description or ()]
             rows = cursor.fetchall() if columns else []
         written = 0 if "SELECT" in str(cursor.statusmessage) else cursor.rowcount

@@ -71,7 +71,8 @@ class PostgreSQLDialect(Dialect):
 
     def as_written(self, sql: str, verb: Verb, table: str) -> Statement:
         places = {name: f"${place}" for place, name in enumerate(parameter_names(sql), 1)}
-        return Statement(replace_parameters(sql, places.__getitem__), verb, table, tuple(places))
+        text = replace_parameters(sql, places.__getitem__)
+        return Statement(text, verb, table, tuple(places), by_user=True)
 
     def typed(self, sql: str, kind: str) -> str:
         cast = f"CAST({sql} AS {SQL_TYPES[kind]})"

@@ -121,7 +121,7 @@ class SQLite(Database):
         except BaseException:
             self.raw.close()
             raise
-        self._unlocked = unlocked
+        self._unlocked, self.reads_alone = unlocked, unlocked is None
         self._file_id = forks.file_id(self._path) if self._path else None
         self._connections += 1
 

@@ -1,24 +1,36 @@
-"""Turn rows into data frames."""
+"""Turn rows into data frames and arrays."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from enum import Enum
+from enum import Enum, Flag
 from typing import Any
 
 from entitydb.errors import import_extra
 from entitydb.schema.frozen import thaw
 from entitydb.schema.values import Row
 
-_PANDAS = {"int": "int64", "float": "float64", "bool": "bool", "str": "string"}
-_PANDAS_NULLABLE = {"int": "Int64", "float": "Float64", "bool": "boolean", "str": "string"}
+_NUMPY = {
+    "int": "int64",
+    "float": "float64",
+    "bool": "bool",
+    "date": "datetime64[D]",
+    "datetime": "datetime64[us]",
+}
+_NUMPY_NULLABLE = _NUMPY | {"int": "object", "bool": "object"}  # the rest have NaN or NaT
+_PANDAS = _NUMPY | {"str": "string", "date": "datetime64[s]"}
+_PANDAS_NULLABLE = _PANDAS | {"int": "Int64", "float": "Float64", "bool": "boolean"}
 _POLARS = {
     "int": "Int64",
     "float": "Float64",
     "bool": "Boolean",
     "str": "String",
     "bytes": "Binary",
+    "date": "Date",
+    "datetime": "Datetime",
 }
-_SAME_AS = {"entity": "int", "enum": "str"}
+_SAME_AS = {"entity": "int", "flag": "int", "enum": "str", "uuid": "str"}
+_INFERRED = {"int", "float", "bool", "str", "bytes"}
+NamedColumn = tuple[str, str, list[Any]]  # a name, a kind and the values
 
 
 class Tabular(ABC):
@@ -34,34 +46,37 @@ class Tabular(ABC):
         series = {}
         for name, kind, values in self._columns():
             types = _PANDAS_NULLABLE if None in values else _PANDAS
-            series[name] = pandas.Series(values, dtype=types.get(kind, "object"))
+            if kind in ("date", "datetime"):  # pandas 2 would go through nanoseconds, and overflow
+                values = import_extra("numpy", "pandas").array(values, types[kind])
+            series[name] = pandas.Series(
+                values, dtype=types.get(_SAME_AS.get(kind, kind), "object")
+            )
         return pandas.DataFrame(series)
 
     def to_polars(self) -> Any:
         """Load all rows into a Polars DataFrame."""
-        polars = import_extra("polars", "polars")
-        return polars.DataFrame(
-            [
-                polars.Series(name, values, dtype=getattr(polars, _POLARS.get(kind, "Object")))
-                for name, kind, values in self._columns()
-            ]
-        )
+        polars, series = import_extra("polars", "polars"), []
+        for name, kind, values in self._columns():
+            dtype = getattr(polars, _POLARS.get(_SAME_AS.get(kind, kind), "Object"))
+            series.append(polars.Series(name, values, dtype=dtype))
+        return polars.DataFrame(series)
 
-    def _columns(self) -> Iterator[tuple[str, str, list[Any]]]:
+    def _columns(self) -> Iterator[NamedColumn]:
         columns, source = self._table()
         rows = list(source)
         for index, (name, kind) in enumerate(columns):
-            values = [_plain(row[index]) for row in rows]
-            kind = kind or _kind_of(values)
-            yield name, _SAME_AS.get(kind, kind), values
+            values = [_plain(row[index], kind) for row in rows]
+            yield name, kind or _kind_of(values), values
 
 
-def _plain(value: Any) -> Any:
-    return value.name if isinstance(value, Enum) else thaw(value)
+def _plain(value: Any, kind: str | None) -> Any:
+    if isinstance(value, Enum):
+        return value.value if isinstance(value, Flag) else value.name
+    return str(value) if kind == "uuid" and value is not None else thaw(value)
 
 
 def _kind_of(values: list[Any]) -> str:
     kinds = {type(value).__name__ for value in values if value is not None}
     if kinds in ({"int", "float"}, set()):
         return "float"
-    return kinds.pop() if len(kinds) == 1 else "object"
+    return kinds.pop() if len(kinds) == 1 and kinds <= _INFERRED else "object"
