@@ -181,12 +181,13 @@ class _Run:
             changed = part.finish()
             if count := len(changed[0]):
                 if table.references:
-                    rows = list(zip(*changed, strict=True))
+                    rows = [self.queue.resolved(row, row[0]) for row in zip(*changed, strict=True)]
+                    changed = list(map(list, zip(*rows, strict=True)))
                     writes.check_references(self.store, table, rows)
                 update = partial(self.store.db.update_many, table.name, table.columns, changed)
                 self.store.recorder.update(table, count, update)
         for table, (value, before) in self.resources.items():
-            if (row := encode(table, value, True)) != before:
+            if (row := self.queue.resolved(encode(table, value, True), 0)) != before:
                 # Write only what was assigned: the system may have set the rest through the world.
                 fields = zip(row, before, self.context.reader.fields(table) or before, strict=True)
                 merged = tuple(now if new == old else new for new, old, now in fields)

@@ -2,35 +2,19 @@
 
 from collections import defaultdict
 from operator import itemgetter
-from typing import Any, NoReturn
+from typing import Any
 
-from entitydb.compiler.frontend.commands import NO_ID
-from entitydb.errors import InvalidValue
 from entitydb.schema.components import by_table, table_of, table_of_value
 from entitydb.schema.interop.foreign import native
 from entitydb.schema.links import pair_of, require_link
 from entitydb.schema.namesakes import require_one_type
+from entitydb.schema.stand_ins import Placeholder, StandIn, misused
 from entitydb.schema.tables import Table
 from entitydb.schema.values import Row, encode, whole_number
 from entitydb.storage import delays, links, writes
 from entitydb.storage.store import Store
 
 BROADCAST: Any = object()
-
-
-class _Spawned:
-    """What `spawn` gives. Like None it is false, but a command aimed at it is not dropped."""
-
-    def __bool__(self) -> bool:
-        return False
-
-    def __repr__(self) -> str:
-        return "<cmd.spawn gives no id>"
-
-    def _refuse(self, *_: object) -> NoReturn:
-        raise InvalidValue(NO_ID)
-
-    __eq__ = __index__ = _refuse
 
 
 class Queue:
@@ -40,13 +24,11 @@ class Queue:
         self._store = store
         self.caller = 0  # commands apply by calling entity, then in the order of the calls
         self._calls: list[tuple[int, str, int | None, Any]] = []
+        self._spawns: list[tuple[int, Placeholder, dict[Table, Row]]] = []
         self._tables: dict[str, Table] = {}
 
-    def _note(self, kind: str, entity: int | None, payload: Any = None) -> None:
-        if isinstance(entity, _Spawned):
-            raise InvalidValue(NO_ID)
-        target = None if entity is None else whole_number(entity, "An entity id")
-        self._calls.append((self.caller, kind, target, payload))
+    def _note(self, kind: str, entity: int | None, rows: Any) -> None:
+        self._calls.append((self.caller, kind, None if entity is None else _id(entity), rows))
 
     def _known(self, table: Table) -> Table:
         """Commands are grouped by table, where two classes of one name would pass for one."""
@@ -59,13 +41,14 @@ class Queue:
         values = by_table(components).items()
         return {self._known(table): encode(table, value, True) for table, value in values}
 
-    def spawn(self, *components: object) -> _Spawned:
-        self._note("spawn", None, self._copied(components))
-        return _Spawned()
+    def spawn(self, *components: object) -> StandIn:
+        made = StandIn(self, self.caller)
+        self._spawns.append((self.caller, made.placeholder, self._copied(components)))
+        return made
 
     def despawn(self, entity: int | None, /) -> None:
         if native(entity) is not None:
-            self._note("despawn", entity)
+            self._note("despawn", entity, {})
 
     def add(self, entity: int | None, /, *components: object) -> None:
         if native(entity) is not None:
@@ -78,48 +61,71 @@ class Queue:
 
     def link(self, link: object, /) -> None:
         table = self._known(require_link(table_of_value(link)))
-        row = encode(table, link, True)
-        self._note("link", None, (table, row[:2], row))
+        self._note("link", None, {table: encode(table, link, True)})
 
     def unlink(self, kind: object, source: int | None, target: int | None, /) -> None:
         table = self._known(require_link(table_of(kind)))
         if native(source) is not None and native(target) is not None:
-            ends = tuple(whole_number(end, "An entity id") for end in (source, target))
-            self._note("link", None, (table, ends, None))
+            self._note("unlink", None, {table: (_id(source), _id(target))})
 
     def emit(self, event: object, to: int | None = BROADCAST, *, delay: int = 0) -> None:
         if native(to) is not None:
             table = self._known(table_of_value(event, "event"))
-            routed = delays.routed(self._store, table, encode(table, event, True), delay)
-            self._note("emit", None if to is BROADCAST else to, routed)
+            log, row = delays.routed(self._store, table, encode(table, event, True), delay)
+            self._note("emit", None if to is BROADCAST else to, {log: row})
+
+    def resolved(self, row: Row, caller: int) -> Row:
+        """Put ids in the place of a caller's stand-ins. The first makes the spawns apply."""
+        if Placeholder not in map(type, row):
+            return row
+        if any(type(v) is Placeholder and (v.queue, v.caller) != (self, caller) for v in row):
+            raise misused()
+        self._spawn()
+        return tuple(value.entity if type(value) is Placeholder else value for value in row)
+
+    def _spawn(self) -> None:
+        spawns, self._spawns = sorted(self._spawns, key=itemgetter(0)), []
+        if not spawns:
+            return
+        first = writes.next_id(self._store)
+        rows: dict[Table, list[Row]] = {}
+        for entity, (caller, placeholder, parts) in enumerate(spawns, first):
+            placeholder.entity = entity  # in time, as only later calls can name it
+            for table, row in parts.items():
+                rows.setdefault(table, []).append((entity, *self.resolved(row, caller)))
+        writes.spawn(self._store, range(first, first + len(spawns)), rows)
 
     def apply(self) -> None:
         store = self._store
         calls: dict[str, list[Any]] = defaultdict(list)
-        for _, kind, target, payload in sorted(self._calls, key=itemgetter(0)):
-            calls[kind].append((target, payload))
-        if calls["spawn"]:
-            _spawn(store, [parts for _, parts in calls["spawn"]])
+        relinks: list[tuple[Table, links.Pair, Row | None]] = []
+        self._spawn()
+        for caller, kind, target, given in sorted(self._calls, key=itemgetter(0)):
+            rows = {table: row and self.resolved(row, caller) for table, row in given.items()}
+            if kind in ("link", "unlink"):
+                relinks += [
+                    (t, row[:2], row if kind == "link" else None) for t, row in rows.items()
+                ]
+            else:
+                calls[kind].append((*self.resolved((target,), caller), rows))
         if calls["change"]:
             _change(store, calls["change"])
         events: dict[Table, list[Row]] = {}
-        for target, (table, row) in calls["emit"]:
+        for target, rows in calls["emit"]:
+            ((table, row),) = rows.items()
             events.setdefault(table, []).append((target, *row))
-        for table, rows in events.items():
+        for table, sent in events.items():
             store.ensure([self._tables[table.source or table.name]])
-            writes.emit(store, table, rows)
-        _relink(store, [call for _, call in calls["link"]])
+            writes.emit(store, table, sent)
+        _relink(store, relinks)
         if calls["despawn"]:
             writes.despawn(store, [target for target, _ in calls["despawn"]])
 
 
-def _spawn(store: Store, entities: list[dict[Table, Row]]) -> None:
-    first = writes.next_id(store)
-    rows: dict[Table, list[Row]] = {}
-    for entity, parts in enumerate(entities, first):
-        for table, row in parts.items():
-            rows.setdefault(table, []).append((entity, *row))
-    writes.spawn(store, range(first, first + len(entities)), rows)
+def _id(entity: object) -> int:
+    if isinstance(entity, StandIn):
+        return entity.placeholder
+    return whole_number(entity, "An entity id")
 
 
 def _change(store: Store, calls: list[tuple[int, dict[Table, Row | None]]]) -> None:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Protocol
 
-from entitydb.schema.components import Link
+from entitydb.schema.components import Entity, Link
 
 
 @dataclass(frozen=True)
@@ -18,8 +18,8 @@ class Tick:
 class Commands(Protocol):
     """Changes to any entity, applied when the system ends. Those aimed at None are dropped."""
 
-    def spawn(self, *components: object) -> None:
-        """Create an entity."""
+    def spawn(self, *components: object) -> Entity:
+        """Create an entity. Without `turns=` it gives a stand-in, for commands and fields only."""
 
     def despawn(self, entity: int | None, /) -> None:
         """Destroy an entity, after all other commands."""

@@ -18,6 +18,7 @@ from entitydb.schema.frozen import FrozenFields, freeze
 from entitydb.schema.guards import guard_writes
 from entitydb.schema.interop.foreign import PYTHONS_OWN, native
 from entitydb.schema.interop.notebook import latest, successor
+from entitydb.schema.stand_ins import StandIn, misused
 from entitydb.schema.tables import Column, Table
 
 Row = tuple[Any, ...]
@@ -40,6 +41,8 @@ def whole_number(value: Any, what: str, least: int = INT_MIN, most: int = INT_MA
     """Check an argument that must be an integer in a range."""
     if type(value) is not int:
         value = native(value)
+        if isinstance(value, StandIn):
+            raise misused()
         if isinstance(value, bool) or not isinstance(value, numbers.Integral):
             hint = " Pass its .id." if hasattr(value, "id") else ""
             raise InvalidValue(f"{what} must be an int, not {shown(value)}.{hint}")
@@ -120,6 +123,8 @@ def to_stored(column: Column, value: Any, owner: str, in_system: bool = False) -
         return None
     if in_system and type(value) is bool and kind in ("int", "float", "entity"):
         value = int(value)
+    if type(value) is StandIn and in_system and kind == "entity":
+        return value.placeholder
     if kind in ("int", "entity"):
         value = whole_number(value, what)
         if not column.members or str(value) in column.members:

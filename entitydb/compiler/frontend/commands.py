@@ -6,15 +6,16 @@ from typing import Any
 
 from entitydb.compiler.frontend import calls, fields
 from entitydb.compiler.frontend.arithmetic import binary, compare, plain, present, truth
-from entitydb.compiler.frontend.links import entity_or_none, link_table
+from entitydb.compiler.frontend.datamodel.stand_ins import id_or_token, stand_in
+from entitydb.compiler.frontend.links import link_table
 from entitydb.compiler.frontend.refusals import Mistake
 from entitydb.compiler.frontend.tracer import Tracer
 from entitydb.compiler.frontend.values import (
     Namespace,
     Native,
     Outer,
-    Poison,
     Record,
+    StandIn,
     Value,
     describe,
 )
@@ -25,10 +26,6 @@ from entitydb.schema.links import require_link
 from entitydb.schema.tables import Table, delayed_table
 
 _BROADCAST: Any = object()
-NO_ID = (
-    "cmd.spawn gives no id, as the entity is made when the system ends. Pass all its components "
-    "to cmd.spawn. To give it children, spawn them in a system with added=[...]."
-)
 
 
 def commands(t: Tracer) -> Namespace:
@@ -45,13 +42,10 @@ def commands(t: Tracer) -> Namespace:
 
     def aimed(entity: Value, action: Callable[[Node], None]) -> None:
         """Act where there is an entity to act on."""
-        entity = t.narrowed(entity)
-        if isinstance(entity, Node) and entity.type.kind == "int":
-            t.branch(g.is_none(entity), lambda: None, lambda: action(g.assume(entity)))
-        elif entity is not None:
-            raise Mistake(f"It needs an entity's id, and this is {describe(entity)}.")
+        target = id_or_token(t, entity)
+        t.branch(g.is_none(target), lambda: None, lambda: action(g.assume(target)))
 
-    def spawn(*components: Value) -> Poison:
+    def spawn(*components: Value) -> StandIn:
         parts: dict[Table, tuple[Node, ...]] = {}
         entry = g.path
 
@@ -63,10 +57,10 @@ def commands(t: Tracer) -> Namespace:
 
         _each_component(t, components, use)
         t.tables += parts
-        g.scope.commands.append(
-            Command("spawn", g.path, (*g.scope.order, t.next_site()), parts=parts)
-        )
-        return Poison(NO_ID, Mistake)
+        order = *g.scope.order, t.next_site()
+        made = stand_in(t, order[-1])
+        g.scope.commands.append(Command("spawn", g.path, order, parts=parts, token=made.token))
+        return made
 
     def despawn(entity: Value, /) -> None:
         aimed(entity, lambda target: record("despawn", t.next_site(), target))
@@ -97,7 +91,7 @@ def commands(t: Tracer) -> Namespace:
         _each_component(t, [value], use)
 
     def unlink(kind: Value, source: Value, target: Value, /) -> None:
-        ends = entity_or_none(t, source), entity_or_none(t, target)
+        ends = id_or_token(t, source), id_or_token(t, target)
         record("unlink", t.next_site(), None, require_link(link_table(t, kind)), ends)
 
     def emit(event: Value, to: Value = _BROADCAST, *, delay: Value = no_delay) -> None:

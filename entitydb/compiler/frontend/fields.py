@@ -11,7 +11,16 @@ from entitydb.compiler.frontend.datamodel.composites import traced_parts
 from entitydb.compiler.frontend.datamodel.flags import bits_of, flag_class
 from entitydb.compiler.frontend.refusals import Mistake
 from entitydb.compiler.frontend.tracer import Tracer
-from entitydb.compiler.frontend.values import Flags, Items, Outer, Record, Value, describe, family
+from entitydb.compiler.frontend.values import (
+    Flags,
+    Items,
+    Outer,
+    Record,
+    StandIn,
+    Value,
+    describe,
+    family,
+)
 from entitydb.compiler.ir.nodes import Node, Type, check_range
 from entitydb.compiler.ir.operations import Op
 from entitydb.schema.fields.scalars import flag_mask
@@ -27,7 +36,8 @@ def accepted(t: Tracer, table: Table, field: Field, value: Value) -> Value:
     """Check at compile time that a value suits a field. A number keeps its type till stored."""
     if not field.parts:
         node = _accepted_node(t, table, field.leaf, value)
-        return value if field.leaf.kind == "flag" else node
+        unborn = any(isinstance(side, StandIn) for side in t.sides(value))
+        return value if field.leaf.kind == "flag" or unborn else node
 
     def check(found: Value) -> None:
         if found is not None:
@@ -58,6 +68,8 @@ def _accepted_node(t: Tracer, table: Table, column: Column, value: Value) -> Val
     def check(value: Value) -> Value:
         if value is None:
             return t.graph.null(wanted)
+        if column.kind == "entity" and isinstance(value, StandIn):
+            return value.token
         if column.is_json and not isinstance(value, Node):
             return _json(t, table, column, value)
         if column.kind == "flag":

@@ -5,6 +5,7 @@ from typing import Any
 
 from entitydb.compiler.frontend import calls, fields
 from entitydb.compiler.frontend.commands import commands
+from entitydb.compiler.frontend.datamodel import stand_ins
 from entitydb.compiler.frontend.datamodel.composites import assembled
 from entitydb.compiler.frontend.draws import generator
 from entitydb.compiler.frontend.queries import TracedQuery
@@ -39,8 +40,11 @@ def _trace(system: System, t: Tracer) -> Program:
     outer = t.captured.lift(function, lambda _: function, ("system",))
     t.frames.append(Frame(outer, set(), None, root))
     arguments = [_argument(t, system, parameter, me) for parameter in system.parameters]
+    present = [a.then if isinstance(a, Choice) else a for a in arguments]
+    own = [record for record in present if isinstance(record, Record) and not record.frozen]
 
     def run() -> dict[Table, dict[str, tuple[Node, Node]]]:
+        stand_ins.expect_carried(t, own)
         try:
             result = calls.inline(t, node, outer, None, arguments, {})
             if system.provides:
@@ -48,8 +52,9 @@ def _trace(system: System, t: Tracer) -> Program:
         except Dead:  # it fails on every path
             return {}
         g.path = g.true
-        own = [a.then if isinstance(a, Choice) else a for a in arguments]
-        changes = {r.table: _changes(t, r) for r in own if isinstance(r, Record) and not r.frozen}
+        changes = {record.table: _changes(t, record) for record in own}
+        if system.event:
+            stand_ins.note_carried(t, changes)
         return {table: columns for table, columns in changes.items() if columns}
 
     writes = t.at(node, run)

@@ -28,6 +28,7 @@ from entitydb.compiler.frontend.values import (
     Outer,
     Poison,
     Record,
+    StandIn,
     Symbolic,
     Value,
     family,
@@ -230,6 +231,8 @@ class Tracer:
                 return truth(self.graph, value.bits)
             if isinstance(value, Instance | Items) and override(value.kind, "__bool__"):
                 return self.truth(self.handlers["__bool__"](self, value))
+            if isinstance(value, StandIn):
+                return self.graph.false
             if isinstance(value, Symbolic):
                 raise Mistake("A query is neither true nor false. Test .first() or .count().")
             if isinstance(value, Record) and {"__bool__", "__len__"} & set(dir(value.table.cls)):

@@ -9,6 +9,7 @@ from itertools import count
 from typing import Any
 
 from entitydb.compiler.ir.nodes import Node, Refusal, Scope
+from entitydb.schema.stand_ins import STAND_IN
 from entitydb.schema.tables import Table
 
 Value = Any
@@ -44,6 +45,13 @@ class Poison:
 
     def refusal(self) -> Refusal:
         return self.kind(self.remedy)
+
+
+@dataclass(frozen=True, eq=False)
+class StandIn:
+    """What `cmd.spawn` gives. Its `token` is stored until the planner can put the id there."""
+
+    token: Node
 
 
 @dataclass(frozen=True, eq=False)
@@ -197,6 +205,8 @@ class Symbolic(ABC):
 def describe(value: Value) -> str:
     if isinstance(value, Node):
         return str(value.type)
+    if isinstance(value, StandIn):
+        return STAND_IN
     if isinstance(value, Record):
         return f"a {value.table.label}"
     if isinstance(value, Outer):

@@ -126,6 +126,7 @@ class Command:
     values: tuple[Node, ...] = ()
     # What a spawn adds: for each table, whether it is there, and then its fields.
     parts: dict[Table, tuple[Node, ...]] = field(default_factory=dict)
+    token: Node | None = None  # what stands for a spawn's id in arguments and fields
 
     @property
     def nodes(self) -> list[Node]:

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import product, zip_longest
 from operator import attrgetter
 
 from entitydb.compiler.ir.nodes import BOOL, INT, Node, Type
 from entitydb.compiler.ir.operations import Op
-from entitydb.compiler.ir.plan import Delete, Despawn, Insert, Step
-from entitydb.compiler.ir.program import Command
+from entitydb.compiler.ir.plan import Assign, Delete, Despawn, Insert, Step
+from entitydb.compiler.ir.program import Command, Program
 from entitydb.compiler.ir.relations import (
     Call,
     Function,
@@ -16,7 +17,6 @@ from entitydb.compiler.ir.relations import (
     JoinKind,
     Nodes,
     Project,
-    Read,
     Relation,
     Scan,
     Union,
@@ -27,6 +27,7 @@ from entitydb.compiler.ir.relations import (
 )
 from entitydb.compiler.planner import linking
 from entitydb.compiler.planner.context import Planning, store
+from entitydb.compiler.planner.newborn import Newborn
 from entitydb.schema.tables import ENTITIES, EVENT_KEY, ID, Table
 
 
@@ -35,19 +36,27 @@ class Site:
     """A command, and the stored rows that hold its arguments."""
 
     command: Command
-    rows: Read
+    rows: Relation
 
 
-def effects(p: Planning, sites: Sequence[Site]) -> list[Step]:
-    """Spawn, change components, emit, unlink, link, and last despawn."""
+def effects(
+    p: Planning, program: Program, assigns: Sequence[Assign], sites: Sequence[Site]
+) -> list[Step]:
+    """Assign, spawn, change components, emit, unlink, link, and last despawn."""
     sites = sorted(sites, key=lambda site: site.command.order[-1].data)
     made = _Effects(p, max((len(site.command.order) for site in sites), default=0))
 
     def of_kind(*kinds: str) -> list[Site]:
         return [site for site in sites if site.command.kind in kinds]
 
-    if spawns := of_kind("spawn"):
-        made.spawn(spawns)
+    spawns = of_kind("spawn")
+    newborn = Newborn(p, program, [site.command for site in spawns], partial(made.ids, spawns))
+    sites = [Site(*newborn.in_command(site.command, site.rows)) for site in sites]
+    settled = list(map(newborn.in_assignment, assigns))
+    made.steps += [assign for assign in settled if assign in assigns] + newborn.steps
+    if spawns:
+        made.spawn(of_kind("spawn"))
+    made.steps += [assign for assign in settled if assign not in assigns]  # they name the newborn
     for chosen, apply in ((of_kind("add", "remove"), made.change), (of_kind("emit"), made.emit)):
         for table in dict.fromkeys(site.command.table for site in chosen):
             assert table
@@ -91,6 +100,19 @@ class _Effects:
     def targets(self, sites: Sequence[Site]) -> Relation:
         return self._calls((self.target,), [(site, _arguments(site)) for site in sites])
 
+    def _with_ids(self, spawns: Relation) -> tuple[Relation, Node]:
+        p, g, entity = self.p, self.p.graph, self.p.variable("id", INT)
+        before = p.calculate(Op.SUBTRACT, g.node(Op.NEXT_ID, INT), g.const(1))
+        ids = [(entity, p.calculate(Op.ADD, before, self.place))]
+        return extended(self._numbered(spawns), ids), entity
+
+    def ids(self, sites: Sequence[Site]) -> tuple[Relation, Nodes]:
+        """Give the id that each spawn will get, its token, and its place in the order."""
+        token = self.p.variable("token", INT)
+        tokens = [(site, [site.command.token]) for site in sites if site.command.token]
+        rows, entity = self._with_ids(self._calls((token,), tokens))
+        return rows, (entity, token, *self.order)
+
     def spawn(self, sites: Sequence[Site]) -> None:
         p, g = self.p, self.p.graph
         tables = dict.fromkeys(table for site in sites for table in site.command.parts)
@@ -101,12 +123,7 @@ class _Effects:
             (site, [node for part in (absent | site.command.parts).values() for node in part])
             for site in sites
         ]
-        entity = p.variable("id", INT)
-        before = p.calculate(Op.SUBTRACT, g.node(Op.NEXT_ID, INT), g.const(1))
-        rows = extended(
-            self._numbered(self._calls(names, arguments)),
-            [(entity, p.calculate(Op.ADD, before, self.place))],
-        )
+        rows, entity = self._with_ids(self._calls(names, arguments))
         born = store(self.steps, p.temp("born"), rows, (entity, *names))
         self.steps.append(Insert(born, ENTITIES, ((ID, entity),)))
         for table, (has, *fields) in parts.items():

@@ -50,10 +50,12 @@ def system_plan(program: Program, p: Planning) -> Plan:
         outcome, round_ = p.temp("outcome"), None
         rows = checked(p, builder.with_lookups(entities, scope), scope, new, _acts(p, program))
         final = store(steps, outcome, rows, columns)
-    for table, written in program.writes.items():
-        steps.append(Assign(final, table, tuple((n, v) for n, (_, v) in written.items()), me))
+    assigns = [
+        Assign(final, table, tuple((name, new) for name, (_, new) in written.items()), me)
+        for table, written in program.writes.items()
+    ]
     builder.note_commands(scope, outcome)
-    steps += effects(p, builder.sites)
+    steps += effects(p, program, assigns, builder.sites)
     return Plan(p.graph, program.system.selection, me, tuple(steps), round_)
 
 

@@ -8,6 +8,7 @@ from typing import Any
 from entitydb.runtime.turns.matches import Index, Matches
 from entitydb.runtime.turns.rows import Rows
 from entitydb.schema.space import Around, Point, Wrap
+from entitydb.schema.values import encode
 
 _SMALLEST_CELL = 2.0**-60  # so that no coordinate overflows when it is divided by one
 
@@ -24,8 +25,12 @@ class Grid:
         self._spacings: dict[int, float] = {}  # by the rough number of matches
 
     def point(self, value: Any) -> Point:
-        at = self._coordinates(value)
-        return (float(at[0]), float(at[1])) if len(at) == 2 else tuple(map(float, at))
+        try:
+            at = self._coordinates(value)
+            return (float(at[0]), float(at[1])) if len(at) == 2 else tuple(map(float, at))
+        except (AttributeError, TypeError, ValueError):
+            encode(self._table, value, True)  # says which field is wrong
+            raise
 
     def _point(self, entity: int) -> Point:
         return self.point(self._values[entity])

@@ -8,7 +8,7 @@ from typing import Any
 from entitydb.runtime.turns.rows import Rows
 from entitydb.schema.selection import Filter, Selection
 from entitydb.schema.tables import ENTITIES, Table
-from entitydb.schema.values import Row, encode
+from entitydb.schema.values import Row
 
 Key = Callable[[Any], Hashable]  # of a component
 
@@ -91,11 +91,7 @@ class Index:
         """Give the ids under each key, in order. They are good until the next call."""
         groups, keys, members, values = self._groups, self._keys, self._members, self._rows.values
         for entity in self.stale:
-            try:
-                new = self._key(values[entity]) if entity in members else None
-            except (TypeError, ValueError, OverflowError):
-                encode(self._rows.table, values[entity], True)  # says which field is wrong
-                raise
+            new = self._key(values[entity]) if entity in members else None
             old = keys.get(entity)
             if new == old:
                 continue

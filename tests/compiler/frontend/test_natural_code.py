@@ -61,7 +61,7 @@ def test_a_dict_is_indexed_by_an_enum_field_and_read_each_tick(target, python):
 
 def nest(item: Item, cmd: Commands):
     box = cmd.spawn(item)
-    cmd.spawn(ChildOf(box))
+    cmd.spawn(ChildOf(box + 1))
 
 
 def adopt(item: Item, others: Query[Entity]):
@@ -69,7 +69,8 @@ def adopt(item: Item, others: Query[Entity]):
 
 
 @pytest.mark.parametrize(
-    ("function", "remedy"), [(nest, "cmd.spawn gives no id"), (adopt, r"Entity \| None.*row\[0\]")]
+    ("function", "remedy"),
+    [(nest, "stand-in from cmd.spawn"), (adopt, r"Entity \| None.*row\[0\]")],
 )
 def test_a_mistake_in_a_system_names_its_real_cause(function, remedy):
     with pytest.raises(CompileError, match=remedy):

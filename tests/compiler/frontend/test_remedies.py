@@ -373,28 +373,6 @@ def test_a_python_claim_whose_query_differs_by_caller_is_refused(narrow):
                 world.step()
 
 
-@pytest.mark.parametrize(
-    "use",
-    [
-        lambda cmd, kid: cmd.add(kid, Tag()),
-        lambda cmd, kid: cmd.remove(kid, Tag),
-        lambda cmd, kid: cmd.despawn(kid),
-        lambda cmd, kid: cmd.emit(Gift(), to=kid),
-        lambda cmd, kid: cmd.spawn(ChildOf(kid)),
-        lambda cmd, kid: cmd.spawn(Unit(friend=kid)),
-        lambda cmd, kid: kid == 1,
-    ],
-)
-def test_in_python_the_result_of_spawn_is_not_dropped_in_silence(use):
-    @system(python=True)
-    def breed(purse: Purse, cmd: Commands):
-        use(cmd, cmd.spawn(Purse()))
-
-    with App([breed]).open() as world, pytest.raises(TickError, match="cmd.spawn gives no id"):
-        world.spawn(Purse())
-        world.step()
-
-
 def test_the_result_of_spawn_is_false_and_may_be_returned(python):
     @system(python=python, without=[Tag])
     def breed(purse: Purse, cmd: Commands):

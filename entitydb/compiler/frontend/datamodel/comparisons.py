@@ -23,6 +23,7 @@ from entitydb.compiler.frontend.values import (
     Items,
     Outer,
     Record,
+    StandIn,
     Stream,
     Value,
     describe,
@@ -30,6 +31,7 @@ from entitydb.compiler.frontend.values import (
 )
 from entitydb.compiler.ir.nodes import BOOL, Node, Refusal
 from entitydb.compiler.ir.operations import Op
+from entitydb.schema.stand_ins import misused
 
 _NOT_IMPLEMENTED = Outer(NotImplemented, lambda _: NotImplemented, ("NotImplemented",))
 _METHODS = dict(zip(("<", "<=", ">", ">="), ORDERING, strict=True))
@@ -100,6 +102,8 @@ def _has_own_equality(t: Tracer, value: Value) -> bool:
 def _rich(t: Tracer, name: str, a: Value, b: Value) -> Node:
     """Follow Python: ask one operand's method, then the other's, then use the builtin rule."""
     g, a, b = t.graph, t.opened(a), t.opened(b)
+    if isinstance(a, StandIn) or isinstance(b, StandIn):
+        raise misused()
 
     def builtin() -> Node:
         result = _builtin_equal(t, a, b)
