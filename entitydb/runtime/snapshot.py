@@ -1,25 +1,23 @@
 """Answer queries in Python, from rows that are loaded once."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
 from itertools import islice
-from types import FunctionType
 from typing import Any
 
-from entitydb.compiler.frontend.claims import NOTHING_ON_OFFER, offers_nothing
-from entitydb.compiler.frontend.rows import CLAIM_OFFER, CLAIM_ORDER, CLAIM_PLACE, ONE_CLAIM
+from entitydb.compiler.frontend.rows import CLAIM_PLACE
 from entitydb.errors import InvalidValue
+from entitydb.runtime.claims import Claims
 from entitydb.runtime.context import Context
 from entitydb.runtime.kdtree import KDTree
 from entitydb.runtime.network import LoadedNetwork
 from entitydb.schema import random
-from entitydb.schema.components import declared, table_of_value
+from entitydb.schema.components import declared
 from entitydb.schema.fields.composites import column_value
-from entitydb.schema.query import ANY_ROW, Request
+from entitydb.schema.query import Request
 from entitydb.schema.selection import Filter, Selection
 from entitydb.schema.systems import System
 from entitydb.schema.tables import ENTITIES, Table
-from entitydb.schema.values import Row, decoder, encode
+from entitydb.schema.values import Row, decoder
 from entitydb.storage.reader import Reader
 
 
@@ -36,17 +34,6 @@ class Visit:
         return random.polynomial(self.context.keys(purpose), entity), entity
 
 
-@dataclass
-class _Offer:
-    """What the first caller of `claim` asked for. Every other caller must ask for the same."""
-
-    request: Request
-    inputs: list[Any]  # all that its lambdas hold
-    table: Table | None  # of `same`
-    ids: set[int]
-    waiting: dict[Row | None, list[int]]  # the unclaimed ids for each value of `same`, last first
-
-
 class Snapshot:
     """The source of one query in Python: the world as it stood when its tables were loaded."""
 
@@ -58,8 +45,7 @@ class Snapshot:
         self._matches: dict[Selection, dict[int, Row]] = {}
         self._trees: dict[Any, KDTree] = {}
         self._network = LoadedNetwork(self._table)
-        self._offer: _Offer | None = None
-        self._claimant = 0
+        self._claims: Claims | None = None
 
     def resolve(self, component: Any) -> Table:
         return self._reader.resolve(component)
@@ -135,7 +121,7 @@ class Snapshot:
             return entity != me and all(test(*rows[entity]) for test in request.where)
 
         def key(entity: int) -> Any:
-            return [sortable(function(*rows[entity])) for function in request.order], entity
+            return self.sort_key(request, rows[entity]), entity
 
         if request.nearest:
             tree = self._tree(request, request.nearest)
@@ -143,6 +129,9 @@ class Snapshot:
             return sorted(found, key=key)[: request.limit]
         ids = filter(accepted, ids)
         return islice(sorted(ids, key=key) if request.order else ids, request.limit)
+
+    def sort_key(self, request: Request, row: Row) -> list[Any]:
+        return [sortable(function(*row)) for function in request.order]
 
     def rows(self, request: Request) -> Iterator[Row]:
         return map(self._rows(request).__getitem__, self._ids(request))
@@ -154,64 +143,8 @@ class Snapshot:
         visit, system = self._visit, self._system
         if visit is None or system is None or not system.has_entity or system.event:
             raise InvalidValue(CLAIM_PLACE)
-        if request.order or request.limit is not None:
-            raise InvalidValue(CLAIM_ORDER)
-        if self._claimant == visit.entity:
-            raise InvalidValue(ONE_CLAIM)
-        self._claimant = visit.entity
-        table = None if same is ANY_ROW else table_of_value(same)
-        if self._offer is None:
-            self._offer = self._first_offer(request, table, visit, system)
-        elif not self._asks_the_same(self._offer, request, table, visit):
-            raise InvalidValue(CLAIM_OFFER)
-        waiting = self._offer.waiting.get(encode(table, same, True) if table else None)
-        if not waiting:
-            return None
-        row = next(self.rows(replace(request, entity=waiting.pop())), None)
-        if row is None:  # a lambda reads something that the system has changed meanwhile
-            raise InvalidValue(CLAIM_OFFER)
-        return row
-
-    def _on_offer(self, request: Request, visit: Visit) -> set[int]:
-        return set(self._ids(request)).difference(visit.matched)
-
-    def _first_offer(
-        self, request: Request, table: Table | None, visit: Visit, system: System
-    ) -> _Offer:
-        selection = request.selection.narrowed("having", (Filter(table),) if table else ())
-        if offers_nothing(system.selection, selection):
-            raise InvalidValue(NOTHING_ON_OFFER)
-        offer = _Offer(request, _inputs(request), table, self._on_offer(request, visit), {})
-        for entity in sorted(offer.ids, key=lambda e: visit.turn("rows", e), reverse=True):
-            if table is None:
-                offer.waiting.setdefault(None, []).append(entity)
-            elif entity in (values := self._table(table)):
-                offer.waiting.setdefault(encode(table, values[entity]), []).append(entity)
-        return offer
-
-    def _asks_the_same(
-        self, offer: _Offer, request: Request, table: Table | None, visit: Visit
-    ) -> bool:
-        if table != offer.table:
-            return False
-        # Listing the rows for each caller costs a scan, so do it only if the queries may differ.
-        same_steps = replace(request, where=()) == replace(offer.request, where=())
-        if same_steps and list(map(id, _inputs(request))) == list(map(id, offer.inputs)):
-            return True
-        return self._on_offer(request, visit) == offer.ids
-
-
-def _inputs(request: Request) -> list[Any]:
-    """List the objects that a request's filters are made of."""
-    found: list[Any] = []
-    for test in request.where:
-        if isinstance(test, FunctionType):
-            found += [test.__code__, *(test.__defaults__ or ())]
-            found += (test.__kwdefaults__ or {}).values()
-            found += [cell.cell_contents for cell in test.__closure__ or ()]
-        else:
-            found.append(test)
-    return found
+        self._claims = self._claims or Claims(self, visit, system.selection)
+        return self._claims.take(request, same)
 
 
 def sortable(value: Any) -> Any:

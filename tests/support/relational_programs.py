@@ -234,8 +234,11 @@ class Writer:
 
     def claim(self):
         test = self.pick("", lambda: f".where({self.function([], lambda r: self.test(r, 0))})")
+        key = self.pick("", lambda: f".order_by({self.function([], self.key)})")
+        alike = f"offers{self.filters()}{test}{key}"
+        query = self.pick(alike, lambda: "offers" + self.query([0], 1, limited=False)[1:])
         same = self.pick("", "", "same=Shield(u0.team)", "same=Mode.IDLE", "same=Tag()")
-        call = f"offers{self.filters()}{test}.claim({same})"
+        call = f"{query}.claim({same})"
         lines = self.one_row([0], 0, False, call)
         return self.pick(lines, [f"if {self.test([0], 0)}:", *indented(lines)])
 

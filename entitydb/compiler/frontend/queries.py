@@ -4,23 +4,19 @@ import ast
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial, reduce
-from typing import Any
 
-from entitydb.compiler.frontend import calls, fields
-from entitydb.compiler.frontend.arithmetic import compare, number, plain, present, widened
-from entitydb.compiler.frontend.claims import NOTHING_ON_OFFER, offers_nothing
-from entitydb.compiler.frontend.draws import polynomial
+from entitydb.compiler.frontend import calls
+from entitydb.compiler.frontend.arithmetic import compare, number, plain, widened
 from entitydb.compiler.frontend.iteration import or_else
 from entitydb.compiler.frontend.links import TracedLinked, row_values, traced_linked
 from entitydb.compiler.frontend.loops import Variables
+from entitydb.compiler.frontend.picks import claiming
 from entitydb.compiler.frontend.refusals import Mistake
 from entitydb.compiler.frontend.rows import (
-    CLAIM_OFFER,
-    CLAIM_ORDER,
-    CLAIM_PLACE,
-    ONE_CLAIM,
+    CLAIM_LIMIT,
     narrow,
     order_keys,
+    rank,
 )
 from entitydb.compiler.frontend.search import Search, inside, traced_search
 from entitydb.compiler.frontend.statements import run_loop_body
@@ -36,8 +32,7 @@ from entitydb.compiler.frontend.values import (
 )
 from entitydb.compiler.ir.nodes import BOOL, FLOAT, INT, Dead, Node, Refusal, Scope, Type
 from entitydb.compiler.ir.operations import Op
-from entitydb.compiler.ir.program import DIRECT, SPACE, Claim, Lookup
-from entitydb.schema.components import declared
+from entitydb.compiler.ir.program import DIRECT, SPACE, Lookup
 from entitydb.schema.links import NOT_GIVEN
 from entitydb.schema.query import AFTER_LIMIT, ANY_ROW, TWO_WITHIN, Query
 from entitydb.schema.selection import Filter, Selection, parse_filter
@@ -74,10 +69,10 @@ class TracedQuery(Symbolic):
             kind = Refusal if hasattr(Query, name) else Mistake
             raise kind(f"A query has no {name!r} here. Its methods are: {', '.join(_METHODS)}.")
         if self.most and name not in ("count", "first"):
-            raise Mistake(CLAIM_ORDER if name == "claim" else AFTER_LIMIT.format(name))
-        return Native(partial(self._narrowed, name) if name in _FILTERS else getattr(self, name))
+            raise Mistake(CLAIM_LIMIT if name == "claim" else AFTER_LIMIT.format(name))
+        return Native(partial(self.narrowed, name) if name in _FILTERS else getattr(self, name))
 
-    def _narrowed(self, how: str, /, *types: Value) -> "TracedQuery":
+    def narrowed(self, how: str, /, *types: Value) -> "TracedQuery":
         remedy = "A filter must be a class or a fixed enum member. Compare states in .where()."
         kinds = [k.value if isinstance(k, Outer) else self.t.constant(k, remedy) for k in types]
         filters = tuple(map(parse_filter, kinds))
@@ -131,7 +126,7 @@ class TracedQuery(Symbolic):
         point = [read(search.table.name, axis, kind) for axis, kind in search.axes]
         return inside(self.t.graph, point, search.wrap)
 
-    def _look_up(
+    def look_up(
         self,
         body: Callable[[Lookup, Row], None],
         nearest: Search | None = None,
@@ -184,16 +179,11 @@ class TracedQuery(Symbolic):
             narrow(t, self._passes(test, row))
         keys = [nearest.distance(g, point(nearest))] if nearest else []
         keys += [key for function in self.keys for key in order_keys(t, self._call(function, row))]
+        lookup.order = keys
         if keys or self.most:
-            lookup.place = self._rank([*g.scope.keys[:-1], g.path], [*keys, lookup.entity])
+            lookup.place = rank(g, g.scope, [*g.scope.keys[:-1], g.path], [*keys, lookup.entity])
         if self.most:
             narrow(t, compare(g, "<=", lookup.place, self.most))
-
-    def _rank(self, groups: Sequence[Node], keys: Sequence[Node]) -> Node:
-        g = self.t.graph
-        return g.node(
-            Op.RANK, INT, *groups, *keys, data=len(groups), scope=g.scope, bounds=(1, 2**50)
-        )
 
     def _gathered(self, lookup: Lookup, how: str, term: Node) -> Node:
         """Give the caller the sum, min or max of a term over the rows on the present path."""
@@ -220,7 +210,7 @@ class TracedQuery(Symbolic):
             value = widened(g, value, "int") if value.type.kind == "bool" else value
             self._gathered(lookup, "sum" if how == "any" else how, value)
 
-        results = self._look_up(body).results
+        results = self.look_up(body).results
         return results[0] if results else None
 
     def count(self) -> Node:
@@ -240,7 +230,7 @@ class TracedQuery(Symbolic):
                 if total.terms:
                     results[name] = lookup.gather(t.graph, total.how, total.term(t))
 
-        self._look_up(body, variables=variables)
+        self.look_up(body, variables=variables)
         variables.leave(results)
 
     def first(self) -> Value:
@@ -264,9 +254,9 @@ class TracedQuery(Symbolic):
                 there = compare(g, "==", lookup.place, g.const(place))
                 self._gathered(lookup, "min", g.select(there, lookup.entity, g.null(INT)))
 
-        results = self._look_up(body, nearest).results
+        results = self.look_up(body, nearest).results
         return (
-            self._found(reduce(partial(g.node, Op.COALESCE, INT.nullable), results))
+            self.found(reduce(partial(g.node, Op.COALESCE, INT.nullable), results))
             if results
             else None
         )
@@ -281,7 +271,7 @@ class TracedQuery(Symbolic):
         known, read = self.t.graph.assume(entity), self._reader(entity)
         return row_values(self.t, self.selection, self.links, known, read, _FROZEN)
 
-    def _found(self, entity: Node) -> Choice:
+    def found(self, entity: Node) -> Choice:
         g = self.t.graph
         return Choice(g.negation(g.is_none(entity)), self._fetched(entity), None)
 
@@ -310,44 +300,7 @@ class TracedQuery(Symbolic):
         return Choice(t.short_circuit(tests, every=True), row, None)
 
     def claim(self, *, same: Value = ANY_ROW) -> Value:
-        t, g = self.t, self.t.graph
-        if self.in_handler:
-            raise Mistake(f"{CLAIM_PLACE} Set a tag here, and claim in a system that has it.")
-        if g.scope.parent:
-            raise Mistake("claim() cannot be used inside a loop or lambda. Claim once, before it.")
-        if self.claims or self.keys:
-            raise Mistake(ONE_CLAIM if self.claims else CLAIM_ORDER)
-        table, wanted = (None, []) if same is ANY_ROW else self._same(same)
-        turn = self._rank([*wanted, g.path], [polynomial(g, "callers", self.me), self.me])
-        self.claims.append(turn)
-
-        def body(lookup: Lookup, row: Row) -> None:
-            held = (
-                [g.column(table.name, c.name, Type.of(c)) for c in table.columns] if table else []
-            )
-            place = self._rank(
-                [*held, g.path], [polynomial(g, "rows", lookup.entity), lookup.entity]
-            )
-            lookup.claim = Claim([*wanted, turn], [*held, place], g.path)
-            lookup.gather(g, "claim", lookup.entity)
-
-        query = self._narrowed("having", calls.fixed(t, table.cls)) if table else self
-        if offers_nothing(self.callers, query.selection):
-            raise Mistake(NOTHING_ON_OFFER)
-        lookup = query._look_up(body, indexed=False)
-        if lookup.borrowed() or lookup.scope.lookups:  # a nested query leaves out the caller
-            raise Mistake(CLAIM_OFFER)
-        return self._found(lookup.results[0]) if lookup.claim else None
-
-    def _same(self, same: Value) -> tuple[Any, list[Node]]:
-        same = self.t.cases(same, lambda found: found if found is not None else self.t.scalar(None))
-        if isinstance(same, Node) and (table := declared(same.type.enum)):
-            return table, [present(self.t.graph, same)]
-        if not isinstance(same, Record) or same.table.role != "component":
-            raise Mistake(f"`same` must be one component, and this is {describe(same)}.")
-        return same.table, [
-            fields.stored(self.t, same, c, checked=True) for c in same.table.columns
-        ]
+        return claiming.claim(self, same)
 
 
 def _function(value: Value) -> Value:

@@ -1,6 +1,6 @@
 """The rows of a scope: their values, filters and order."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from entitydb.compiler.frontend.arithmetic import OPAQUE, plain, widened
 from entitydb.compiler.frontend.datamodel.composites import assembled
@@ -8,17 +8,23 @@ from entitydb.compiler.frontend.datamodel.special import ORDERING
 from entitydb.compiler.frontend.refusals import Mistake
 from entitydb.compiler.frontend.tracer import Tracer
 from entitydb.compiler.frontend.values import Choice, Record, Value
-from entitydb.compiler.ir.nodes import Dead, Node, Refusal, Type, conjuncts, reachable
+from entitydb.compiler.ir.nodes import (
+    INT,
+    Dead,
+    Graph,
+    Node,
+    Refusal,
+    Scope,
+    Type,
+    conjuncts,
+    reachable,
+)
 from entitydb.compiler.ir.operations import Op
 from entitydb.schema.selection import Item
 from entitydb.schema.tables import ID
 
 ONE_CLAIM = "A query can be claimed from only once. Take a second Query parameter."
-CLAIM_ORDER = "claim() gives a random row, so it cannot follow order_by() or limit(). Drop them."
-CLAIM_OFFER = (
-    "What is on offer must be the same for every caller, so only `same` may depend on the entity. "
-    "To claim what is near, give both sides a cell: claim(same=cell)."
-)
+CLAIM_LIMIT = "claim() cannot follow limit(). Drop it, or keep fewer rows with where()."
 CLAIM_PLACE = "claim() needs a system that has an entity and is no event handler."
 
 
@@ -60,6 +66,11 @@ def narrow(t: Tracer, condition: Node) -> None:
             g.path = g.both(g.path, part)
     if g.path is g.false:
         raise Dead
+
+
+def rank(g: Graph, scope: Scope, groups: Sequence[Node], keys: Sequence[Node]) -> Node:
+    """Give each row's place by `keys`, from 1, among the rows that are equal in `groups`."""
+    return g.node(Op.RANK, INT, *groups, *keys, data=len(groups), scope=scope, bounds=(1, 2**50))
 
 
 def order_keys(t: Tracer, value: Value) -> list[Node]:

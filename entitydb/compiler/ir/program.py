@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from entitydb.compiler.ir.nodes import Graph, Node, Scope, Type, reachable
+from entitydb.compiler.ir.nodes import INT, Graph, Node, Scope, Type, reachable
 from entitydb.compiler.ir.operations import Op
 from entitydb.schema.selection import Selection
 from entitydb.schema.systems import System
@@ -46,11 +46,16 @@ class Area:
 
 @dataclass(frozen=True)
 class Claim:
-    """How `claim` pairs callers with rows: where all of `wanted` equals `held`."""
+    """How `claim` pairs callers with rows: where all of `wanted` equals `held`.
+
+    If it is `contested`, callers have queries of their own. Then `wanted` is just a caller's turn,
+    and `held` a row's place among that caller's.
+    """
 
     wanted: list[Node]  # of a caller: the fields of `same`, then its turn
     held: list[Node]  # the same of a row
     offered: Node
+    contested: bool = False
 
 
 @dataclass(eq=False)
@@ -64,7 +69,9 @@ class Lookup:
     search: Area | None
     limited: bool
     reach: Node | None = None  # how far a widening search looks this time
+    order: list[Node] = field(default_factory=list)  # the keys that its rows are sorted by
     claim: Claim | None = None
+    chosen: Node | None = None  # the id of the row that the claim gives a caller, or None
     outputs: list[tuple[str, Node]] = field(default_factory=list)  # sum, min or max, and its term
     results: list[Node] = field(default_factory=list)  # the same, as the caller sees them
 
@@ -79,6 +86,15 @@ class Lookup:
             g.node(Op.RESULT, term.type.nullable, data=data, scope=self.scope.parent)
         )
         return self.results[-1]
+
+    def choose(self, g: Graph) -> Node:
+        self.chosen = g.node(Op.RESULT, INT.nullable, data=(self, None), scope=self.scope.parent)
+        return self.chosen
+
+    @property
+    def answers(self) -> list[Node]:
+        """All that it gives its callers."""
+        return [*self.results, self.chosen] if self.chosen else self.results
 
     @property
     def terms(self) -> list[Node]:

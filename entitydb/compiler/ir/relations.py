@@ -311,7 +311,7 @@ class LookupJoin(Derived):
     log: Temp | None = None
 
     def _offered(self) -> Iterable[Node]:
-        return (*self.input.offers, *self.lookup.results)
+        return (*self.input.offers, *self.lookup.answers)
 
     @property
     def expressions(self) -> Nodes:

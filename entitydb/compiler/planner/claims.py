@@ -1,4 +1,4 @@
-"""The strategy for `claim`."""
+"""The strategy for a `claim` whose callers all have the same query, but for `same`."""
 
 from entitydb.compiler.ir.nodes import Node
 from entitydb.compiler.ir.operations import Op
@@ -25,8 +25,8 @@ def claimed(pairing: Pairing) -> Relation:
     Numbering is the costly part, so only groups that have both callers and rows get it.
     """
     p, lookup, me = pairing.p, pairing.lookup, pairing.plan.me
-    claim, (result,) = lookup.claim, lookup.results
-    assert claim
+    claim, result = lookup.claim, lookup.chosen
+    assert claim and result
     callers = pairing.store_callers(claim.wanted[:-1])
     alike = zip(claim.held[:-1], claim.wanted[:-1], strict=True)
     groups = {held: wanted for held, wanted in alike if not held.type.optional}

@@ -124,7 +124,7 @@ class _Builder:
         rows = self.with_lookups(self.filtered(lookup), scope)
         claimed = [*lookup.claim.held, lookup.claim.offered] if lookup.claim else []
         rows = checked(self.p, rows, scope, [*lookup.terms, *claimed], self.p.graph.true)
-        if scope.commands or not lookup.outputs:
+        if scope.commands or not lookup.answers:
             log = self.p.temp("calls")
             self.note_commands(scope, log)
         return LookupJoin(callers, rows, lookup, log)

@@ -29,7 +29,9 @@ from entitydb.compiler.ir.relations import (
     where,
 )
 from entitydb.compiler.planner.claims import claimed
+from entitydb.compiler.planner.contests import winners
 from entitydb.compiler.planner.context import Planning, store
+from entitydb.compiler.planner.joins import matches
 from entitydb.compiler.planner.logical import command_nodes, gives_command
 from entitydb.compiler.planner.loops import repeated
 from entitydb.compiler.planner.pairing import Pairing, reductions
@@ -63,7 +65,7 @@ def _answered(plan: Plan, p: Planning, relation: Relation, steps: list[Step]) ->
 
 def _strategy(plan: Plan, p: Planning, lookup: Lookup) -> Strategy:
     if lookup.claim:
-        return claimed
+        return _paired if lookup.claim.contested else claimed
     only_reduces = lookup.outputs and not (lookup.scope.commands or lookup.scope.lookups)
     if only_reduces and _can_share(lookup, plan.me):
         return shared
@@ -89,7 +91,8 @@ def _can_share(lookup: Lookup, me: Node) -> bool:
 def _paired(pairing: Pairing) -> Relation:
     """Join the callers with their rows, and group the pairs by caller. This suits any look-up."""
     p, lookup, keys = pairing.p, pairing.lookup, pairing.row_keys
-    callers = pairing.store_callers(node for node in lookup.borrowed() if node.scope)
+    turn = lookup.claim.wanted if lookup.claim else []
+    callers = pairing.store_callers(node for node in (*lookup.borrowed(), *turn) if node.scope)
     asking = where(callers, lookup.path)
     results = Read(p.temp("results", keys), (*keys, *lookup.results))
     steps: list[Step] = []
@@ -103,16 +106,22 @@ def _paired(pairing: Pairing) -> Relation:
         pairs = SpatialJoin(asking, index)
     rows = _answered(pairing.plan, p, stacked(_of_others(pairing, pairs), rest), steps)
     rows = _logged(pairing, rows, steps)
+    if lookup.chosen and lookup.outputs:
+        rows = store(steps, p.temp("pairs"), rows, [*keys, *lookup.sinks])
+    answers = [results] if lookup.outputs else []
+    if lookup.chosen:
+        answers.append(
+            store(steps, p.temp("chosen", keys), winners(pairing, rows, steps), [lookup.chosen])
+        )
     if lookup.outputs:
         totals: Relation = Aggregate(rows, keys, reductions(lookup, lookup.results, lookup.terms))
         if lookup.reach:
             totals = where(totals, p.test(Op.NOT, p.test(Op.IS_NONE, lookup.results[0])))
         store(steps, results.temp, totals, lookup.results, appends=bool(lookup.reach))
-    pairing.steps += [Clear(results.temp), Indexed(tuple(steps), index)] if index else steps
-    if not lookup.outputs:
-        return callers
-    on = tuple(p.test(Op.EQUAL, *pair) for pair in zip(keys, pairing.caller_keys, strict=True))
-    return Join(callers, results, on, outer=True)
+    if index:
+        steps = [*(Clear(answer.temp) for answer in answers), Indexed(tuple(steps), index)]
+    pairing.steps += steps
+    return pairing.answered(callers, answers)
 
 
 def _per_caller(pairing: Pairing) -> Relation:
@@ -130,7 +139,10 @@ def _per_caller(pairing: Pairing) -> Relation:
 
 def _of_others(pairing: Pairing, pairs: Relation) -> Relation:
     """Drop the pair of each entity with itself, and give the rest their callers' keys."""
-    others = where(pairs, pairing.p.test(Op.UNEQUAL, pairing.lookup.entity, pairing.plan.me))
+    p, plan, entity = pairing.p, pairing.plan, pairing.lookup.entity
+    others = where(pairs, p.test(Op.UNEQUAL, entity, plan.me))
+    if pairing.lookup.claim:  # which offers none of the system's own entities
+        others = where(others, p.test(Op.NOT, matches(p, plan.selection, entity)))
     return extended(others, zip(pairing.row_keys, pairing.caller_keys, strict=True))
 
 
@@ -139,7 +151,7 @@ def _logged(pairing: Pairing, rows: Relation, steps: list[Step]) -> Relation:
     p, plan, lookup, log = pairing.p, pairing.plan, pairing.lookup, pairing.join.log
     if log is None:
         return rows
-    if lookup.scope.commands and not lookup.outputs:
+    if lookup.scope.commands and not lookup.answers:
         rows = where(rows, gives_command(p, lookup.scope), strict=True)
     columns = [plan.me, *lookup.terms, *command_nodes(lookup.scope)]
     if lookup.outputs and is_repeated(lookup.scope):  # the log also holds the earlier turns

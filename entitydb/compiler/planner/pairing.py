@@ -4,14 +4,17 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from entitydb.compiler.ir.nodes import Node
+from entitydb.compiler.ir.operations import Op
 from entitydb.compiler.ir.plan import Plan, Step
 from entitydb.compiler.ir.program import Lookup
 from entitydb.compiler.ir.relations import (
     Call,
     Function,
+    Join,
     LookupJoin,
     Match,
     Nodes,
+    Project,
     Read,
     Relation,
     spine,
@@ -58,6 +61,16 @@ class Pairing:
         temp = self.p.temp("callers", self.caller_keys)
         columns = [self.plan.me, self.lookup.path, *inputs]
         return store(self.steps, temp, rows or self.join.input, columns)
+
+    def answered(self, callers: Relation, tables: Iterable[Read]) -> Relation:
+        """Give each caller its row of each table, or None in each column. They have `row_keys`."""
+        for table in tables:
+            names = {key: self.p.variable("key", key.type) for key in self.row_keys}
+            keys = zip(names.values(), self.caller_keys, strict=True)
+            on = tuple(self.p.test(Op.EQUAL, *pair) for pair in keys)
+            columns = tuple((names.get(column, column), column) for column in table.columns)
+            callers = Join(callers, Project(table, columns), on, outer=True)
+        return callers
 
 
 def reductions(lookup: Lookup, names: Sequence[Node], terms: Sequence[Node]) -> tuple[Call, ...]:

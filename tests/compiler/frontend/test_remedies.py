@@ -115,7 +115,6 @@ RELATIONAL_FIXES = {
     "assigned inside a loop over a query": TOTAL,
     "order of rows": TOTAL,
     "Use .where(...).first(), or any()": "if q.where(lambda p, o: o.hp).first():\n    return",
-    "`if`": "for p, o in q:\n    if o.hp:\n        cmd.add(me, Tag())",
     "Read it after the loop": TOTAL,
     "Change it only by +=, -=, min or max": "n = 0\nfor p, o in q:\n    n = max(n, o.hp)",
     relational.BEST: BEST,
@@ -155,9 +154,7 @@ RELATIONAL_FIXES = {
     "Pass one of them as the centre": "grids.nearest(pos)",
     "Take a second Query parameter": "q.claim()\nunits.claim()",
     "Claim once, before it": "row = units.claim()\nfor p, o in q:\n    n = row is None",
-    "cannot follow order_by() or limit()": "q.claim()",
-    "claim(same=cell)": "q.claim(same=Cell(int(pos.x), int(pos.y)))",
-    "the same for every caller": "q.where(lambda p, o: o.hp > 0).claim()",
+    "cannot follow limit()": "q.where(lambda p, o: o.hp > u.hp).claim()",
     "`same` must be one component": "q.claim(same=u)",
     "Set a tag here, and claim in a system that has it": "cmd.add(me, Tag())\nq.claim()",
     "Emit a new event instead": "cmd.emit(Hit(0), to=me)",
@@ -268,7 +265,7 @@ def test_the_advice_for_debugging_works(tmp_path, monkeypatch, capsys, tool):
 
 def test_a_provider_is_told_its_own_decorator():
     def worth(purse: Purse) -> Worth:
-        return Worth(str(purse.coins))
+        return Worth(repr(purse.coins))
 
     with pytest.raises(CompileError, match=r"@provider\(python=True\)"):
         App([provider(worth)])
@@ -351,26 +348,6 @@ def test_a_claim_among_peers_says_that_it_gives_nothing_and_how_to_get_a_row(pyt
         world.spawn_many([(Purse(), Tag()), (Purse(),)])
         world.step()
         assert [purse.coins for (purse,) in world.query(Purse)] == [20, 10]
-
-
-@pytest.mark.parametrize(
-    "narrow",
-    [
-        lambda others, pos: others.within(pos, 1),
-        lambda others, pos: others.where(lambda p: p.x <= pos.x),
-        lambda others, pos: others.having(Purse) if pos.x else others,
-    ],
-)
-def test_a_python_claim_whose_query_differs_by_caller_is_refused(narrow):
-    @system(python=True, having=[Tag])
-    def grab(pos: Pos, others: Query[Pos]):
-        narrow(others, pos).claim()
-
-    for seed in range(4):  # either caller may come first
-        with App([grab], components=[Purse]).open(seed=seed) as world:
-            world.spawn_many([(Pos(0, 0), Tag()), (Pos(9, 0), Tag()), (Pos(9, 0),)])
-            with pytest.raises(TickError, match="same for every caller"):
-                world.step()
 
 
 def test_the_result_of_spawn_is_false_and_may_be_returned(python):

@@ -161,18 +161,6 @@ def test_python_systems_are_held_to_the_same_rules(rule, message):
             world.step()
 
 
-def test_a_python_claim_whose_offer_depends_on_the_caller_never_gives_a_rejected_row():
-    @system(python=True)
-    def picky(wolf: Wolf, cell: Cell, animals: Query[Entity, Sheep]):
-        meal = animals.where(lambda _, sheep: sheep.weight == cell.x).claim()
-        wolf.meal = meal[0] if meal else None
-
-    with App(systems=[picky]).open() as world:
-        world.spawn_many([(Wolf(), Cell(1)), (Wolf(), Cell(2))] + [(Sheep(1),), (Sheep(2),)] * 2)
-        with pytest.raises(TickError, match="same for every caller"):
-            world.step()
-
-
 def test_there_is_no_claim_outside_a_system():
     with App().open() as world, pytest.raises(InvalidValue, match="needs a system"):
         world.query(Sheep).claim()
