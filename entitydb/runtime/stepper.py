@@ -18,6 +18,7 @@ from entitydb.databases.tally import Tally
 from entitydb.errors import EntityDBError, InvalidValue, SaveError, SchemaError, TickError
 from entitydb.runtime.compiled import Compiled
 from entitydb.runtime.context import Context
+from entitydb.runtime.endless import limiting_turns
 from entitydb.runtime.interpreted import UserCodeFailed, run_python
 from entitydb.runtime.profile import Profile
 from entitydb.runtime.sql_format import commented
@@ -60,7 +61,8 @@ class Rule:
                 return
             except NoSource as missing:  # a helper was replaced; no statement has run yet
                 self._warn(missing)
-        (run_turns if self.system.turns else run_python)(self.system, context)
+        with limiting_turns(self.compiled.program.graph) if self.compiled else nullcontext():
+            (run_turns if self.system.turns else run_python)(self.system, context)
 
     @property
     def tables(self) -> list[Table]:

@@ -10,6 +10,7 @@ from entitydb.compiler.ir.nodes import BOOL, INT, Bounds, Graph, Node, Scope, Ty
 from entitydb.compiler.ir.operations import Op
 
 MOST_TURNS = 10_000
+TOO_MANY_TURNS = f"the loop has not ended after {MOST_TURNS:,} turns"
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,7 @@ class Loop:
     def variable(self, type: Type, bounds: Bounds | None = None) -> Node:
         data = (self, len(self._leaves))
         made = self.graph.node(Op.RESULT, type, data=data, scope=self.scope, bounds=bounds)
+        made.risky = False  # the turn that computed it has seen to any failure
         self._leaves.append(made)
         return made
 

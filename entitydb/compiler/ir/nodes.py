@@ -144,6 +144,7 @@ class Graph:
         self._facts: dict[Node, frozenset[Node]] = {}
         self.params: dict[str, Callable[[Any], Any]] = {}
         self.names: dict[Node, str] = {}  # of parameters
+        self.loops: dict[str, set[Any]] = {}  # by file, the statements that were not unrolled
         self.true, self.false = self.const(True), self.const(False)
         self.scope = Scope()
         self.path = self.true  # holds in the rows that reach the code being traced

@@ -145,7 +145,7 @@ class _Stager:
 def _came_from_an_index(entity: Node) -> bool:
     """Tell whether an id was found without reading a table whole, as fetching its row must be."""
     source = entity.args[0] if entity.op is Op.RETYPE else entity
-    search = source.data[0].search if source.op is Op.RESULT else None
+    search = getattr(source.data[0], "search", None) if source.op is Op.RESULT else None
     return bool(search and search.table.is_grid)
 
 

@@ -15,12 +15,11 @@ from entitydb.compiler.frontend.datamodel.sequences import consume
 from entitydb.compiler.frontend.tables.lazy import looped_over
 from entitydb.compiler.frontend.tracer import Exit, Heap, Retrace, Tracer
 from entitydb.compiler.frontend.values import LazySequence, Poison, Record, Value, record_serials
-from entitydb.compiler.ir.loops import MOST_TURNS, Carried, Loop
+from entitydb.compiler.ir.loops import MOST_TURNS, TOO_MANY_TURNS, Carried, Loop
 from entitydb.compiler.ir.nodes import Dead, Node, Refusal, reachable
 from entitydb.compiler.ir.operations import FAILS_ONLY_BY_OVERFLOW, Op
 from entitydb.errors import CompileError
 
-TOO_MANY_TURNS = f"the loop has not ended after {MOST_TURNS:,} turns"
 _UNFIT = Poison(
     "It changes from turn to turn, and a loop can hand on only numbers, text, enum members, rows "
     "of a query and tuples of those, each of one type and length. Keep a total or a count instead."

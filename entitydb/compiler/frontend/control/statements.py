@@ -29,7 +29,7 @@ def _for(t: Tracer, node: ast.For) -> None:
         t.heap.pop((node, "source"), None)
 
     def take(item: Value) -> None:
-        _refuse_totals(t, node)
+        _enter(t, node)
         run_loop_body(t, node, item)
 
     _with_else(t, node, partial(t.cases, t.visit(node.iter), loop))
@@ -37,7 +37,7 @@ def _for(t: Tracer, node: ast.For) -> None:
 
 def _while(t: Tracer, node: ast.While) -> None:
     def take(turn: Turn) -> None:
-        _refuse_totals(t, node)
+        _enter(t, node)
         turn.go_on_if(test(t, node.test))
         turn.count()
         run_body(t, partial(t.run, node.body))
@@ -45,7 +45,9 @@ def _while(t: Tracer, node: ast.While) -> None:
     _with_else(t, node, partial(repeat, t, take))
 
 
-def _refuse_totals(t: Tracer, node: ast.For | ast.While) -> None:
+def _enter(t: Tracer, node: ast.For | ast.While) -> None:
+    """Begin a turn that runs in the database."""
+    t.graph.loops.setdefault(t.frame.function.value.__code__.co_filename, set()).add(node)
     if any(part in t.frame.totals for part in ast.walk(node)):
         raise Refusal(
             "It adds to a total of the loop over a query that it stands in. Add up in a variable "
