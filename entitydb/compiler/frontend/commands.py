@@ -6,7 +6,7 @@ from typing import Any
 
 from entitydb.compiler.frontend import calls, fields
 from entitydb.compiler.frontend.arithmetic import binary, compare, plain, present, truth
-from entitydb.compiler.frontend.datamodel.stand_ins import id_or_token, stand_in
+from entitydb.compiler.frontend.datamodel.stand_ins import COUNT, id_or_token, stand_in
 from entitydb.compiler.frontend.links import link_table
 from entitydb.compiler.frontend.refusals import Mistake
 from entitydb.compiler.frontend.tracer import Tracer
@@ -30,7 +30,7 @@ _BROADCAST: Any = object()
 
 def commands(t: Tracer) -> Namespace:
     g = t.graph
-    no_delay = g.const(0)
+    no_delay = t.heap[COUNT] = g.const(0)
 
     def record(
         kind: Any, site: Node, target: Any = None, table: Any = None, values: Any = ()

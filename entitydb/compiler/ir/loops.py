@@ -81,4 +81,19 @@ class Loop:
 
 def is_repeated(scope: Scope) -> bool:
     """Tell whether a look-up's scope lies inside a loop."""
-    return any(key.op is Op.RESULT and isinstance(key.data[0], Loop) for key in scope.order)
+    return any(map(is_variable, scope.order))
+
+
+def is_variable(node: Node) -> bool:
+    return node.op is Op.RESULT and isinstance(node.data[0], Loop)
+
+
+def sources(node: Node) -> set[Node]:
+    """Give a node's parts, and the parts of all that loops put in their variables."""
+    found: set[Node] = set()
+    pending = [node]
+    while new := set(reachable(pending)) - found:
+        found |= new
+        carried = (v for part in filter(is_variable, new) for v in part.data[0].carried)
+        pending = [value for v in carried if v.name in new for value in (v.first, v.following)]
+    return found

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from entitydb.compiler.ir.nodes import INT, Node, reachable
+from entitydb.compiler.ir.loops import is_variable, sources
+from entitydb.compiler.ir.nodes import INT, Node
 from entitydb.compiler.ir.operations import Op
 from entitydb.compiler.ir.plan import Assign, Step
 from entitydb.compiler.ir.program import Command, Program
@@ -15,6 +16,14 @@ from entitydb.schema.tables import Table
 Numbered = Callable[[], tuple[Relation, Nodes]]
 
 
+def _depth(spawn: Command, program: Program) -> int:
+    """Tell how much of the order of calls must match: each row of a query has the same tokens."""
+    order = spawn.order[:-1]
+    while is_variable(order[-1]):  # the turns of a loop have tokens of their own, as rounds do
+        order = order[:-2]
+    return 1 if order[-1] is program.round else len(order)
+
+
 class Newborn:
     """Looks tokens up in a table of the spawns, which `steps` fill if any is used."""
 
@@ -24,9 +33,7 @@ class Newborn:
         self.p, self._numbered = p, numbered
         self.steps: list[Step] = []
         self._stored: tuple[Relation, Nodes] | None = None
-        # How much of the order of calls a look-up must match: in a loop, one token serves each row.
-        root = 3 if program.round else 2
-        self._depths = {c.token: len(c.order) - 1 if len(c.order) > root else 1 for c in spawns}
+        self._depths = {spawn.token: _depth(spawn, program) for spawn in spawns}
         if program.round and spawns:  # a field may hold a token from an earlier round
             for table, columns in program.writes.items():
                 self._depths |= {
@@ -44,7 +51,7 @@ class Newborn:
     def _id(self, rows: Relation, value: Node, order: Nodes) -> tuple[Relation, Node]:
         """Give what a value means once the entities are made, and rows that offer that."""
         p, meant = self.p, value
-        depths = {self._depths[node] for node in reachable([value]) if node in self._depths}
+        depths = {self._depths[node] for node in sources(value) if node in self._depths}
         for depth in sorted(depths):
             spawns, columns = self._table()
             entity, *key = names = [p.variable("born", INT.nullable) for _ in range(depth + 2)]

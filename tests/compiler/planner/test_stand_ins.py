@@ -113,6 +113,29 @@ def test_each_turn_of_a_loop_has_its_own(target, python):
         ]
 
 
+def test_a_real_loop_hands_it_to_the_next_turn_and_past_its_end(target, python):
+    @system
+    def string(me: Entity, nest: Nest, peep: Peep, cmd: Commands) -> None:
+        last = me if nest.chick is None else nest.chick
+        for size in range(nest.eggs):
+            last = cmd.spawn(Chick(size), ChildOf(last))
+        tries = 0
+        while tries < 2:
+            tries += 1
+            nest.chick = cmd.spawn(ChildOf(last))
+            if tries == nest.eggs:
+                break
+
+    with App(systems=[string]).open(target, python=python) as world:
+        world.spawn_many([Nest(1), Nest(3), Nest(0)])
+        world.emit(Peep())
+        world.emit(Peep(), to=1)
+        world.step()
+        assert [nest.chick for nest in rows(world, Nest).values()] == [7, 12, 14]
+        parents = [child.parent for child in rows(world, ChildOf).values()]
+        assert parents == [1, 4, 5, 6, 2, 8, 9, 10, 10, 3, 3]
+
+
 def test_a_handlers_field_keeps_it_for_the_next_event(target, python):
     @system
     def hatch(nest: Nest, peep: Peep, cmd: Commands) -> None:

@@ -154,7 +154,7 @@ class _Tracing:
 
         start = dict(self.before)
         for key, shape in self.shapes.items():
-            start[key] = _UNFIT if shape is Unfit else shapes.made(shape, column)
+            start[key] = _UNFIT if shape is Unfit else shapes.made(g, shape, column)
         if not self._trace(dict(start)):
             self._carry(names, names)
             return True

@@ -10,9 +10,18 @@ from entitydb.compiler.frontend.arithmetic import widened
 from entitydb.compiler.frontend.datamodel.composites import part_of
 from entitydb.compiler.frontend.datamodel.flags import bits_of, flag_class
 from entitydb.compiler.frontend.datamodel.sequences import sequence
+from entitydb.compiler.frontend.datamodel.stand_ins import id_or_stand_in, id_or_token
 from entitydb.compiler.frontend.tracer import Tracer
-from entitydb.compiler.frontend.values import Choice, Flags, Instance, Record, Value, family
-from entitydb.compiler.ir.nodes import BOOL, INT, Node, Type
+from entitydb.compiler.frontend.values import (
+    Choice,
+    Flags,
+    Instance,
+    Record,
+    StandIn,
+    Value,
+    family,
+)
+from entitydb.compiler.ir.nodes import BOOL, INT, Graph, Node, Type
 from entitydb.schema.fields.tree import part_names
 
 _NUMBERS = ("bool", "int", "float")  # each widens to those after it
@@ -32,7 +41,11 @@ class Unfit:
     """The shape of what no fixed set of columns can hold."""
 
 
-Shape = Type | Group | type[Unfit] | None  # None for what is always None
+class Unborn:
+    """The shape of what may be an id, None, or the stand-in from `cmd.spawn`."""
+
+
+Shape = Type | Group | type[Unfit] | type[Unborn] | None  # None for what is always None
 
 
 def shape_of(t: Tracer, value: Value) -> Shape:
@@ -42,6 +55,8 @@ def shape_of(t: Tracer, value: Value) -> Shape:
 def _shape_of_side(t: Tracer, value: Value) -> Shape:
     if value is None:
         return None
+    if isinstance(value, StandIn):
+        return Unborn
     if flags := flag_class(value):
         return Group(flags, (INT,), optional=isinstance(value, Node) and value.type.optional)
     if isinstance(value := t.opened(value), Node):
@@ -72,6 +87,8 @@ def joined(a: Shape, b: Shape) -> Shape:
     if a is None or b is None:
         other = b if a is None else a
         return replace(other, optional=True) if isinstance(other, Type | Group) else other
+    if Unborn in (a, b):
+        return Unborn if {a, b} <= {Unborn, INT, INT.nullable} else Unfit
     if isinstance(a, Type) and isinstance(b, Type):
         optional = a.optional or b.optional
         if a.kind in _NUMBERS and b.kind in _NUMBERS:
@@ -84,12 +101,14 @@ def joined(a: Shape, b: Shape) -> Shape:
     return Unfit
 
 
-def made(shape: Shape, column: Callable[[Type], Node]) -> Value:
+def made(g: Graph, shape: Shape, column: Callable[[Type], Node]) -> Value:
     """Give a value of a shape, out of new columns."""
+    if shape is Unborn:
+        return id_or_stand_in(g, column(INT.nullable))
     if not isinstance(shape, Group):
         return column(shape) if isinstance(shape, Type) else None
     there = column(BOOL) if shape.optional else None
-    parts = [made(part, column) for part in shape.parts]
+    parts = [made(g, part, column) for part in shape.parts]
     value: Value
     if shape.frozen:
         fields = dict(zip(shape.kind.field_names, parts, strict=True))
@@ -110,6 +129,8 @@ def columns(t: Tracer, shape: Shape, value: Value) -> list[Node]:
     if isinstance(value, Choice):
         sides = columns(t, shape, value.then), columns(t, shape, value.otherwise)
         return [g.select(value.condition, a, b) for a, b in zip(*sides, strict=True)]
+    if shape is Unborn:
+        return [id_or_token(t, value)]
     if isinstance(shape, Type):
         return [g.null(shape) if value is None else widened(g, value, shape.kind)]
     if not isinstance(shape, Group):
