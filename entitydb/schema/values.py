@@ -39,6 +39,8 @@ def shown(value: object) -> str:
 
 def whole_number(value: Any, what: str, least: int = INT_MIN, most: int = INT_MAX) -> int:
     """Check an argument that must be an integer in a range."""
+    if type(value) is int and least <= value <= most:
+        return value
     if type(value) is not int:
         value = native(value)
         if isinstance(value, StandIn):
@@ -116,7 +118,10 @@ def to_stored(column: Column, value: Any, owner: str, in_system: bool = False) -
 
     In a system a bool counts as a number, as it does in the compiled form.
     """
-    what, kind = f"{owner}.{column.name}", column.kind
+    kind = column.kind
+    if kind == "float" and type(value) is float and math.isfinite(value):  # needs no message
+        return value + 0.0
+    what = f"{owner}.{column.name}"
     if type(value) not in PYTHONS_OWN:  # saves a call for each value
         value = native(value)
     if value is None and column.optional:

@@ -12,12 +12,13 @@ import sqlalchemy as sa
 from entitydb.databases import clauses
 from entitydb.databases.clauses import Parameter
 from entitydb.errors import SQLError
-from entitydb.schema.tables import ID, Table
+from entitydb.schema.tables import ID, MAX_FIELDS, Table
 from entitydb.schema.values import Row
 from entitydb.storage.relations import CLOCK
 from entitydb.storage.store import Store
 
 Kinds = tuple[tuple[str, str], ...]  # the name and kind of each column
+VALUES = tuple(f"v{place}" for place in range(MAX_FIELDS))  # the parameters of an `assignment`
 
 
 def read(store: Store, table: Table, entity: int | None) -> list[Row] | None:
@@ -65,9 +66,9 @@ def _with_version(name: str, columns: tuple[str, ...], of_entity: bool) -> sa.Se
 
 @lru_cache(maxsize=1024)
 def assignment(table: str, kinds: Kinds) -> sa.Update:
-    """Set columns to `v0`, `v1` and so on, for the entity `id`."""
+    """Set columns to the `VALUES`, for the entity `id`."""
     rows = clauses.table(table, ID, *(name for name, _ in kinds))
     values = {
-        rows.c[name]: Parameter(f"v{place}", kind) for place, (name, kind) in enumerate(kinds)
+        rows.c[name]: Parameter(VALUES[place], kind) for place, (name, kind) in enumerate(kinds)
     }
     return sa.update(rows).values(values).where(rows.c[ID] == Parameter("id", "int"))

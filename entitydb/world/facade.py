@@ -7,12 +7,14 @@ from enum import Enum
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NoReturn, Self, TypeVar, overload
 
-from entitydb.errors import InvalidValue
+from entitydb.errors import InvalidValue, NotFound
 from entitydb.schema.components import Entity, table_of
 from entitydb.schema.display import clipped, html_table
 from entitydb.schema.guards import own_method, refuse_stray, writable_copy
 from entitydb.schema.tables import Table
-from entitydb.schema.values import NotCopyable, encode, shown
+from entitydb.schema.values import NotCopyable, encode, flatten, shown
+from entitydb.storage import points, unique
+from entitydb.storage.writes import no_entity
 
 if TYPE_CHECKING:
     from entitydb.world.world import World
@@ -130,7 +132,8 @@ def _assign(live: Any, name: str, value: Any) -> None:
     owner: GameObject = live.entitydb_owner
     table: Table = live.__entitydb__
     if name in table.field_names:
-        owner.world._set_fields(owner.id, table, {name: value})
+        field = table.field_named(name)
+        _write(owner, table, field.kinds, flatten(field, value, table.label))
     elif hasattr(getattr(live.__class__, name, None), "__set__"):
         object.__setattr__(live, name, value)
     else:
@@ -150,7 +153,26 @@ def _change(live: Any, action: Callable[[Any], None]) -> None:
         before = _fetched(live)
         after = writable_copy(before)
         action(after)
-        old, new = encode(table, before), encode(table, after)
-        names = [f.name for f in table.fields if any(old[p] != new[p] for p in f.places)]
-        if changed := {name: getattr(after, name) for name in names}:
-            owner.world._set_fields(owner.id, table, changed)
+        columns = zip(table.columns, encode(table, before), encode(table, after), strict=True)
+        if changed := {
+            (column.name, column.kind): new for column, old, new in columns if old != new
+        }:
+            _write(owner, table, tuple(changed), list(changed.values()))
+
+
+def _write(owner: GameObject, table: Table, kinds: points.Kinds, values: list[Any]) -> None:
+    """Set columns, each given as its name and kind, to their stored values."""
+    world, store = owner.world, owner.world._store
+    params = dict(zip(points.VALUES, values, strict=False), id=owner.id)
+    is_simple = world._reader.tick is None and not table.references
+    if is_simple and points.write(store, table, kinds, params):
+        return
+    with world._writing():
+        for (name, kind), value in zip(kinds, values, strict=True):
+            if kind == "entity" and value is not None and value not in world:
+                raise NotFound(f"{table.label}.{name} cannot be stored. {no_entity(value)}")
+        with unique.checked(store, [table]):
+            if not store.has(table) or not store.db.run(
+                points.assignment(table.name, kinds), params
+            ):
+                world.get(owner.id, table.cls or table.name)  # says what is missing

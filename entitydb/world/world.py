@@ -2,16 +2,17 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
-from functools import cache, lru_cache
+from functools import cache
 from itertools import islice
-from typing import Any, NoReturn, Self
+from typing import Any, NoReturn, Self, cast
 
 import sqlalchemy as sa
 
-from entitydb.databases import Target, clauses
+from entitydb.databases import Target
 from entitydb.databases.decimals import exact_decimals
 from entitydb.databases.dialect import Dialect
 from entitydb.errors import InvalidValue, NotFound, ReadOnlyError, ReplayError
+from entitydb.exchange.frames import spawn_frames
 from entitydb.history.comparing import Change, checksum
 from entitydb.history.forget import forget
 from entitydb.history.policy import BULK_ROWS
@@ -29,12 +30,11 @@ from entitydb.schema.interop.foreign import native
 from entitydb.schema.links import require_link
 from entitydb.schema.random import WorldRandom, world_draw
 from entitydb.schema.systems import System
-from entitydb.schema.tables import ID, Table
+from entitydb.schema.tables import Table
 from entitydb.schema.values import (
     NotCopyable,
     Row,
     encode,
-    flatten,
     real_number,
     shown,
     whole_number,
@@ -165,6 +165,14 @@ class World(Reading):
                 store.db.loaded(["game_object", *(table.name for table in touched)])
         return spawned
 
+    def spawn_frame(self, frame: Any, /, *more: Any) -> list[Entity]:
+        """Create an entity for each row of pandas or Polars frames, all or none.
+
+        The headings and cells are read as those of a CSV import, and the frames share their labels.
+        """
+        with self._writing(savepoint=True):
+            return list(cast("Iterable[Entity]", spawn_frames(self._store, [frame, *more])))
+
     def despawn(self, entity: int) -> None:
         """Destroy an entity, and settle every reference to it."""
         with self._writing():
@@ -201,23 +209,6 @@ class World(Reading):
         with self._writing():
             table = require_link(self._reader.resolve(kind))
             links.unlink(self._store, table, [(entity_id(source), entity_id(target))])
-
-    def _set_fields(self, entity: int, table: Table, values: dict[str, Any]) -> None:
-        store, kinds, params = self._store, list[tuple[str, str]](), {"id": entity}
-        with self._writing():
-            for name, value in values.items():
-                field = table.field_named(name)
-                row = flatten(field, value, table.label)
-                for column, stored in zip(field.columns, row, strict=True):
-                    if column.kind == "entity" and stored is not None and stored not in self:
-                        missing = writes.no_entity(stored)
-                        raise NotFound(f"{table.label}.{name} cannot be stored. {missing}")
-                    params[f"v{len(kinds)}"] = stored
-                    kinds.append((column.name, column.kind))
-            update = _update_fields(table.name, tuple(kinds))
-            with unique.checked(store, [table]):
-                if not store.has(table) or not store.db.run(update, params):
-                    self.get(entity, table.cls or table.name)  # says what is missing
 
     def set_resource(self, value: object) -> None:
         """Insert or replace a resource."""
@@ -406,17 +397,6 @@ class World(Reading):
 @cache  # SQLAlchemy tells tables apart by identity, so a statement must get the same one each time
 def _core_table(dialect: Dialect, table: Table) -> sa.Table:
     return ddl.live_table(dialect, table)
-
-
-@lru_cache(maxsize=1024)
-def _update_fields(table: str, kinds: tuple[tuple[str, str], ...]) -> sa.Update:
-    """Set fields, each given as its name and kind, to `v0`, `v1` and so on, for the entity `id`."""
-    rows = clauses.table(table, ID, *(name for name, _ in kinds))
-    values = {
-        rows.c[name]: clauses.Parameter(f"v{place}", kind)
-        for place, (name, kind) in enumerate(kinds)
-    }
-    return sa.update(rows).values(values).where(rows.c[ID] == clauses.Parameter("id", "int"))
 
 
 def _world_of(stepper: Stepper) -> World:

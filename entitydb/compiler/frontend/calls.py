@@ -13,6 +13,7 @@ from typing import Any
 
 from entitydb.compiler.frontend.arithmetic import compare, fold, present
 from entitydb.compiler.frontend.captured import is_array
+from entitydb.compiler.frontend.datamodel import flags
 from entitydb.compiler.frontend.datamodel.composites import made_of, part_of
 from entitydb.compiler.frontend.datamodel.special import (
     class_attribute,
@@ -39,7 +40,7 @@ from entitydb.compiler.frontend.values import (
     describe,
     family,
 )
-from entitydb.compiler.ir.nodes import STR, Dead, Node, Refusal
+from entitydb.compiler.ir.nodes import INT, STR, Dead, Node, Refusal
 from entitydb.compiler.ir.operations import Op
 from entitydb.schema.components import Archetype, Entity, declared
 from entitydb.schema.fields.vectors import Vec2
@@ -81,9 +82,8 @@ def attribute(t: Tracer, owner: Value, name: str) -> Value:
     if isinstance(owner, Instance) and name in owner.parts:
         return part_of(t, owner, name)
     if isinstance(owner, Flags) and name in ("value", "name"):
-        if name == "name":
-            raise Refusal("Flags may have several names, or none. Test for each with `in`.")
-        return owner.bits
+        t.require_standard(owner, name)
+        return owner.bits if name == "value" else flags.name_of(t, owner)
     if isinstance(owner, Instance | Flags):
         if not hasattr(owner.kind, name):
             raise Refusal(f"{owner.kind.__name__} has no field {name!r}.")
@@ -247,10 +247,14 @@ def _numeric(t: Tracer, target: Any, /, *args: Value, **named: Value) -> Value:
     return result
 
 
-def _member_by_value(t: Tracer, enum: type[Enum], value: Value) -> Node:
+def _member_by_value(t: Tracer, enum: type[Enum], value: Value) -> Value:
+    if isinstance(value, Flags) and value.kind is enum:
+        return value
     g, node = t.graph, t.scalar(value)
     if node.type.enum is enum:
         return present(g, node)
+    if issubclass(enum, Flag) and node.type == INT and not override(enum, "_missing_"):
+        return fold(g, enum, node) if node.is_const else flags.from_bits(t, enum, node)
     tests = {member: compare(g, "==", node, t.scalar(fixed(t, member.value))) for member in enum}
     valid, result = g.false, g.const(list(enum)[-1])
     for member, test in tests.items():

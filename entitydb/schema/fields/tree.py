@@ -38,6 +38,11 @@ class Field:
         return replace(column, name=self.dotted, optional=self.optional) if column.path else column
 
     @cached_property
+    def kinds(self) -> tuple[tuple[str, str], ...]:
+        """The name and kind of each of its columns."""
+        return tuple((column.name, column.kind) for column in self.columns)
+
+    @cached_property
     def part_names(self) -> tuple[str, ...]:
         return tuple(part.name for part in self.parts)
 

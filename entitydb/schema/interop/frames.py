@@ -61,6 +61,22 @@ class Tabular(ABC):
             series.append(polars.Series(name, values, dtype=dtype))
         return polars.DataFrame(series)
 
+    def to_numpy(self) -> Any:
+        """Load all rows into a structured array, with the columns of `to_pandas`.
+
+        A missing float is NaN, and a date NaT. Text, and ints or bools with a gap, are objects.
+        """
+        numpy, arrays = import_extra("numpy", "numpy"), {}
+        for name, kind, values in self._columns():
+            kind = _SAME_AS.get(kind, kind)
+            types = _NUMPY_NULLABLE if kind != "float" and None in values else _NUMPY
+            arrays[name] = numpy.fromiter(values, types.get(kind, "object"), len(values))
+        count = max(map(len, arrays.values()), default=0)
+        table = numpy.empty(count, [(name, array.dtype) for name, array in arrays.items()])
+        for name, array in arrays.items():
+            table[name] = array
+        return table
+
     def _columns(self) -> Iterator[NamedColumn]:
         columns, source = self._table()
         rows = list(source)

@@ -35,6 +35,30 @@ def _flags(t: Tracer, cls: type[Flag], bits: Node) -> Value:
     return t.graph.const(cls(bits.data)) if bits.is_const else Flags(cls, bits)
 
 
+def from_bits(t: Tracer, cls: type[Flag], bits: Node) -> Flags:
+    """Give `cls(bits)`."""
+    g, mask = t.graph, sum(member.value for member in cls)
+    known = compare(g, "==", binary(g, "&", bits, g.const(mask)), bits)
+    g.require(known, f"that is not a valid {cls.__name__}")
+    return Flags(cls, bits)
+
+
+def name_of(t: Tracer, flags: Flags) -> Value:
+    """Give `flags.name`: that of the member that they are, or else of each, joined by a bar."""
+    g, nothing = t.graph, t.graph.const("")
+    name = nothing
+    for member in flags.kind:
+        bar = g.select(compare(g, "==", name, nothing), nothing, g.const("|"))
+        word = binary(g, "+", bar, g.const(member.name))
+        name = binary(g, "+", name, g.select(includes(t, flags, g.const(member)), word, nothing))
+    result = t.merge(compare(g, "==", flags.bits, g.const(0)), None, name)
+    for alias in flags.kind.__members__.values():
+        if alias not in list(flags.kind):
+            is_alias = compare(g, "==", flags.bits, g.const(alias.value))
+            result = t.merge(is_alias, g.const(alias.name), result)
+    return result
+
+
 def combines(t: Tracer, sign: ast.operator, a: Value, b: Value) -> bool:
     return type(sign) in _SYMBOLS and has_flags(t, a) and has_flags(t, b)
 
