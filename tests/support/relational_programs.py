@@ -50,6 +50,7 @@ class Trace:
     """A hash of all that an entity's systems computed, so that no result is overwritten unseen."""
 
     hash: int = 0
+    child: Entity | None = None
 
 
 @resource
@@ -215,7 +216,26 @@ class Writer:
             f"cmd.emit(Hit({number})) if e0 + e{n} == 4 else None",
             f"cmd.despawn({whom}) if (e0 + 2 * e{n}) % 7 == 0 else None",
             f"cmd.spawn(Shield({number}), ChildOf(e{n}))",
+            f"cmd.emit(Hit({number}), to={whom}, delay=u{n}.hp % 3) if e{n} % 2 else None",
         )
+
+    def birth(self, rows, looping):
+        """A spawn, and uses of its stand-in."""
+        n, kid = self.row(rows), f"kid{self.new_row()[0]}"
+        spawn, test = f"cmd.spawn(Shield(e{n} % 5))", f"(e0 + e{n}) % 3 == 0"
+        uses = [
+            f"cmd.add({kid}, Tag())",
+            f"cmd.remove({kid}, Shield)",
+            f"cmd.despawn({kid}) if e{n} % 2 else None",
+            f"cmd.spawn(Unit(friend={kid}))",
+            f"cmd.emit(Hit(1, {kid}), to=e{n}, delay=e0 % 2) if {test} else None",
+        ]
+        lines = [f"{kid} = {spawn} if {test} else {self.pick('None', f'e{n}', spawn)}"]
+        lines += self.rng.sample(uses, 2)
+        if not looping and self.rng.random() < 0.5:
+            query, (m, names) = self.query(rows, 0), self.new_row()
+            lines += [f"for {names} in {query}:", f"    cmd.spawn(Unit(hp=e{m}, friend={kid}))"]
+        return lines + [f"trace.child = {kid}"] * (not looping)
 
     def loop(self, rows, depth):
         query, (n, names) = self.query(rows, depth), self.new_row()
@@ -249,6 +269,7 @@ class Writer:
             lambda: [f"least = min(least, {self.integer(rows, 0)})"],
             lambda: [self.command(rows)],
             lambda: [self.command(rows)],
+            lambda: self.birth(rows, looping),
         ]
         if looping:
             options.append(lambda: [f"if {self.test(rows, 0)}:", "    continue"])
