@@ -8,6 +8,7 @@ from typing import Any
 from entitydb.compiler.frontend.arithmetic import binary, number, present
 from entitydb.compiler.frontend.captured import is_array, is_table
 from entitydb.compiler.frontend.control.reductions import Reduction, expect_short, needs_loop
+from entitydb.compiler.frontend.datamodel import overloads
 from entitydb.compiler.frontend.datamodel.comparisons import distinct_count
 from entitydb.compiler.frontend.datamodel.sequences import (
     consume,
@@ -17,6 +18,7 @@ from entitydb.compiler.frontend.datamodel.sequences import (
 )
 from entitydb.compiler.frontend.datamodel.special import ADDITION, ORDERING
 from entitydb.compiler.frontend.datamodel.text import traced_str
+from entitydb.compiler.frontend.datamodel.totals import summed
 from entitydb.compiler.frontend.expressions import test
 from entitydb.compiler.frontend.mathematics import extreme
 from entitydb.compiler.frontend.numerics.rounding import rounded
@@ -86,6 +88,8 @@ def better(t: Tracer, how: str, a: Node, b: Node) -> Node:
 def _term(t: Tracer, how: str, value: Value, negate: bool) -> Node:
     if how == "any":
         return t.graph.negation(t.truth(value)) if negate else t.truth(value)
+    if how == "sum" and overloads.defines(t, value, "__add__"):
+        raise Refusal("This sum needs a value to start from, as in sum(..., Vec2(0, 0)).")
     if isinstance(value, tuple):
         raise Refusal(f"{how} needs numbers. For the best row, use .order_by(...).first().")
     t.require_standard(value, *(ADDITION if how == "sum" else ORDERING))
@@ -161,6 +165,8 @@ def _generated(t: Tracer, how: str, source: Generator, negate: bool) -> Value:
 
 
 def _sum(t: Tracer, source: Value, /, start: Value = None) -> Value:
+    if overloads.defines(t, start, "__add__"):
+        return t.cases(source, lambda found: summed(t, found, start))
     t.require_standard(start, *ADDITION)
     if start is not None and any(needs_loop(t, side) for side in t.sides(source)):
         first = number(t.graph, t.scalar(start))

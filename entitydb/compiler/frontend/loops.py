@@ -7,13 +7,17 @@ from dataclasses import dataclass, field
 from functools import partial, reduce
 
 from entitydb.compiler.frontend.arithmetic import binary, negative, number
+from entitydb.compiler.frontend.datamodel.composites import made_of
+from entitydb.compiler.frontend.datamodel.sequences import items_of
 from entitydb.compiler.frontend.datamodel.special import ADDITION, ORDERING
 from entitydb.compiler.frontend.iteration import better, or_else
 from entitydb.compiler.frontend.mathematics import extreme
+from entitydb.compiler.frontend.refusals import Mistake
 from entitydb.compiler.frontend.source import assigned_names
 from entitydb.compiler.frontend.tracer import Tracer
 from entitydb.compiler.frontend.values import Outer, Poison, Value
 from entitydb.compiler.ir.nodes import Node, Refusal
+from entitydb.schema.fields.vectors import Vec2
 
 _BEST = "For the best row use .nearest() or .order_by(...).first(), and for a test, any()."
 
@@ -24,6 +28,7 @@ class Total(Poison):
 
     how: str = "sum"
     terms: list[Node] = field(default_factory=list)
+    axes: tuple["Total", ...] = ()  # a Vec2 has a total for each, and no terms of its own
 
     def term(self, t: Tracer) -> Node:
         if self.how != "sum":
@@ -86,9 +91,18 @@ class Variables:
                     f"The running total {name!r} depends on the order of rows. "
                     f"Read it after the loop. {_BEST}"
                 )
-                self.totals[name] = Total(remedy, how=own[0].how)
+                is_vector = own[0].how == "sum" and self._is_vector(name)
+                axes = (Total(remedy), Total(remedy)) if is_vector else ()
+                self.totals[name] = Total(remedy, how=own[0].how, axes=axes)
+                self.totals |= {f"{name}.{place}": axis for place, axis in enumerate(axes)}
         self.updates = [update for update in updates if update.name in self.totals]
         self._outer = dict(self.frame.totals)
+
+    def _is_vector(self, name: str) -> bool:
+        before = self.t.heap.get((self.frame, name))
+        if isinstance(before, Total):
+            return bool(before.axes)
+        return all(self.t.class_of(side) is Vec2 for side in self.t.sides(before))
 
     def enter(self) -> None:
         for name in self.names:
@@ -109,10 +123,25 @@ class Variables:
                     f"This {update.how} is not Python's own, so {update.name!r} may depend on the "
                     "order of rows. Give that function another name."
                 )
-        values = [self._operand(t.visit(term)) for term in update.terms]
-        term = values[0] if update.how == "sum" else extreme(g, update.how, values)
-        term = negative(g, term) if update.negated else term
-        self.totals[update.name].terms.append(g.select(g.path, term, g.null(term.type)))
+        total = self.totals[update.name]
+        if total.axes:
+            terms = self._pair(t.visit(update.terms[0]))
+        else:
+            values = [self._operand(t.visit(term)) for term in update.terms]
+            terms = [values[0] if update.how == "sum" else extreme(g, update.how, values)]
+        for part, term in zip(total.axes or [total], terms, strict=True):
+            term = negative(g, term) if update.negated else term
+            part.terms.append(g.select(g.path, term, g.null(term.type)))
+
+    def _pair(self, value: Value) -> list[Node]:
+        def axes(found: Value) -> tuple[Node, ...]:
+            if self.t.class_of(found) is not Vec2:
+                self.t.require_standard(found, "__radd__", "__rsub__")
+            if len(items := items_of(self.t, found)) != 2:
+                raise Mistake(f"A Vec2 has 2 parts, and this has {len(items)}.")
+            return tuple(map(self._operand, items))
+
+        return list(self.t.cases(value, axes))
 
     def _operand(self, value: Value) -> Node:
         self.t.require_standard(value, *ADDITION, "__sub__", "__rsub__", *ORDERING)
@@ -129,8 +158,15 @@ class Variables:
             t.heap[self.frame, name] = Poison(
                 f"After the loop, {name!r} would depend on the order of rows. {_BEST}"
             )
-        for name, result in results.items():
-            before, how = t.heap.get((self.frame, name)), self.totals[name].how
+        for name, total in self.totals.items():
+            if total.axes and f"{name}.0" in results:
+                self._fold_vector(name, [results[f"{name}.{place}"] for place in (0, 1)])
+        for name in (name for name in results if name in self.names):
+            before, how, result = (
+                t.heap.get((self.frame, name)),
+                self.totals[name].how,
+                results[name],
+            )
             if isinstance(before, Total):  # this loop is inside another
                 before.terms.append(result)
                 continue
@@ -139,3 +175,13 @@ class Variables:
                 t.heap[self.frame, name] = binary(g, "+", start, or_else(t, result, g.const(0)))
             else:
                 t.heap[self.frame, name] = extreme(g, how, [start, or_else(t, result, start)])
+
+    def _fold_vector(self, name: str, results: list[Node]) -> None:
+        t, g = self.t, self.t.graph
+        if isinstance(before := t.heap.get((self.frame, name)), Total):
+            for axis, result in zip(before.axes, results, strict=True):
+                axis.terms.append(result)
+            return
+        pairs = zip(self._pair(t.variable(name)), results, strict=True)
+        x, y = (binary(g, "+", start, or_else(t, result, g.const(0))) for start, result in pairs)
+        t.heap[self.frame, name] = made_of(Vec2, {"x": x, "y": y})
