@@ -149,3 +149,15 @@ def _connect(target):
     address = f"postgresql://{url.netloc}{url.path}?{urlencode(parameters)}"
     connection = psycopg.connect(address, autocommit=True, options=f"-c search_path={schema}")
     return contextlib.closing(connection)
+
+
+@pytest.fixture(scope="module", params=["sqlite", "postgresql", "python"])
+def engine(request, tmp_path_factory, client):
+    """A save and the value for `python=`. Cases share the save, which is slow to create."""
+    if request.param != "postgresql":
+        yield tmp_path_factory.mktemp("traps") / "world.db", request.param == "python"
+        return
+    url, schema = request.getfixturevalue("postgres_url"), f"test_{uuid.uuid4().hex[:12]}"
+    yield f"{url}{'&' if '?' in url else '?'}schema={schema}", False
+    with client(url) as db:
+        db.execute(f"DROP SCHEMA IF EXISTS {schema} CASCADE")

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from entitydb import component
+from subset_types import Mood
 
 
 @component
@@ -140,3 +141,15 @@ OFF, LABEL, THIRD = Switch(), Label("b"), fractions.Fraction(1, 3)
 LISTED, BONUS = [2, -3], collections.defaultdict(lambda: 4)
 NP_INT, NP_FLOAT, NP_FALSE, NP_TEXT = np.int64(3), np.float64(0.3), np.False_, np.str_("a")
 NP_ROW, NP_GRID, NP_POINT = np.array([0.5, -2.0, 7.0]), np.arange(6).reshape(2, 3), np.array(2.5)
+
+# Look-up tables. The compiler writes the small ones into the SQL, and packs the large ones.
+COST = {Mood.CALM: 2, Mood.ANGRY: -7}
+NAMES = {"a": 1, "": 2, "it's": 3, None: 4}
+PAYOFF = {(False, False): 3, (False, True): 0, (True, False): 5, (True, True): 1}
+KINDS = {0: {"hp": 3, "speed": 0.5}, 2: {"hp": 9, "speed": 1.5}, -1: {"hp": 1}}
+HEADINGS = ((0, 1), (1, 0), (0, -1), (-1, 0))
+SQUARES = [n * n for n in range(400)]
+TERRAIN = [[(x * y + x) / 7 for x in range(20 + y % 3)] for y in range(20)]
+LABELS = {n: f"{n}:'é" for n in range(-150, 150, 3)}
+WALLS = {(x, word) for x in range(-90, 90, 2) for word in ("a", "", "it's", None)}
+ROADS = {n: [m for m in range(7) if n % (m + 2) == 0] for n in range(-60, 60)}

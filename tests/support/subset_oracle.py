@@ -185,7 +185,14 @@ class PlainWorld:
     def fails(self, rule, id):
         try:
             self.call(rule, id)
-        except (ArithmeticError, ValueError, TypeError, AttributeError, IndexError):
+        except (
+            ArithmeticError,
+            ValueError,
+            TypeError,
+            AttributeError,
+            LookupError,
+            AssertionError,
+        ):
             return True
         return False
 

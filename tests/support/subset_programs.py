@@ -17,6 +17,7 @@ HOLE = re.compile(r"\{(\w+\??)\}")
 ORDERINGS = ("<", "<=", ">", ">=", "==", "!=")
 MODULE_VALUES = """from subset_classes import *
 LIMIT, RATE, WORD, STEPS = 4, 0.75, "b", (2, -3, 5)
+def caption(n, word, mood, flag): return f"{n} {word}{n:04d}|{n:3}, {mood.name} {mood} {flag}"
 """
 LATER_MODULE_VALUES = {"LIMIT": -9, "RATE": 1e-3, "WORD": "it's"}
 
@@ -87,6 +88,28 @@ FORMS["float"] += [
     "sum((u * w for u in ({float}, 0.1) if {test} for w in (0.7, {float})), 0.0)",
     "sum(float(w) * {float} for w in NP_ROW)",
 ]
+# Look-up tables, comprehensions, bits, rounding to digits, and text made of values.
+FORMS["int"] += [
+    *("STEPS[{int} % 4 - 1]", "({int}, {int})[{bool}]", "COST[{Mood}]", "COST.get({Mood}, {int})"),
+    *("NAMES.get({str?}, {int})", "PAYOFF[{bool}, {bool}]", "HEADINGS[{int} % 4][{int} % 2]"),
+    *("KINDS[{int} % 4 - 1]['hp']", "SQUARES[{int}]", "len(ROADS[{int} % 60])"),
+    *("sum(ROADS.get({int}, ()))", "[n * 3 for n in range(70) if n % 2][{int} % 35]"),
+    *("len([n for n in {fixed} if n > {int}])", "int(NP_GRID[{int} % 2, {int} % 4])"),
+    *(f"({{int}} {op} {{int}})" for op in "&|^"),
+    *("(~{int})", "({int} << {int} % 70)", "({int} >> {int} % 70 - 1)", "round({int}, -1)"),
+]
+FORMS["float"] += [
+    *("TERRAIN[{int} % 20][{int} % 22]", "KINDS[{int} % 3]['speed']"),
+    *("round({float}, 2)", "round({float}, {int} % 9 - 3)"),
+]
+FORMS["bool"] += [
+    *("({int} in LABELS)", "(({int}, {str?}) in WALLS)", "({number} in SQUARES)"),
+    *("({int} in ROADS[{int} % 60])", "({number} in range({int} % 9, 99, 3))", "({Mood} in COST)"),
+    *(f"({{bool}} {op} {{bool}})" for op in "&|^"),
+]
+FORMS["str"] += [
+    *("LABELS.get({int}, {str})", "str({int?})", "caption({int}, {str}, {Mood}, {bool})"),
+]
 # Kinds that no variable holds, and so have only forms.
 COMPOUNDS = {
     "coin": ["Coin({int})", "Coin({int})", "Token({int}, {int})", "Unique({int})", "{int?}"],
@@ -145,6 +168,13 @@ STATS = Parameter(
         "xs = {fixed}\nlate = (x - s.j for x in xs)\nxs, s.j = (), {int}\ns.i = sum(late)",
         "pairs = {pairs}\nfor p, q in pairs:\n    if p > q:\n        return\n    s.j = q",
         "gauge = Gauge()\nif {test}:\n    gauge.level = {int}\ns.i, s.j = gauge.level, gauge.sets",
+        *(
+            "assert {test} or {test} or {test}",
+            "if {test} and {test}:\n    raise ValueError({int})",
+        ),
+        "s.j = sum(n * {int} for n in range({int} % 6) if {test})",
+        "s.y = max((n * {float} for n in range(s.i % 4, 3)), default=0.5)",
+        "s.flag = any(n > {int} for n in range(70))",
         "kept = {int}\nmatch {int}, {int}:\n    case kept, 2:\n        pass\ns.j = kept",
     ),
 )
@@ -193,8 +223,19 @@ PARAMETERS = [
             "str": ["rng.choice(('a', 'B', 'c'))"],
             "Mood": ["rng.choice((Mood.CALM, Mood.ANGRY))"],
         },
-        forms={"int": ["rng.randint({int} % 7, 5)"], "float": ["rng.uniform(-2, {float} % 9)"]},
-        statements=("rng.random()", "s.rough = rng.gauss(100.0, 2.0)"),
+        forms={
+            "int": [
+                *("rng.randint({int} % 7, 5)", "rng.randrange({int} % 9, -3, -2)"),
+                *("rng.poisson({number} % 99)", "rng.binomialvariate({int}, {float} % 1)"),
+                *("rng.choice(ROADS[{int} % 60])", "rng.choices(STEPS, (1, {number} % 5, 2))[0]"),
+            ],
+            "float": ["rng.uniform(-2, {float} % 9)", "rng.triangular(-2.0, 9.0, {float} % 10)"],
+        },
+        statements=(
+            *("rng.random()", "s.rough = rng.gauss(100.0, 2.0)"),
+            *("s.rough = rng.expovariate({int})", "s.rough = rng.lognormvariate({int} % 5, 0.5)"),
+            *(f"s.rough = rng.{name}variate({{float}} % 9, 2)" for name in ("gamma", "beta")),
+        ),
     ),
     Parameter(
         "cmd: Commands",
@@ -227,6 +268,7 @@ class Scope:
     forms: dict
     statements: tuple
     result: str = ""  # The template after `return`.
+    looping: bool = False
 
     def with_local(self, kind, name):
         return replace(self, targets=merged(self.targets, {kind: [name]}))
@@ -270,7 +312,15 @@ class Writer:
 
     def block(self, scope, depth, most=3, least=1):
         simple = [self.assign, self.assign, self.update, self.declare, self.unpack, self.special]
-        nested = [self.branch, self.branch, self.match, self.loop, self.leave, self.settle]
+        nested = [
+            self.branch,
+            self.branch,
+            self.match,
+            self.loop,
+            self.repeat,
+            self.leave,
+            self.settle,
+        ]
         lines = []
         for _ in range(self.draw(st.integers(least, most))):
             statement = self.pick(simple + [self.special] + (nested if depth > 0 else []))
@@ -338,11 +388,34 @@ class Writer:
             + [("float", "(0.5, -2.0)"), ("int", "range(0)"), ("Mood", "(Mood.CALM, Mood.ANGRY)")]
         )
         name = self.name("v")
-        body = self.block(scope.with_local(kind, name), min(depth, 1), 2)
-        return [f"for {name} in {values}:", *indented(body)], scope
+        return self.turns([f"for {name} in {values}:"], scope.with_local(kind, name), scope, depth)
+
+    def repeat(self, scope, depth):
+        """A loop that runs in the database. Nothing else assigns its counter, so it ends."""
+        name = self.name("n")
+        head = self.pick(
+            [
+                f"{name} = {{int}} % 5\nwhile {name} > 0 and {{test}}:\n    {name} -= 1",
+                f"{name} = 0\nwhile True:\n    {name} += 1\n    if {name} > 3:\n        break",
+                f"for {name} in range({{int}} % 5):",
+                f"for {name} in range({{int}} % 7, -1, {{int}} % 2 - 3):",
+                f"for {name} in ROADS[{{int}} % 60]:",
+            ]
+        )
+        inner = replace(scope, leaves=merged(scope.leaves, {"int": [name] * 3}))
+        return self.turns(self.fill(head, scope, 1).split("\n"), inner, scope, depth)
+
+    def turns(self, head, inner, scope, depth):
+        inner = replace(inner, looping=True)
+        before = self.leave(inner, depth)[0] if self.pick([False, True]) else []
+        lines = [*head, *indented(before + self.block(inner, min(depth, 1), 2))]
+        if self.pick([False, False, True]):
+            lines += ["else:", *indented(self.block(scope, 0, 1))]
+        return lines, scope
 
     def leave(self, scope, depth):
-        template = f"if {{test}}:\n    return {scope.result}".rstrip()
+        way = self.pick([f"return {scope.result}", *["break", "break", "continue"] * scope.looping])
+        template = f"if {{test}}:\n    {way}".rstrip()
         return self.fill(template, scope).split("\n"), scope
 
     def helper(self, forms):

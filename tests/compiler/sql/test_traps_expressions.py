@@ -4,33 +4,15 @@ Each case is a system body, rows for which it works, and rows for which the tick
 expected values are those of the same body run as plain Python.
 """
 
-import itertools
 import math
 import random
-import textwrap
-import uuid
 
 import pytest
 
 from entitydb import TickError
+from subset_cases import case, check, components, grid, verdicts
 from subset_oracle import Trial, Verdict, load
-from subset_types import INT_MAX, INT_MIN, Maybe, Mood, Shield, Stats
-
-
-def grid(**values):
-    """A row for every combination. `mi`, `mx` and `mtext` are the optional fields of `Maybe`."""
-    return [dict(zip(values, row, strict=True)) for row in itertools.product(*values.values())]
-
-
-def case(name, body, works, fails=()):
-    return pytest.param(body, works, list(fails), id=name.replace(" ", "_"))
-
-
-def components(row):
-    maybe = {name[1:]: row[name] for name in ("mi", "mx", "mtext") if name in row}
-    stats = {k: v for k, v in row.items() if k not in ("mi", "mx", "mtext", "shield")}
-    return [Stats(**stats), Maybe(**maybe), *([Shield(row["shield"])] if "shield" in row else [])]
-
+from subset_types import INT_MAX, INT_MIN, Mood
 
 _rng = random.Random(1)
 FLOATS = [{"x": _rng.uniform(-9, 9), "y": _rng.uniform(0.1, 9)} for _ in range(25)]
@@ -296,25 +278,6 @@ CONVENIENCES = [
 ]
 
 
-@pytest.fixture(scope="module", params=["sqlite", "postgresql", "python"])
-def engine(request, tmp_path_factory, client):
-    """A save and the value for `python=`. Cases share the save, which is slow to create."""
-    if request.param != "postgresql":
-        yield tmp_path_factory.mktemp("traps") / "world.db", request.param == "python"
-        return
-    url, schema = request.getfixturevalue("postgres_url"), f"test_{uuid.uuid4().hex[:12]}"
-    yield f"{url}{'&' if '?' in url else '?'}schema={schema}", False
-    with client(url) as db:
-        db.execute(f"DROP SCHEMA IF EXISTS {schema} CASCADE")
-
-
-def verdicts(directory, engine, body, rows):
-    head = "def rule(s: Stats, m: Maybe, shield: Shield | None, tick: Tick):\n"
-    module = load(directory, head + textwrap.indent(body, "    "))
-    with Trial(module, *engine, [components(row) for row in rows]) as trial:
-        return trial.tick()
-
-
 @pytest.mark.parametrize(
     ("body", "works", "fails"),
     WHAT_SQLALCHEMY_EMITS
@@ -326,8 +289,7 @@ def verdicts(directory, engine, body, rows):
     + CONVENIENCES,
 )
 def test_body_means_what_it_means_in_python(tmp_path, engine, body, works, fails):
-    expected = [Verdict.SUCCEEDS] * len(works) + [Verdict.FAILS] * len(fails)
-    assert verdicts(tmp_path, engine, body, works + fails) == expected
+    check(tmp_path, engine, body, works, fails)
 
 
 @pytest.mark.parametrize(

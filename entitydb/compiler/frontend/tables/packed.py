@@ -201,7 +201,7 @@ class Level:
             self.t.captured.assumptions.append(
                 lambda env: list(map(_fingerprint, find(env))) == raw
             )
-            return [native(array) for array in held]
+            return [native(array) if array.ndim == 1 else list(array) for array in held]
         is_mapping, is_fixed = isinstance(held[0], Mapping), isinstance(held[0], tuple | frozenset)
 
         def flat(found: list[Any]) -> list[Any]:
