@@ -126,8 +126,8 @@ def _suspecting(table: Table, number: int) -> InsertRows:
 def _check_rows(store: "Store", table: Table, number: int | None) -> None:
     for key in table.keys:
         for values in store.db.rows(_least_shared(table, key, number)):
-            params = {f"v{place}": value for place, value in enumerate(values)}
-            (first,), (second,) = store.db.rows(_two_holders(table, key), params)
+            rivals = store.db.rows(holders_of_given(table, key), given(values))
+            (first,), (second,), *_ = sorted(rivals)
             raise clash(store.types.get(table.name, table), key, values, (first, second))
 
 
@@ -145,12 +145,21 @@ def _least_shared(table: Table, key: Key, number: int | None) -> sa.Select[Any]:
     return sa.select(shared).order_by(*shared.columns).limit(_ONE)
 
 
+def holders(table: Table, key: Key, values: Sequence[Element]) -> sa.Select[Any]:
+    """Select the entities that have a key's values."""
+    rows = live(table).alias("_holder")
+    return sa.select(rows.c[ID]).where(sa.or_(*_holds(rows, key, values)))
+
+
 @lru_cache(maxsize=1024)
-def _two_holders(table: Table, key: Key) -> sa.Select[Any]:
-    rows = live(table)
-    values = [Parameter(f"v{place}", table.column(n).kind) for place, n in enumerate(key.names)]
-    holders = sa.select(rows.c[ID]).where(sa.or_(*_holds(rows, key, values)))
-    return holders.order_by(rows.c[ID]).limit(sa.literal_column("2"))
+def holders_of_given(table: Table, key: Key) -> sa.Select[Any]:
+    """Select the `holders` of the values that `given` makes parameters of."""
+    kinds = (table.column(name).kind for name in key.names)
+    return holders(table, key, [Parameter(f"v{place}", kind) for place, kind in enumerate(kinds)])
+
+
+def given(values: Sequence[Any]) -> dict[str, Any]:
+    return {f"v{place}": value for place, value in enumerate(values)}
 
 
 def described(key: Key, values: Sequence[Any]) -> str:
