@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import chain
 from typing import Any, TypeVar
@@ -25,10 +25,12 @@ from entitydb.runtime import cells
 from entitydb.runtime.decoding import decoded, stored_columns
 from entitydb.runtime.kdtree import KDTree
 from entitydb.runtime.snapshot import Snapshot
+from entitydb.schema.keys import Sought
 from entitydb.schema.query import ColumnSource, Request
 from entitydb.schema.space import Around
 from entitydb.schema.tables import ENTITIES, Table
 from entitydb.schema.values import Row
+from entitydb.storage import unique
 from entitydb.storage.reader import Reader
 from entitydb.storage.results import Spool
 
@@ -194,6 +196,14 @@ class DatabaseSource(ColumnSource):
                 return Snapshot(self._reader).count(request)
             count: int = self._store.db.scalar(*statement)
         return count
+
+    def find(self, request: Request, sought: Sought) -> Row | None:
+        table, key, values = sought
+        with self._reader.reading():
+            query, params = unique.holders_of_given(table, key), unique.given(values)
+            for (entity,) in self._reader.rows(query, [table], params):
+                return next(self.rows(replace(request, entity=entity, limit=1)), None)
+        return None
 
     def claim(self, request: Request, same: Any) -> Row | None:
         raise InvalidValue(CLAIM_PLACE)

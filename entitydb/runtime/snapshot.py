@@ -1,6 +1,7 @@
 """Answer queries in Python, from rows that are loaded once."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
@@ -13,10 +14,11 @@ from entitydb.runtime.network import LoadedNetwork
 from entitydb.schema import random
 from entitydb.schema.components import declared
 from entitydb.schema.fields.composites import column_value
+from entitydb.schema.keys import Sought
 from entitydb.schema.query import Request
 from entitydb.schema.selection import Filter, Selection
 from entitydb.schema.systems import System
-from entitydb.schema.tables import ENTITIES, Table
+from entitydb.schema.tables import ENTITIES, Key, Table
 from entitydb.schema.values import Row, decoder
 from entitydb.storage.reader import Reader
 
@@ -44,6 +46,7 @@ class Snapshot:
         self._tables: dict[Table, dict[int, Any]] = {}
         self._matches: dict[Selection, dict[int, Row]] = {}
         self._trees: dict[Any, KDTree] = {}
+        self._holders: dict[tuple[Table, Key], dict[Row, int]] = {}
         self._network = LoadedNetwork(self._table)
         self._claims: Claims | None = None
 
@@ -138,6 +141,18 @@ class Snapshot:
 
     def count(self, request: Request) -> int:
         return sum(1 for _ in self._ids(request))
+
+    def find(self, request: Request, sought: Sought) -> Row | None:
+        table, key, _ = sought
+        if (holders := self._holders.get((table, key))) is None:
+            columns = list(map(table.column, key.names))
+            holders = self._holders[table, key] = {
+                tuple(column_value(value, column) for column in columns): entity
+                for entity, value in self._table(table).items()
+            }
+        for entity in filter(None, map(holders.get, sought.as_held())):
+            return next(self.rows(replace(request, entity=entity)), None)
+        return None
 
     def claim(self, request: Request, same: Any) -> Row | None:
         visit, system = self._visit, self._system

@@ -43,7 +43,7 @@ E = TypeVar("E", bound=Enum)
 Entity = NewType("Entity", int)
 Names = str | tuple[str, ...] | None  # a former name, or several
 
-MAX_KEY_FIELDS = 32  # the most that PostgreSQL puts in one index
+MAX_KEY_COLUMNS = 32  # the most that PostgreSQL puts in one index
 
 _KINDS: dict[Any, Kind] = {
     int: "int",
@@ -340,12 +340,14 @@ def check_shape(label: str, table: Table) -> None:
 
 
 def _check_unique(label: str, table: Table) -> None:
-    plain = [c.name for c in table.columns if not c.is_json and table.role == "component"]
     unique = table.unique
-    if not (len(set(unique)) == len(unique) <= MAX_KEY_FIELDS and set(plain).issuperset(unique)):
+    plain = [f for f in table.fields if table.role == "component" and not f.columns[0].is_json]
+    whole = [c.name for f in plain if f.columns[0].name in unique for c in f.columns]
+    if sorted(unique) != sorted(whole) or len(unique) > MAX_KEY_COLUMNS:
         raise DeclarationError(
-            f"{label}: unique must name up to {MAX_KEY_FIELDS} different fields, and no list or "
-            f"dict, not {shown(unique)}. Choose from: {', '.join(plain) or 'none'}."
+            f"{label}: unique must name different, whole fields, with up to {MAX_KEY_COLUMNS} "
+            f"columns and no list or dict, not {shown(unique)}. Choose from: "
+            f"{', '.join(field.name for field in plain) or 'none'}."
         )
 
 

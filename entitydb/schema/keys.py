@@ -46,7 +46,7 @@ def key_of(table: Table, names: Collection[str]) -> Key:
 
 def parse_sought(table: Table, given: Mapping[str, Any]) -> Sought | None:
     """Check the arguments of `find`. Gives None if they hold a None, which is no entity's key."""
-    key, stored = key_of(table, given), {}
+    key, stored = key_of(table, given), dict[str, Any]()
     if any(native(value) is None for value in given.values()):
         return None
     for name, value in given.items():

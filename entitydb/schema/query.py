@@ -10,6 +10,7 @@ from entitydb.schema.display import MAX_ROWS, counted, html_table
 from entitydb.schema.fields.composites import column_value
 from entitydb.schema.interop.foreign import native
 from entitydb.schema.interop.frames import NamedColumn, Tabular
+from entitydb.schema.keys import Sought, parse_sought
 from entitydb.schema.links import NOT_GIVEN, Linked, parse_linked
 from entitydb.schema.selection import Filter, Item, Selection, parse_filters
 from entitydb.schema.space import Around, Wrap, parse_around
@@ -43,6 +44,7 @@ class Source(Protocol):
     def resolve(self, component: Any) -> Table: ...
     def rows(self, request: Request) -> Iterator[Row]: ...
     def count(self, request: Request) -> int: ...
+    def find(self, request: Request, sought: Sought) -> Row | None: ...
     def claim(self, request: Request, same: Any) -> Row | None: ...
 
 
@@ -142,6 +144,12 @@ class Query(Tabular, Generic[*Ts]):
         if native(entity) is None:
             return None
         return self._one(self._with("get", entity=whole_number(entity, "An entity id"))._request)
+
+    def find(self, kind: type | str, /, **key: object) -> tuple[*Ts] | None:
+        """Give the row of the entity whose component has this unique key, or None."""
+        request = self._with("find")._request
+        sought = parse_sought(self._source.resolve(kind), key)
+        return None if sought is None else self._source.find(request, sought)
 
     def nearest(
         self, at: object, *, metric: Metric = "euclidean", wrap: Wrap | None = None

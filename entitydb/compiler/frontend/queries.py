@@ -8,6 +8,7 @@ from functools import partial, reduce
 from entitydb.compiler.frontend import calls
 from entitydb.compiler.frontend.arithmetic import compare, number, plain, widened
 from entitydb.compiler.frontend.iteration import or_else
+from entitydb.compiler.frontend.keys import holder
 from entitydb.compiler.frontend.links import TracedLinked, row_values, traced_linked
 from entitydb.compiler.frontend.loops import Variables
 from entitydb.compiler.frontend.picks import claiming
@@ -43,7 +44,7 @@ _FROZEN = (
     "replaces the whole component, so of several callers' changes it would keep only the last."
 )
 _FILTERS = ("having", "without", "any_of")
-_READS = ("count", "first", "get", "nearest", "claim")
+_READS = ("count", "first", "get", "find", "nearest", "claim")
 _METHODS = (*_FILTERS, "where", "order_by", "limit", "within", "linked", *_READS)
 Row = tuple[Value, ...]
 
@@ -274,6 +275,9 @@ class TracedQuery(Symbolic):
     def found(self, entity: Node) -> Choice:
         g = self.t.graph
         return Choice(g.negation(g.is_none(entity)), self._fetched(entity), None)
+
+    def find(self, kind: Value, /, **key: Value) -> Value:
+        return self.get(holder(self.t, kind, key, self.me.scope))
 
     def get(self, entity: Value) -> Value:
         t, g = self.t, self.t.graph

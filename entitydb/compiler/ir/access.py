@@ -29,6 +29,8 @@ def access(plan: Plan) -> Access:
     for node in reachable(plan.expressions()):
         if node.op is Op.FETCH:
             reads.add(node.data[0])
+        elif node.op is Op.HOLDER:
+            reads.add(node.data[0].name)
         elif node.op in (Op.HAS, Op.LINK, Op.REACHES):
             reads.add(node.data.table.name)
         elif node.op is Op.PARAM and node.data[0] == "resource":

@@ -23,6 +23,7 @@ class Op(StrEnum):
     HAS = "has"  # whether the entity a passes the filter in `data`
     RANK = "rank"  # the row's place, from 1, among those equal in the first `data` operands
     LISTED = "listed"  # whether the entity a is in the list of ids that the parameter b holds
+    HOLDER = "holder"  # the entity with the operands as a key, or None; `data` is (table, key)
     LINK = "link"  # the link that leads from a to b, or None; `data` is the route
     REACHES = "reaches"  # whether links, at most c if it is given, lead from a to another entity b
 

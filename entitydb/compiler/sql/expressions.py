@@ -17,6 +17,7 @@ from entitydb.schema.fields.scalars import as_text, textual_kind
 from entitydb.schema.selection import Filter
 from entitydb.schema.tables import ID
 from entitydb.storage.relations import NEXT_ID, TICK, last_event_key
+from entitydb.storage.unique import holders
 
 Columns = Mapping[Node, Element]  # how a SELECT reads what its rows offer
 _LIGHT = (Op.FLOAT, Op.RETYPE, Op.FABS, Op.ADD, Op.SUBTRACT)
@@ -97,6 +98,9 @@ class Expressions:
                 return sa.case(*tests, else_=args[-1])
             case Op.ITEM:
                 return clauses.Typed(self._item(node, args[0]), node.type.kind)
+            case Op.HOLDER:
+                table, key = node.data
+                return holders(table, key, args).scalar_subquery()
             case Op.HAS:
                 return _has(args[0], node.data)
             case Op.LINK:

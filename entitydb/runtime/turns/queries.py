@@ -1,6 +1,7 @@
 """Answer a system's queries from the present."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
@@ -10,10 +11,12 @@ from entitydb.runtime.turns.grid import Grid
 from entitydb.runtime.turns.links import PresentNetwork
 from entitydb.runtime.turns.matches import Matches
 from entitydb.runtime.turns.present import Present
+from entitydb.schema.keys import Sought
 from entitydb.schema.query import Request
 from entitydb.schema.space import Around
 from entitydb.schema.tables import Table
 from entitydb.schema.values import Row
+from entitydb.storage.unique import clash
 
 
 class PresentSource:
@@ -77,6 +80,16 @@ class PresentSource:
 
     def count(self, request: Request) -> int:
         return sum(1 for _ in self._ids(request, self.matches(request)))
+
+    def find(self, request: Request, sought: Sought) -> Row | None:
+        """Entities may share a key between two turns, but then it has no one row to give."""
+        table, key, values = sought
+        groups = self._present.holders(table, *key.names).groups()
+        orders = {held if held[1:] else held[0] for held in sought.as_held()}
+        ids = sorted(entity for held in orders for entity in groups.get(held, ()))
+        if ids[1:]:
+            raise clash(table, key, values, (ids[0], ids[1]))
+        return next(self.rows(replace(request, entity=ids[0])), None) if ids else None
 
     def claim(self, request: Request, same: Any) -> Row | None:
         raise InvalidValue(
