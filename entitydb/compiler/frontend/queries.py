@@ -8,7 +8,6 @@ from functools import partial, reduce
 from entitydb.compiler.frontend import calls
 from entitydb.compiler.frontend.arithmetic import compare, number, plain, widened
 from entitydb.compiler.frontend.iteration import or_else
-from entitydb.compiler.frontend.keys import holder
 from entitydb.compiler.frontend.links import TracedLinked, row_values, traced_linked
 from entitydb.compiler.frontend.loops import Variables
 from entitydb.compiler.frontend.picks import claiming
@@ -19,7 +18,7 @@ from entitydb.compiler.frontend.rows import (
     order_keys,
     rank,
 )
-from entitydb.compiler.frontend.search import Search, inside, traced_search
+from entitydb.compiler.frontend.search import Search, holder, inside, traced_search
 from entitydb.compiler.frontend.statements import run_loop_body
 from entitydb.compiler.frontend.tracer import Tracer
 from entitydb.compiler.frontend.values import (

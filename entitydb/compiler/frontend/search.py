@@ -1,6 +1,6 @@
-"""`within` and `nearest` as nodes: the formulas of entitydb.schema.space, step for step."""
+"""Searches as nodes: by a key, and by the formulas of entitydb.schema.space, step for step."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial, reduce
 
 from entitydb.compiler.frontend import fields
@@ -8,10 +8,12 @@ from entitydb.compiler.frontend.arithmetic import NOT_NEGATIVE, binary, compare,
 from entitydb.compiler.frontend.mathematics import extreme, square_root
 from entitydb.compiler.frontend.refusals import Mistake
 from entitydb.compiler.frontend.tracer import Tracer
-from entitydb.compiler.frontend.values import Record, Value, describe
-from entitydb.compiler.ir.nodes import BOOL, FLOAT, Graph, Node, Refusal, reachable
+from entitydb.compiler.frontend.values import Outer, Record, Value, describe
+from entitydb.compiler.ir.nodes import BOOL, FLOAT, INT, Graph, Node, Refusal, Scope, reachable
 from entitydb.compiler.ir.operations import Op
 from entitydb.compiler.ir.program import Area
+from entitydb.schema.components import table_of
+from entitydb.schema.keys import key_of
 from entitydb.schema.selection import Selection
 from entitydb.schema.space import check_search, spatial_table
 
@@ -90,3 +92,25 @@ def traced_search(
     sizes = each if any(each) else None
     point = inside(g, [t.scalar(x) for x in at], sizes)
     return Search(table, point, None if radius is None else real(g, t.scalar(radius)), name, sizes)
+
+
+def holder(t: Tracer, kind: Value, given: Mapping[str, Value], scope: Scope | None) -> Value:
+    """Give the id that has a unique key, or None. It is sought for each row of `scope`."""
+    if not isinstance(kind, Outer):
+        raise Mistake(f"find needs a component's class, and this is {describe(kind)}.")
+    t.tables.append(table := table_of(kind.value))
+    key = key_of(table, given)
+
+    def settle(known: dict[str, Value], name: str, value: Value) -> Value:
+        return None if value is None else with_values(known | {name: value})
+
+    def with_values(known: dict[str, Value]) -> Value:
+        """Settle the arguments one by one, as there is nothing to look for if any is None."""
+        for name in given:
+            if name not in known:
+                return t.cases(t.or_none(given[name]), partial(settle, known, name))
+        record = Record(table, known.__getitem__, None, t.graph.scope)
+        values = [fields.stored(t, record, table.column(n), checked=True) for n in key.names]
+        return t.graph.node(Op.HOLDER, INT.nullable, *values, data=(table, key), scope=scope)
+
+    return with_values({})

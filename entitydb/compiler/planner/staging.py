@@ -144,9 +144,10 @@ class _Stager:
 
 def _came_from_an_index(entity: Node) -> bool:
     """Tell whether an id was found without reading a table whole, as fetching its row must be."""
-    source = entity.args[0] if entity.op is Op.RETYPE else entity
-    search = getattr(source.data[0], "search", None) if source.op is Op.RESULT else None
-    return bool(search and search.table.is_grid)
+    parts = reachable([entity], lambda node: node.op is Op.FETCH)
+    searches = (getattr(node.data[0], "search", None) for node in parts if node.op is Op.RESULT)
+    by_key = any(node.op is Op.HOLDER for node in parts)
+    return by_key or any(search and search.table.is_grid for search in searches)
 
 
 def _window(rank: Node) -> Call:
