@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import click
 
-from benchmarks import bulk, growth, models, movement, overhead, past, report, rivals, scaling
+from benchmarks import bulk, growth, keys, models, movement, overhead, past, report, rivals, scaling
 from benchmarks.databases import Database, PostgreSQL, SQLite
 from benchmarks.harness import FULL_SIZE, Disagreement, Race, measure
 
@@ -26,6 +26,7 @@ ENTRIES: dict[str, Callable[[Database, int], Iterable[Race]]] = {
     "endurance": growth.endurance,
     "neighbours": scaling.neighbours,
     "states": scaling.states,
+    "keys": keys.races,
     "past": past.races,
 }
 
