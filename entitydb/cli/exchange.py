@@ -12,9 +12,12 @@ from entitydb.errors import NoSave
 from entitydb.exchange import exporting
 from entitydb.exchange.importing import import_snapshot
 from entitydb.exchange.numerals import MARKS
+from entitydb.exchange.parquet import export_parquet
 from entitydb.exchange.spawning import Options, Spawned, spawn_rows
 from entitydb.exchange.textfile import TextFile
 from entitydb.games import load_game
+from entitydb.history import ticks
+from entitydb.history.moments import Moment
 from entitydb.history.stores import open_existing
 from entitydb.migration.upgrading import announce, migrating, upgrade
 from entitydb.schema.display import counted
@@ -24,14 +27,35 @@ from entitydb.world.timeline import moment_of
 
 @click.command()
 @click.argument("save")
-@click.argument("file", metavar="FILE.jsonl")
+@click.argument("file", metavar="FILE.jsonl|FOLDER")
 @click.option("--at", type=int, metavar="TICK", help="Export a past tick.")
-def export(save: str, file: str, at: int | None) -> None:
-    """Write one tick of SAVE as a text snapshot."""
+@click.option(
+    "--format",
+    "style",
+    type=click.Choice(["jsonl", "parquet"]),
+    default="jsonl",
+    help="A snapshot, or a folder with a Parquet file for each table.",
+)
+@click.option("--history", is_flag=True, help="Parquet: write the rows of every recorded tick.")
+def export(save: str, file: str, at: int | None, style: str, history: bool) -> None:
+    """Write one tick of SAVE as a text snapshot, or its tables as Parquet."""
+    if history and style != "parquet":
+        raise click.UsageError("A snapshot holds one tick. For --history, add --format parquet.")
     with World.open(save) as world, world.transaction(), row_counter("Exporting") as progress:
         moment = moment_of(reader_of(world), at)
-        entities = exporting.export(moment, file, progress)
-    click.echo(f"Exported tick {moment.tick}, with {_entities(entities)}, to {printable(file)}.")
+        what = _recorded(moment) if history else f"tick {moment.tick}"
+        if style == "parquet":
+            counts = export_parquet(moment, file, history, progress)
+            size = f"{counted(sum(counts.values()), 'row')} in {counted(len(counts), 'table')}"
+        else:
+            size = _entities(exporting.export(moment, file, progress))
+    click.echo(f"Exported {what}, with {size}, to {printable(file)}.")
+
+
+def _recorded(moment: Moment) -> str:
+    if not moment.store.recording:
+        raise InvalidValue(f"{moment.store.db.label} keeps no history. Omit --history.")
+    return f"ticks {ticks.first(moment.store)} to {moment.tick}"
 
 
 @click.command("import")

@@ -41,6 +41,9 @@ def _printed(heading: str) -> str:
 class Headings:
     """Every heading that names a component or a field, and those that the user wants skipped."""
 
+    owner = "component"  # as messages call what the tables hold,
+    row = "entity"  # and what a row stands for
+
     def __init__(self, tables: Iterable[Table], ignored: Iterable[str], skipping: str = "") -> None:
         """`skipping` says how to be rid of an unknown column, where that is not by an option."""
         self._skipping = skipping
@@ -92,7 +95,7 @@ class Headings:
         # It ends the message with no full stop, which would be pasted along with it.
         argument = shlex.quote(_printed(heading)[:_MOST_QUOTED])
         remedy = self._skipping or f"To skip the column, pass --ignore {argument}"
-        raise InvalidValue(f"No component has this field. {hint} {remedy}")
+        raise InvalidValue(f"No {self.owner} has this field. {hint} {remedy}")
 
     def known(self) -> str:
         names = sorted(

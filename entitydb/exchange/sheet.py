@@ -50,6 +50,13 @@ class Sheet:
             if field:
                 self.fields[place] = field
 
+    def skip_index(self) -> None:
+        """Pass over a first column that has no heading and numbers the rows, as pandas' does."""
+        below = islice(self._records(self.delimiter), self.header_row, None)
+        numbers = (cells[0].strip() for _, cells in below if _filled(cells))
+        if not folded(self._header[0]) and all(map(str.isdigit, numbers)):
+            self._header[0] = "index"
+
     def where(self, number: int, place: int | None = None) -> str:
         if place is None:
             return f"row {number}"
@@ -112,9 +119,11 @@ class Sheet:
             first = next(line.strip() for line in self.file.lines() if line.strip())
             raise InvalidValue(
                 f"{self.file.name} has no header in its first {HEADER_WITHIN} rows: nothing names "
-                f"a component or field. It starts with {shown(first)}. {headings.known()}"
+                f"a {headings.owner} or field. It starts with {shown(first)}. {headings.known()}"
             )
-        raise InvalidValue(f"{self.file.name} is empty. It needs a header, and a row per entity.")
+        raise InvalidValue(
+            f"{self.file.name} is empty. It needs a header, and a row per {headings.row}."
+        )
 
     def _titles(self) -> list[int]:
         """List the rows above the header that hold text. None of them may look like data."""

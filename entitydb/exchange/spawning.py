@@ -8,10 +8,10 @@ from itertools import islice
 from typing import NamedTuple
 
 from entitydb.errors import Clash, InvalidValue
-from entitydb.exchange.cells import cell_reader, default_of, read_truth
+from entitydb.exchange.cells import default_of, read_truth
 from entitydb.exchange.headers import LABEL, Field, Headings
 from entitydb.exchange.labels import Labels
-from entitydb.exchange.numerals import marks_of
+from entitydb.exchange.marks import DecimalMark
 from entitydb.exchange.sheet import Sheet
 from entitydb.exchange.textfile import TextFile
 from entitydb.history.loading import Progress
@@ -19,7 +19,7 @@ from entitydb.history.policy import BULK_ROWS
 from entitydb.schema.components import ChildOf, table_of
 from entitydb.schema.fields.tree import check_whole
 from entitydb.schema.tables import ENTITIES, Table
-from entitydb.schema.values import Row, shown
+from entitydb.schema.values import Row
 from entitydb.storage import unique, writes
 from entitydb.storage.catalog import all_columns
 from entitydb.storage.store import Store
@@ -53,7 +53,7 @@ class _Surveyed(NamedTuple):
 
     sheet: Sheet
     ids: range
-    mark: str | None
+    mark: DecimalMark
 
 
 def spawn_rows(
@@ -117,56 +117,34 @@ def importable(store: Store, declared: Iterable[Table]) -> list[Table]:
     return [*found, built_in]
 
 
-def _survey(sheet: Sheet, labels: Labels, first: int, mark: str | None) -> _Surveyed:
-    """Number and label the rows, and find the decimal mark: that of any number which shows it."""
-    numeric = [
-        place
-        for place, (_, column) in sheet.fields.items()
-        if mark is None and column and column.kind in ("int", "float")
-    ]
+def _survey(sheet: Sheet, labels: Labels, first: int, named: str | None) -> _Surveyed:
+    """Number and label the rows, and find the decimal mark."""
+    mark = DecimalMark(sheet, named)
     labelled = [place for place, field in sheet.fields.items() if field == LABEL]
-    shown_by: dict[str, str] = {}
     count = 0
     for count, (number, cells) in enumerate(sheet.rows(), 1):
-        for place in numeric:
-            text = cells[place]
-            unseen = ("." in text and "." not in shown_by) or ("," in text and "," not in shown_by)
-            if (unseen or text.count(".") > 1 or text.count(",") > 1) and (
-                len(marks := marks_of(text.strip())) == 1
-            ):
-                shown_by.setdefault(marks[0], f"{shown(text)} in {sheet.where(number, place)}")
-        if len(shown_by) > 1:
-            raise InvalidValue(
-                f"{sheet.file.name} mixes decimal points, as in {shown_by['.']}, with decimal "
-                f"commas, as in {shown_by[',']}. Use one of them."
-            )
+        mark.survey(number, cells)
         for place in labelled:
             try:
                 if label := cells[place].strip():
                     labels.add(label, first + count - 1)
             except InvalidValue as error:
                 raise sheet.error(number, place, error) from None
-    return _Surveyed(sheet, range(first, first + count), mark or next(iter(shown_by), None))
+    return _Surveyed(sheet, range(first, first + count), mark)
 
 
 class _Part:
     """One component's columns, and the rows read from them that wait to be written."""
 
-    def __init__(self, sheet: Sheet, table: Table, mark: str | None, labels: Labels) -> None:
+    def __init__(self, sheet: Sheet, table: Table, mark: DecimalMark, labels: Labels) -> None:
         self.sheet, self.table = sheet, table
         places = {field: place for place, field in sheet.fields.items() if field.table == table}
         self.flag = places.pop(Field(table, None), None)
         self.places = list(places.values())
         self.readers = [
-            (places.get(Field(table, c)), c, cell_reader(table, c, mark, labels.entity))
+            (places.get(Field(table, c)), c, mark.reader(table, c, labels.entity))
             for c in table.columns
         ]
-        # Where commas separate cells, 1.234 in a float is plain CSV and needs no other evidence.
-        self.plain = {
-            place: cell_reader(table, column, ".", labels.entity)
-            for place, column, _ in self.readers
-            if mark is None and sheet.delimiter == "," and column.kind == "float"
-        }
         self.rows: list[Row] = []
 
     def read(self, entity: int, number: int, cells: list[str]) -> None:
@@ -182,7 +160,7 @@ class _Part:
             row: list[object] = [entity]
             for place, column, read in self.readers:
                 if place is not None and (text := cells[place]).strip():
-                    row.append((read if "," in text else self.plain.get(place, read))(text))
+                    row.append(read(text))
                 elif place is not None and column.optional:
                     row.append(None)
                 else:

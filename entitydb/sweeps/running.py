@@ -23,7 +23,6 @@ from entitydb.errors import (
 from entitydb.history import ticks
 from entitydb.runtime.tracebacks import game_traceback
 from entitydb.schema.interop.notebook import latest
-from entitydb.storage.opening import FORMAT, saved_format
 from entitydb.storage.reader import Reader
 from entitydb.sweeps import cluster, local, notes, pulse
 from entitydb.sweeps.course import Course, Measured, Sighting
@@ -194,7 +193,7 @@ class _Attempts:
                 if not course.finished and course.wanted == course.end:
                     self._look_at_end(course, world, save)
             except SQLError:  # perhaps for want of a function that upgrading it will bring
-                if saved_format(store_of(world).db) == FORMAT:
+                if not store_of(world).is_format_1:
                     raise
         return course if course.finished else None
 
