@@ -22,6 +22,7 @@ QUICK = {
     "forest_fire": (8, "Forest", {"size": 12}),
     "monster_wars": (24, "Rules", SKIRMISH),
     "schelling": (4, "Town", {"size": 10, "people": 80}),
+    "sugarscape": (3, "Land", {"size": 8, "ants": 20}),
     "tanks": (30, "Arena", {}),
     "wolf_sheep": (8, "Meadow", {"size": 8, "sheep": 30, "wolves": 10}),
 }
