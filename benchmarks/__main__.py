@@ -5,7 +5,19 @@ from dataclasses import replace
 
 import click
 
-from benchmarks import bulk, growth, keys, models, movement, overhead, past, report, rivals, scaling
+from benchmarks import (
+    bulk,
+    growth,
+    keys,
+    loops,
+    models,
+    movement,
+    overhead,
+    past,
+    report,
+    rivals,
+    scaling,
+)
 from benchmarks.databases import Database, PostgreSQL, SQLite
 from benchmarks.harness import FULL_SIZE, Disagreement, Race, measure
 
@@ -27,6 +39,7 @@ ENTRIES: dict[str, Callable[[Database, int], Iterable[Race]]] = {
     "neighbours": scaling.neighbours,
     "states": scaling.states,
     "keys": keys.races,
+    "loops": loops.races,
     "past": past.races,
 }
 

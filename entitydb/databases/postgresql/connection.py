@@ -40,6 +40,7 @@ _PLANNING = {
     "user": {"enable_nestloop": "on", "enable_seqscan": "on", "plan_cache_mode": "auto"},
 }
 _MAX_DEAD_ROWS = 20_000
+_DEAD_ROWS_OF_A_CLEAR = 50
 _LONGEST_FETCH = 500  # rows that may be large; each fetch costs a round trip
 _FIXED_SIZE_TYPES = {16, 20, 21, 23, 700, 701}  # boolean, the integers and the floats
 # Functions in the temporary schema are found only by their full name.
@@ -374,6 +375,8 @@ class PostgreSQL(Server):
             del self._dead[scratch]
         else:
             super().clear(scratch, rows)
+            # Each turn of a loop scans the dead rows of all before it, however few it has itself.
+            self._dead[scratch] += _DEAD_ROWS_OF_A_CLEAR if rows else 0
 
     def between_ticks(self) -> None:
         """Vacuum as we go. A run makes dead rows far faster than autovacuum comes round."""

@@ -56,8 +56,7 @@ def for_each(
     What only an unrolled loop can do starts the trace again, with the loop at `site` unrolled.
     """
     g, length = t.graph, series.length
-    most = _LONGEST_UNROLLED_RANGE if series.kind is range else MAX_ITEMS
-    can_unroll = length.is_const and length.data <= most
+    can_unroll = _can_unroll(series)
 
     def take(turn: Turn) -> None:
         turn.count()
@@ -89,9 +88,14 @@ def for_each(
 def series_of(t: Tracer, value: Value, site: Any) -> LazySequence | None:
     """Give what the loop at `site` is to run over in the database, or None to unroll it."""
     series = looped_over(t, value)
-    if series and series.length.is_const and _unrolled(site) in t.captured.pinned:
-        return None
-    return series
+    # A look-up with a loop in it cannot share its work among callers.
+    prefers_not = t.graph.scope.parent or _unrolled(site) in t.captured.pinned
+    return None if series and prefers_not and _can_unroll(series) else series
+
+
+def _can_unroll(series: LazySequence) -> bool:
+    most = _LONGEST_UNROLLED_RANGE if series.kind is range else MAX_ITEMS
+    return bool(series.length.is_const and series.length.data <= most)
 
 
 def _unrolled(site: Any) -> tuple[Any, ...]:
