@@ -240,13 +240,15 @@ class App:
                 origin = {"seed": start["seed"], "resources": _fields(rows)}
                 noted = json.dumps(origin | {"revisions": revision_ids(self._migrations)})
                 start_world(store, start["seed"], self._dt, start["record_every"], noted)
-                store.recorder.begin_history()  # tick 0 is empty; all that setup writes is input
+                store.recorder.begin_set_up()
             else:
                 report = upgrade(store, [*self._tables.values(), *given], self._migrations)
                 _check_start(store, start, given)
             stepper.adopt()
             if new and self._setup:
                 latest(self._setup)(world)
+            if new:
+                store.recorder.end_set_up()
         announce(store, report)
         return world
 
@@ -334,6 +336,8 @@ def _redefines(new: Any, old: Any) -> bool:
     if new is None or old is None or new is old:
         return False
     same = (new.__module__, new.__qualname__) == (old.__module__, old.__qualname__)
+    if inspect.ismethod(new):  # of another object, in a script
+        return same and bool(namespace())
     if inspect.isfunction(new):
         return same and new.__module__ == "__main__" and "<locals>" not in new.__qualname__
     return same

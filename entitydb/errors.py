@@ -69,14 +69,23 @@ class SQLError(EntityDBError):
 
 
 class TickError(EntityDBError):
-    """The system named `system` failed in `tick`, which was rolled back whole."""
+    """The system named `system` failed in `tick`, which was rolled back whole.
+
+    `entity` is the one that it was running on, if the failure is known to be one entity's.
+    """
 
     def __init__(
-        self, message: str, system: str = "", tick: int = 0, user_error: Exception | None = None
+        self,
+        message: str,
+        system: str = "",
+        tick: int = 0,
+        user_error: Exception | None = None,
+        entity: int | None = None,
     ) -> None:
         super().__init__(message)
         self.system = system
         self.tick = tick
+        self.entity = entity
         self._user_error = user_error  # the cause, if it came from the game's own Python
 
 

@@ -53,6 +53,7 @@ class Database(ABC):
     editor: SchemaEditor
     tally: Tally  # a stepper puts a new one here for each tick
     driver_errors: tuple[type[BaseException], ...]
+    file_id: object = None  # where the world is a file, what tells that from any other
     is_private = False  # no other connection can reach the world
     reads_alone = False  # a lone query needs none of what `begin` and `commit` do
     survives_fork = False  # the child of `os.fork` has a whole copy of the world

@@ -72,6 +72,13 @@ class SchemaEditor(ABC):
         """Drop our triggers and these views for a block that alters tables and installs anew."""
 
     @abstractmethod
+    def dropping(self, names: Collection[str]) -> AbstractContextManager[None]:
+        """Drop the tables and views among these, for a block that makes a new world here.
+
+        Users' views outlast it. Their indexes and triggers on these tables do not.
+        """
+
+    @abstractmethod
     def dependents(self, table: str, column: str) -> list[Dependent]:
         """List what is in the way of replacing a column, inside `altering`."""
 

@@ -48,7 +48,7 @@ def _write_rows(file: TextIO, moment: Moment, table: Table, after: int) -> Itera
     forms = [(column.name, json_form(column)) for column in all_columns(table)]
     nested = [column for column in table.columns if column.is_json]
     with closing(moment.rows(table, after)) as rows:
-        for batch in batched(_not_yet_due(moment, table, rows) if table.is_delayed else rows):
+        for batch in batched(_waiting(moment, table, rows) if table.role == "event" else rows):
             for row in batch:
                 fields = {name: form(v) for (name, form), v in zip(forms, row, strict=True)}
                 for column in nested:  # another SQL client can store JSON that import would refuse
@@ -57,7 +57,12 @@ def _write_rows(file: TextIO, moment: Moment, table: Table, after: int) -> Itera
             yield len(batch)
 
 
-def _not_yet_due(moment: Moment, table: Table, rows: Iterator[Row]) -> Iterator[Row]:
+def _waiting(moment: Moment, table: Table, rows: Iterator[Row]) -> Iterator[Row]:
+    """Leave out the events that were discarded, and the delayed ones that have been sent."""
+    skipped = moment.discarded().of(table)
+    rows = (row for row in rows if row[-1] not in skipped)
+    if not table.is_delayed:
+        return rows
     place = all_columns(table).index(table.column(DUE))
     return (row for row in rows if row[place] > moment.tick)
 

@@ -18,6 +18,7 @@ from entitydb.schema.fields.scalars import TEXTUAL, from_json, has_sound_members
 from entitydb.schema.fields.tree import steps_of
 from entitydb.schema.tables import Column, Kind, Table, check_names, following
 from entitydb.schema.values import real_number, shown, storable_text, to_stored, whole_number
+from entitydb.storage.discards import read_positions
 from entitydb.storage.opening import starting_values
 
 FORMAT = 1
@@ -68,7 +69,7 @@ def header_of(moment: Moment) -> dict[str, Any]:
         "format": FORMAT,
         "tick": moment.tick,
         **state,
-        "cursors": json.loads(state["cursors"]),
+        "cursors": read_positions(json.loads(state["cursors"])),
         "record_every": moment.store.record_every,
         "starting_values": json.loads(json.dumps(json.loads(starting), sort_keys=True)),
     }

@@ -85,7 +85,7 @@ def checksum(moment: Moment) -> str:
     """Hash a moment. docs/history.md gives the encoding, which must never change."""
     total, encode = hashlib.sha256(), json.JSONEncoder(sort_keys=True, separators=(",", ":")).encode
     total.update(f"{encode([moment.tick, moment.state()['next_id']])}\n".encode())
-    waiting = moment.undelivered()
+    waiting, discarded = moment.undelivered(), moment.discarded()
     for table in sorted(moment.store.catalog, key=lambda table: table.name):
         if table.role == "watch" or (table.role == "event" and table.name not in waiting):
             continue
@@ -93,7 +93,10 @@ def checksum(moment: Moment) -> str:
         wanted = [c for c in columns if c.name == "game_object_id"] + [*map(table.column, names)]
         forms = [(columns.index(column), json_form(column)) for column in wanted]
         header = f"{encode({table.name: names})}\n"
-        for batch in batched(moment.rows(table, waiting.get(table.name, 0))):
+        rows = moment.rows(table, waiting.get(table.name, 0))
+        if skipped := discarded.of(table):
+            rows = (row for row in rows if row[-1] not in skipped)
+        for batch in batched(rows):
             lines = (f"{encode([form(row[place]) for place, form in forms])}\n" for row in batch)
             total.update((header + "".join(lines)).encode())
             header = ""

@@ -7,7 +7,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from entitydb.history import cut
+from entitydb.history import cut, set_up
 from entitydb.history.forget import forgotten_at, set_forgotten_at
 from entitydb.history.loading import Progress, load_rows, new_world, set_state
 from entitydb.history.log import LOG_COLUMNS, MOMENTS, PENDING, Log, logs
@@ -23,11 +23,13 @@ _PENDING_OF_TICKS = sa.select(PENDING).where(PENDING.c.stepping == 1)
 
 
 @contextmanager
-def forking(moment: Moment, target: Store, record_every: int | None) -> Iterator[None]:
+def forking(
+    moment: Moment, target: Store, record_every: int | None, overwrite: bool = False
+) -> Iterator[None]:
     """Hold the transaction in which the target becomes a world with the source's tables."""
     source = moment.store
     starting_values = source.db.scalar(_STARTING_VALUES)
-    with new_world(target, source.catalog.by_number, record_every, starting_values):
+    with new_world(target, source.catalog.by_number, record_every, starting_values, overwrite):
         yield
 
 
@@ -57,6 +59,7 @@ def _copy_history(moment: Moment, target: Store, progress: Progress | None) -> N
     copy(MOMENTS.name, _own_columns(moments.selected_columns.keys()), moments)
     if (forgotten := forgotten_at(source)) is not None:
         set_forgotten_at(target, min(forgotten, moment.tick))
+    set_up.copy(source, target)
     noted = list(cut.pending_again(moment))
     if moment.live:  # with the changes of ticks that are not yet in a log
         noted.append(_PENDING_OF_TICKS)

@@ -42,10 +42,14 @@ def load_rows(
 
 @contextmanager
 def new_world(
-    store: Store, tables: dict[int, Table], record_every: int | None, starting_values: str
+    store: Store,
+    tables: dict[int, Table],
+    record_every: int | None,
+    starting_values: str,
+    overwrite: bool = False,
 ) -> Iterator[None]:
     """Create a world's empty tables, let the block fill them, and only then add the triggers."""
-    with closing_on_error(store), opening(store) as new:
+    with closing_on_error(store), opening(store, overwrite) as new:
         if not new:
             raise SaveError(f"{store.db.label} already holds a world. Choose another target.")
         start_world(store, 0, 1.0, record_every, starting_values)

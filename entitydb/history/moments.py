@@ -17,6 +17,7 @@ from entitydb.schema.tables import EVENT_KEY, ID, Column, Table
 from entitydb.schema.values import Row
 from entitydb.storage import relations
 from entitydb.storage.catalog import EVENTS_PER_MOMENT, all_columns
+from entitydb.storage.discards import Discarded, read_positions
 from entitydb.storage.store import STATE_COLUMNS, Store
 
 _OF_TICK = MOMENTS.c.tick == Parameter("tick", "int")
@@ -86,11 +87,14 @@ class Moment:
     def undelivered(self) -> dict[str, int]:
         """Give, for each event table with a handler, the last key that all handlers have had."""
         least: dict[str, int] = {}
-        for name, key in json.loads(self.state()["cursors"]).values():
+        for name, key in read_positions(json.loads(self.state()["cursors"])).values():
             table = self.store.catalog.tables.get(name)
             if table and table.role == "event":
                 least[name] = min(key, least.get(name, key))
         return least
+
+    def discarded(self) -> Discarded:
+        return Discarded(json.loads(self.state()["cursors"]))
 
     def written(self) -> list[Table]:
         """List the tables, other than events, that had inputs after this tick."""

@@ -3,10 +3,11 @@
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 
+from entitydb.databases.clauses import emptying
 from entitydb.databases.dialect import Dialect
-from entitydb.history import displaced, pending
+from entitydb.history import displaced, pending, set_up
 from entitydb.history.feed import journal
-from entitydb.history.log import Log, has_log, logs
+from entitydb.history.log import MOMENTS, Log, has_log, logs
 from entitydb.history.policy import SHORT_EPOCH, Policy
 from entitydb.history.writer import LogWriter, save_inputs_moment, save_tick_moment
 from entitydb.schema.tables import Table
@@ -84,11 +85,27 @@ class LogRecorder(Recorder):
             save_tick_moment(store, recorded=True)
             for log in logs(store.catalog):
                 self._writer(log.number).keyframe(2 * store.clock.tick)
+            set_up.end(store)
+
+    def begin_set_up(self) -> None:
+        if self._store.recording:
+            save_tick_moment(self._store, recorded=True)
+            set_up.begin(self._store)
+
+    def end_set_up(self) -> None:
+        store = self._store
+        if store.recording and set_up.is_under_way(store):
+            self.catch_up()
+            pending.clear(store, stepping=0)
+            store.db.run(emptying(MOMENTS.name))
+            journal.restart(store)
+            self.begin_history()
 
     def begin_tick(self) -> None:
         store = self._store
         self.catch_up()
         if store.recording:
+            self.end_set_up()
             self._log_inputs()
             busy = [store.catalog.numbers[name] for name in self._policy.busy_tables()]
             store.set_clock(unnoted=sum(map(pending.unnoted_bit, busy)))

@@ -7,9 +7,11 @@ from entitydb.errors import NotFound
 from entitydb.history.moments import Moment
 from entitydb.schema import random
 from entitydb.schema.parameters import Tick
+from entitydb.schema.systems import System
 from entitydb.schema.tables import Table
-from entitydb.schema.values import Row
+from entitydb.schema.values import Row, decoder
 from entitydb.storage.delays import Due
+from entitydb.storage.discards import Discarded
 from entitydb.storage.reader import Reader
 
 
@@ -31,6 +33,7 @@ class Context:
             state = Moment(self.store, reader.tick).state()
             self.tick, self.seed = Tick(reader.tick, state["dt"], state["time"]), state["seed"]
         self.exact = False  # count the rows that change, even where that costs time
+        self.discarded = Discarded({})
         self.system = ""
         self.round = 0  # the place of the event being handled among its entity's, from 1
         self.events = (0, 0)  # a handler gets the keys after the first, up to the second
@@ -39,7 +42,7 @@ class Context:
 
     @cached_property
     def due(self) -> Due:
-        return Due(self.store)
+        return Due(self.store, self.discarded)
 
     def resource(self, table: Table) -> Row:
         if table.name not in self.resources:
@@ -48,6 +51,13 @@ class Context:
                 raise no_resource(table)
             self.resources[table.name] = row
         return self.resources[table.name]
+
+    def allows(self, system: System) -> bool:
+        """Tell whether a system's `run_if`, if it has one, is true."""
+        if (condition := system.run_if) is None:
+            return True
+        given = [p.table and decoder(p.table)(self.resource(p.table)) for p in condition.parameters]
+        return bool(condition(*(self.tick if value is None else value for value in given)))
 
     def keys(self, purpose: str) -> random.Keys:
         stream = random.stream(self.system, purpose, self.round)

@@ -27,7 +27,7 @@ def draw(
     with reader.reading():
         context = Context(reader, world)
         for system in systems:
-            if system.renders:
+            if system.renders and context.allows(system):
                 _draw_system(system, context, canvas, on_entity)
 
 

@@ -2,11 +2,12 @@
 
 import json
 import math
+import re
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
-from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import sqlalchemy as sa
@@ -20,16 +21,17 @@ from entitydb.runtime.compiled import Compiled
 from entitydb.runtime.context import Context
 from entitydb.runtime.endless import limiting_turns
 from entitydb.runtime.interpreted import UserCodeFailed, run_python
+from entitydb.runtime.listeners import Listeners
 from entitydb.runtime.profile import Profile
 from entitydb.runtime.sql_format import commented
 from entitydb.runtime.tracebacks import game_line
 from entitydb.runtime.turns.run import run_turns
 from entitydb.schema.systems import System
-from entitydb.schema.tables import EVENT_KEY, ID, Table
+from entitydb.schema.tables import ID, Table
 from entitydb.schema.values import Row
-from entitydb.storage import unique, writes
+from entitydb.storage import discards, unique, writes
 from entitydb.storage.reader import Reader
-from entitydb.storage.relations import live
+from entitydb.storage.relations import highest_key, live
 from entitydb.storage.store import Store
 from entitydb.storage.user_sql import statements
 
@@ -88,15 +90,20 @@ class Rule:
 
 _SAMPLE_CLOCK = {"tick": 0, "dt": 0.0, "time": 0.0}
 _UNMEASURED = nullcontext()
-
-
-@lru_cache(maxsize=1024)
-def _highest_key(events: str) -> sa.Select[Any]:
-    return sa.select(sa.func.max(clauses.table(events, EVENT_KEY).c[EVENT_KEY]))
+_ON_ENTITY = re.compile(r", on entity (\d+)$")  # how both databases end a row's failure
 
 
 def _last_key(store: Store, table: Table) -> int:
-    return store.db.scalar(_highest_key(table.name)) or 0
+    return store.db.scalar(highest_key(table)) or 0
+
+
+def _allowed(system: System, context: Context) -> bool:
+    try:
+        return context.allows(system)
+    except EntityDBError:
+        raise
+    except Exception as error:
+        raise UserCodeFailed(error, None) from error
 
 
 def _save_cursors(store: Store, cursors: Mapping[str, Any]) -> None:
@@ -117,9 +124,10 @@ class Stepper:
     python: bool
     renew: Callable[["Stepper"], "Stepper"] | None = None  # in a notebook, where rules change
     profile: Profile | None = None
+    listeners: Listeners = field(default_factory=Listeners)
 
     def for_store(self, store: Store) -> "Stepper":
-        return replace(self, store=store)
+        return replace(self, store=store, listeners=Listeners())
 
     @property
     def systems(self) -> list[System]:
@@ -178,9 +186,8 @@ class Stepper:
         with store.transaction(write=True, savepoint=True):
             store.advance_generation()
             store.clock_changed = False  # it is about to be written anyway
-            cursors = {}
-            if self._followers or store.clock.cursors != "{}":
-                cursors = {k: v for k, v in self._enrol().items() if k in self._followers}
+            saved = self._enrol() if self._followers or store.clock.cursors != "{}" else {}
+            cursors = {name: saved[name] for name in self._followers}
             store.recorder.begin_tick()
             clock = store.clock
             if not math.isfinite(clock.time + dt):
@@ -189,13 +196,17 @@ class Stepper:
             store.save_clock()
             context = Context(Reader(store), world)
             context.exact = self.profile is not None
+            context.discarded = discarded = discards.Discarded(saved)
             run = self._run_measured if self.profile else self._run_guarded
             for rule in self._stepping:
                 if context.tick.number % rule.system.every == 0:
                     run(rule, context, cursors)
                 context.due.send(rule.system.name)  # even if it did not run
             context.due.send_rest()
+            if discarded.keys:
+                cursors |= discarded.unpassed(store, cursors)
             _save_cursors(store, cursors)
+            self.listeners.collect(store, discarded)
             store.recorder.end_tick()
             store.set_clock(stepping=0)
             store.save_clock()  # triggers read it, and an enclosing transaction may write on
@@ -207,20 +218,22 @@ class Stepper:
     def _run_guarded(self, rule: Rule, context: Context, cursors: dict[str, Any]) -> None:
         name, tick = rule.system.name, context.tick.number
         try:
-            self._run(rule, context, cursors)
+            if rule.system.run_if is None or _allowed(rule.system, context):
+                self._run(rule, context, cursors)
         except UserCodeFailed as failed:
             error, on = failed.error, f" on entity {failed.entity}" if failed.entity else ""
             if isinstance(error, SaveError) and not isinstance(error, SchemaError):
                 raise error from None
             cause = f"{game_line(error)}{type(error).__name__}: {error}".rstrip(".")
             message = f"System {name!r} failed{on} in tick {tick}, which was undone. {cause}."
-            raise TickError(message, name, tick, error) from error
+            raise TickError(message, name, tick, error, failed.entity) from error
         except EntityDBError as error:
             if isinstance(error, SaveError) and not isinstance(error, SchemaError):
                 raise
             cause = str(error).rstrip(".")
             message = f"System {name!r} failed in tick {tick}, which was undone: {cause}."
-            raise TickError(message, name, tick) from error
+            entity = int(found[1]) if (found := _ON_ENTITY.search(cause)) else None
+            raise TickError(message, name, tick, entity=entity) from error
 
     def _run(self, rule: Rule, context: Context, cursors: dict[str, Any]) -> None:
         system, store = rule.system, self.store
@@ -235,7 +248,11 @@ class Stepper:
             statements.write(store, statements.prepare(store.dialect, system.statement, clock))
             context.resources.clear()
         elif not system.event or context.events[0] < context.events[1]:
-            rule.run(context, self.python)
+            if system.event and (keys := context.discarded.of(system.event)):
+                with discards.hidden(store, system.event, keys):
+                    rule.run(context, self.python)
+            else:
+                rule.run(context, self.python)
         unique.check(store)
         store.writes += 1
         for watch in system.watches:  # last, so that its own writes leave no mark

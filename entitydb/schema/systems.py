@@ -74,6 +74,7 @@ class System:
     after: tuple[str, ...] = ()
     phase: str | None = None
     every: int = 1
+    run_if: "System | None" = None  # the condition, whose parameters are read like a system's
     python: bool = False
     turns: Turns | None = None  # the order in which entities act, if one after another
 
@@ -111,6 +112,7 @@ class System:
         found = [self.provides]
         for parameter in self.parameters:
             found += [parameter.removed, parameter.table, *parameter.selection.tables]
+        found += self.run_if.tables if self.run_if else []
         return [table for table in found if table] + self.selection.tables
 
 
@@ -121,6 +123,7 @@ class Placement(TypedDict, total=False):
     after: object
     phase: str
     every: int
+    run_if: Callable[..., object] | None
 
 
 class Options(Placement, total=False):
@@ -142,7 +145,7 @@ class SystemOptions(Options, total=False):
 
 
 @overload
-def system(function: Callable[..., None], /) -> System: ...
+def system(function: Callable[..., None], /, **options: Unpack[SystemOptions]) -> System: ...
 @overload
 def system(**options: Unpack[SystemOptions]) -> Callable[[Callable[..., None]], System]: ...
 def system(function: Any = None, /, **options: Unpack[SystemOptions]) -> Any:
@@ -162,7 +165,7 @@ def system(function: Any = None, /, **options: Unpack[SystemOptions]) -> Any:
 
 
 @overload
-def provider(function: Callable[..., object], /) -> System: ...
+def provider(function: Callable[..., object], /, **options: Unpack[Options]) -> System: ...
 @overload
 def provider(**options: Unpack[Options]) -> Callable[[Callable[..., object]], System]: ...
 def provider(function: Any = None, /, **options: Unpack[Options]) -> Any:
@@ -223,6 +226,8 @@ def _placed(made: System, options: Mapping[str, Any]) -> System:
 
     try:
         every = whole_number(options.get("every", 1), "every", 1)
+        if (run_if := options.get("run_if")) is not None:
+            made = replace(made, run_if=condition(run_if))
     except InvalidValue as error:
         raise DeclarationError(f"System {made.name!r}: {error}") from None
     if made.renders and every != 1:
@@ -231,9 +236,34 @@ def _placed(made: System, options: Mapping[str, Any]) -> System:
     return replace(made, before=names("before"), after=names("after"), phase=phase, every=every)
 
 
+def condition(function: Any) -> System:
+    """Read the signature of a `run_if`."""
+    example = "as in: def playing(game: Game) -> bool"
+    if not (inspect.isfunction(function) or inspect.ismethod(function)):
+        raise InvalidValue(f"run_if takes a function, {example}. It was given {shown(function)}.")
+    if function.__name__ == "<lambda>" and inspect.signature(function).parameters:
+        raise InvalidValue(f"run_if needs annotations, so write a function, {example}.")
+    try:
+        parameters = _parameters(function)
+    except InvalidValue as error:
+        raise InvalidValue(f"in run_if, {error}") from None
+    if others := [p.name for p in parameters if p.kind not in ("resource", "tick")]:
+        raise InvalidValue(
+            f"run_if takes only resources and Tick, and parameter {others[0]!r} is neither. Test "
+            "that in the system itself."
+        )
+    return System(function.__name__, function, parameters=parameters)
+
+
 def _declare(function: Any, options: Mapping[str, Any]) -> System:
-    if not inspect.isfunction(function):
+    is_method = inspect.ismethod(function) and inspect.isfunction(function.__func__)
+    if not (inspect.isfunction(function) or is_method):
         raise DeclarationError(f"A system must be a function, not {shown(function)}.")
+    if is_method and not options.get("python") and options.get("turns") is None:
+        raise DeclarationError(
+            f"{function.__qualname__} is a bound method, whose object SQL cannot reach. Pass "
+            "python=True or turns=, or keep the object's values in a resource."
+        )
     name = options.get("name", function.__name__)
     try:
         parameters = _parameters(function)
@@ -257,6 +287,8 @@ def _parameters(function: Any) -> tuple[Parameter, ...]:
     for name, spec in inspect.signature(function).parameters.items():
         if spec.kind not in (spec.POSITIONAL_ONLY, spec.POSITIONAL_OR_KEYWORD):
             raise InvalidValue(f"parameter {name!r} must be a plain one, with no * or **.")
+        if name == "self" and name not in annotations:
+            raise InvalidValue("it is a method. Bind it first: system(obj.method, python=True).")
         if name not in annotations:
             raise InvalidValue(f"parameter {name!r} needs a type annotation, as in pos: Position.")
         found.append(_parameter(name, annotations[name]))

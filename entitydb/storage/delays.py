@@ -9,9 +9,10 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from entitydb.databases.clauses import InsertRows, Parameter
+from entitydb.databases.clauses import InsertRows, ListedIds, Member, Parameter
 from entitydb.schema.tables import DUE, EVENT_KEY, ID, SENDER, Table, delayed_table
 from entitydb.schema.values import INT_MAX, Row, whole_number
+from entitydb.storage.discards import Discarded
 from entitydb.storage.relations import TICK, last_event_key, live
 from entitydb.storage.store import Store
 
@@ -32,8 +33,8 @@ _delayed_table = lru_cache(maxsize=1024)(delayed_table)
 class Due:
     """The delayed events of one tick. Each is sent at the place of the system that it came from."""
 
-    def __init__(self, store: Store) -> None:
-        self._store = store
+    def __init__(self, store: Store, discarded: Discarded) -> None:
+        self._store, self._discarded = store, discarded
         self._logs: dict[str, list[Table]] = {}  # by sender
         for log in store.catalog.delayed:
             for (sender,) in store.db.rows(_senders(log)):
@@ -42,7 +43,8 @@ class Due:
     def send(self, sender: str) -> None:
         for log in self._logs.pop(sender, ()):
             events = self._store.catalog.tables[log.source or ""]
-            self._store.db.run(_sending(log, events), {"sender": sender})
+            skipped = self._store.db.pack_ids(sorted(self._discarded.of(log)))
+            self._store.db.run(_sending(log, events), {"sender": sender, "skipped": skipped})
 
     def send_rest(self) -> None:
         """Send those of systems that the app no longer has, and last, those of inputs."""
@@ -62,4 +64,4 @@ def _sending(log: Table, events: Table) -> InsertRows:
     key = last_event_key(events) + sa.func.row_number().over(order_by=waiting[EVENT_KEY])
     rows = sa.select(TICK, *(waiting[name] for name in (ID, *events.names)), key)
     due = rows.where(waiting[DUE] == TICK, waiting[SENDER] == Parameter("sender", "str"))
-    return InsertRows(live(events), due)
+    return InsertRows(live(events), due.where(~Member(waiting[EVENT_KEY], ListedIds("skipped"))))

@@ -33,6 +33,14 @@ class Recorder(ABC):
         """Make the present state of a new world its first recorded tick."""
 
     @abstractmethod
+    def begin_set_up(self) -> None:
+        """Do as `begin_history` for an empty world, whose tick 0 is still to be written."""
+
+    @abstractmethod
+    def end_set_up(self) -> None:
+        """Make what has been written since part of tick 0, unless a tick has already done so."""
+
+    @abstractmethod
     def begin_tick(self) -> None:
         """Record what has been written since the last tick. Call it before moving the clock."""
 

@@ -3,7 +3,7 @@
 import io
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import cache
 from typing import Any
 from uuid import uuid4
@@ -59,16 +59,19 @@ def saved_format(db: Database) -> int | None:
 
 
 @contextmanager
-def opening(store: Store) -> Iterator[bool]:
+def opening(store: Store, overwrite: bool = False) -> Iterator[bool]:
     """Hold the transaction in which a world is created or resumed; yields whether it is new."""
     with store.transaction(write=False, bare=True):
         found = saved_format(store.db)
     if found is None:
         store.db.before_creating()
-    with store.transaction(write=True, bare=True):
-        if found != FORMAT:
+    with store.transaction(write=True, bare=True), ExitStack() as stack:
+        if found != FORMAT or overwrite:
             store.db.prepare_place()
             found = saved_format(store.db)  # a rival may have come first
+        if found is not None and overwrite:
+            stack.enter_context(_replacing(store))
+            found = None
         if found is None:
             for statement in _creation(store.dialect.name):
                 store.db.run(statement)
@@ -78,6 +81,18 @@ def opening(store: Store) -> Iterator[bool]:
             if found != FORMAT:
                 upgrade_format(store)
         yield found is None
+
+
+@contextmanager
+def _replacing(store: Store) -> Iterator[None]:
+    """Drop a world for a block that makes another in its place, in the same transaction."""
+    store.refresh(lock=True)
+    changes, names = store.clock.catalog, filter(store.catalog.owns, store.db.relations())
+    with store.db.editor.dropping(set(names)):
+        store.detach()
+        yield
+    # Handles on the old world then read the catalog again, and find another identity.
+    store.set_clock(catalog=changes + store.clock.catalog)
 
 
 def upgrade_format(store: Store) -> None:

@@ -13,7 +13,7 @@ from entitydb.storage.catalog import EVENTS_PER_MOMENT, all_columns
 
 VERSION = clauses.table("entitydb_version", "version_num")
 WORLD = clauses.table(
-    "entitydb_world", "record_every", "starting_values", "forgotten_at", "identity"
+    "entitydb_world", "record_every", "starting_values", "forgotten_at", "identity", "set_up"
 )
 CLOCK = clauses.table(
     "entitydb_clock",
@@ -51,6 +51,11 @@ def named(value: Element, name: str) -> Element:
 def last_event_key(table: Table) -> Element:
     """The key after which the events sent now are numbered."""
     return Greatest(_highest(live(table).c[EVENT_KEY]), FIRST_EVENT_KEY - 1)
+
+
+@lru_cache(maxsize=1024)
+def highest_key(events: Table) -> sa.Select[Any]:
+    return sa.select(sa.func.max(live(events).c[EVENT_KEY]))
 
 
 @lru_cache(maxsize=1024)

@@ -101,6 +101,17 @@ class Store(Transactional):
         self.clock_changed = False
         self.catalog_version = -1
 
+    def detach(self) -> None:
+        """Forget the world that was here, which has been dropped."""
+        self._forget()
+        self.identity, self._clock_id, self.catalog = None, None, Catalog({})
+        self.db.types_changed()
+
+    def is_handle_on(self, other: "Store") -> bool:
+        """Tell whether two stores have the same world open, and not just copies of it."""
+        mine, theirs = ((s.identity, s._clock_id, s.db.file_id) for s in (self, other))
+        return mine == theirs
+
     def refresh(self, lock: bool) -> None:
         """Read the clock, and the catalog if it has changed."""
         sql = self.db.locked_clock(_READ_CLOCK) if lock else _READ_CLOCK

@@ -5,7 +5,7 @@ import threading
 import warnings
 import weakref
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Self
 
@@ -30,6 +30,7 @@ class Transactional(ABC):
         self.caches = Caches()
         self.writes = 0  # counts this handle's writes, for caches of rows
         self.depth = 0
+        self.after_commit: list[Callable[[], None]] = []  # a rollback drops those added since
         self.spare: list[Self] = []  # an idle second handle on the save, for the next `wait`
         self._writer: int | None = None  # the thread
         self._lost = False
@@ -91,12 +92,17 @@ class Transactional(ABC):
                     self._blocks.require_innermost(block)
                 self.writes += write
                 if not self.depth:
+                    self.after_commit = []
+                    due = self.after_commit
                     yield from self._outermost(write, bare)
-                elif self._writer in (None, threading.get_ident()):
+                    break
+                if self._writer in (None, threading.get_ident()):
                     yield from self._nested() if savepoint else (None,)
                 else:
                     yield from self._on_this_thread(savepoint)
                 return
+        for call in due:  # with the lock released, as they may wait for other threads
+            call()
 
     @interruptible
     def block(self, write: bool) -> Iterator[None]:
@@ -170,6 +176,7 @@ class Transactional(ABC):
 
     def _nested(self) -> Iterator[None]:
         name, generation = f"entitydb_{self.depth}", self.generation
+        promised = len(self.after_commit)
         self.save_clock()
         self.db.savepoint(name)
         self.depth += 1
@@ -178,6 +185,7 @@ class Transactional(ABC):
             self._check_usable(False)
             self.db.release(name)
         except BaseException:
+            del self.after_commit[promised:]
             self._lost = not self._roll_back(name)
             self._forget()
             self.generation = generation

@@ -186,6 +186,8 @@ def _system(system: System) -> list[Any]:
     parts = [system.function, statement, system.every, takes, _matched(system.selection)]
     if system.turns:  # only then, so that earlier sweeps can still resume
         parts.append(["turns", system.turns])
+    if system.run_if:
+        parts.append(["run_if", system.run_if])
     return parts
 
 

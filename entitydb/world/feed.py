@@ -1,5 +1,6 @@
-"""The change feed as users see it: `World.changes` and `World.wait`, with arguments checked."""
+"""The change feed as users see it: `changes`, `wait` and `on`, with arguments checked."""
 
+import inspect
 import math
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -13,7 +14,7 @@ from entitydb.history.feed.cursors import Cursor
 from entitydb.schema.components import Entity, declared
 from entitydb.schema.display import counted
 from entitydb.schema.tables import ENTITIES, Table
-from entitydb.schema.values import Row, decoder, real_number
+from entitydb.schema.values import Row, decoder, real_number, shown
 from entitydb.storage.reader import Reader
 from entitydb.storage.results import Spool
 from entitydb.storage.store import Store
@@ -101,3 +102,13 @@ def wait(reader: Reader, cursor: str, timeout: float | None) -> bool:
             "Nothing newer can arrive inside a transaction or a system. Call wait after it ends."
         )
     return waiting.wait(reader.store, Cursor.parse(cursor), seconds)
+
+
+def check_callback(callback: Any) -> None:
+    if not callable(callback):
+        raise InvalidValue(f"on takes a function of (event, to), not {shown(callback)}.")
+    if inspect.iscoroutinefunction(callback):
+        raise InvalidValue(
+            "on cannot await a callback. Give it a plain function, which can hand the event to "
+            "the loop with loop.call_soon_threadsafe."
+        )

@@ -13,7 +13,8 @@ from entitydb.history.moments import Moment
 from entitydb.history.replay.store import ReplayStore
 from entitydb.history.stores import open_target
 from entitydb.schema.interop.foreign import native
-from entitydb.schema.values import whole_number
+from entitydb.schema.values import shown, whole_number
+from entitydb.storage.opening import closing_on_error, saved_format
 from entitydb.storage.reader import Reader
 from entitydb.storage.results import Spool
 from entitydb.storage.store import Store
@@ -60,6 +61,7 @@ def fork(
     seed: int | None,
     record_every: int | None = KEEP,
     progress: Progress | None = None,
+    overwrite: bool = False,
 ) -> Store:
     source = reader.store
     seed = None if seed is None else whole_number(seed, "seed")
@@ -70,11 +72,32 @@ def fork(
         recording = source.source if isinstance(source, ReplayStore) else source
         every = recording.record_every if record_every is KEEP else record_every
         store = open_target(target)
-        with forking(moment, store, every):
+        if overwrite:
+            _refuse_same_world(recording, store)
+        with forking(moment, store, every, overwrite):
             copy_world(moment, store, every, progress=progress)
             if seed is not None:
                 store.set_clock(seed=seed)
     return store
+
+
+def _refuse_same_world(source: Store, target: Store) -> None:
+    with closing_on_error(target), target.transaction(write=False, bare=True):
+        if saved_format(target.db) is None:
+            return
+        target.refresh(lock=False)
+        if target.is_handle_on(source):
+            raise InvalidValue(
+                f"{target.db.label} is the world that is being forked. Choose another target, or "
+                "go back to a tick with rewind."
+            )
+
+
+def flag(value: object, name: str) -> bool:
+    """Check an argument on which a loss of data hangs."""
+    if not isinstance(value := native(value), bool):
+        raise InvalidValue(f"{name} must be True or False, not {shown(value)}.")
+    return value
 
 
 def diff(reader: Reader, a: int, b: int) -> Iterator[Change]:

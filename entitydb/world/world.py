@@ -24,7 +24,7 @@ from entitydb.runtime import drawing
 from entitydb.runtime.queue import BROADCAST
 from entitydb.runtime.stepper import Rule, Stepper
 from entitydb.schema.canvas import Canvas
-from entitydb.schema.components import Entity, Link, by_table, declared, table_of_value
+from entitydb.schema.components import Entity, Link, by_table, declared, table_of, table_of_value
 from entitydb.schema.display import counted, html_table
 from entitydb.schema.interop.foreign import native
 from entitydb.schema.links import require_link
@@ -39,7 +39,7 @@ from entitydb.schema.values import (
     shown,
     whole_number,
 )
-from entitydb.storage import ddl, delays, links, unique, writes
+from entitydb.storage import ddl, delays, discards, links, unique, writes
 from entitydb.storage.interrupts import interruptible
 from entitydb.storage.opening import closing_on_error
 from entitydb.storage.reader import Reader
@@ -49,7 +49,7 @@ from entitydb.storage.user_sql.core_statements import with_values
 from entitydb.world import feed, timeline
 from entitydb.world.batches import Batch
 from entitydb.world.facade import GameObject, field_values
-from entitydb.world.reading import Reading, entity_id
+from entitydb.world.reading import E, Reading, entity_id
 from entitydb.world.results import TypedResult
 from entitydb.world.until import Until, step_until
 
@@ -230,6 +230,23 @@ class World(Reading):
                 self._store.ensure([table])
                 writes.emit(self._store, log, [(addressee, *columns)])
 
+    def discard(self, event: type, *, to: int | None = None) -> int:
+        """Drop a type's undelivered events, or those sent to one entity, and count them."""
+        table, to = table_of(event, "event"), None if native(to) is None else entity_id(to)
+        with self._writing():
+            timeline.between_ticks(self._store, "discard the events of")
+            return discards.discard(self._store, table, to) if self._store.has(table) else 0
+
+    def on(
+        self, event: type[E], callback: Callable[[E, Entity | None], object]
+    ) -> Callable[[], None]:
+        """Call `callback(event, to)` after each tick commits. Gives a function to unsubscribe."""
+        table = table_of(event, "event")
+        feed.check_callback(callback)
+        with self._writing():
+            self._store.has(table)  # refuses a class that differs from the save's
+            return self._current_stepper().listeners.add(table, callback)
+
     @property
     def rng(self) -> WorldRandom:
         """A seeded generator whose position is saved with the world."""
@@ -336,9 +353,11 @@ class World(Reading):
         at: int | None = None,
         seed: int | None = None,
         record_every: int | None = timeline.KEEP,
+        overwrite: bool = False,
     ) -> "World":
         """Copy a tick and the history up to it into a new world, on any database, and open that."""
-        store = timeline.fork(self._reader, target, at, seed, record_every)
+        overwrite = timeline.flag(overwrite, "overwrite")
+        store = timeline.fork(self._reader, target, at, seed, record_every, overwrite=overwrite)
         if self._stepper is None:
             store.writable = False
             return World(Reader(store))
@@ -347,11 +366,12 @@ class World(Reading):
             stepper.adopt()
         return _world_of(stepper)
 
-    def rewind(self, tick: int) -> None:
-        """Make a recorded tick the present one. All that came after it is discarded."""
+    def rewind(self, tick: int, *, inputs: bool = True) -> None:
+        """Make a recorded tick the present one, with or without what was written after it."""
+        inputs = timeline.flag(inputs, "inputs")
         with self._writing(savepoint=True):
             timeline.between_ticks(self._store, "rewind")
-            rewind(self._store, whole_number(tick, "A tick"))
+            rewind(self._store, whole_number(tick, "A tick"), inputs=inputs)
             self._current_stepper().adopt()
 
     def forget(self, before: int) -> None:

@@ -24,6 +24,8 @@ def upgrade() -> None:
         "UPDATE entitydb_world SET forgotten_at = (SELECT tick FROM entitydb_clock) "
         "WHERE (SELECT min(tick) FROM entitydb_moment) > 0"
     )
+    # What tick 0 holds of the events that set the world up. Format 1 took them for inputs.
+    op.add_column("entitydb_world", sa.Column("set_up", sa.Text()))
     _add_feed()
 
 

@@ -103,6 +103,18 @@ class PostgreSQLEditor(SchemaEditor):
             for view in granted.keys() & self.db.relations():
                 self.db.script(granted[view])
 
+    @contextmanager
+    def dropping(self, names: Collection[str]) -> Iterator[None]:
+        listed = self.db.look_up(f"SELECT relkind, relname FROM {self.db.members('pg_class')}")
+        views, tables = ([n for k, n in listed if k == kind and n in names] for kind in "vr")
+        with ExitStack() as stack:
+            for drop, group in (("DROP VIEW", views), ("DROP TABLE", tables)):
+                for name in group:  # once our views have gone, all that is on a table is theirs
+                    theirs = [d for d in dependents(self.db, quote(name)) if d.kind == "view"]
+                    stack.enter_context(self.setting_aside(theirs))
+                self.db.run(f"{drop} {quoted(group)}")
+            yield
+
     def dependents(self, table: str, column: str) -> list[Dependent]:
         return dependents(self.db, quote(table), column)
 

@@ -7,6 +7,7 @@ zero and infinity, and it has no float remainder. Those return NULL where Python
 from typing import NamedTuple
 
 from entitydb.databases.postgresql.distributions import distributions
+from entitydb.databases.postgresql.watch import ANNOUNCED
 
 
 class Function(NamedTuple):
@@ -108,7 +109,8 @@ _FUNCTIONS = {
     "entitydb_lock": in_world(
         "TG_TABLE_SCHEMA",
         "() RETURNS trigger",
-        """UPDATE entitydb_clock SET tick = tick WHERE xmin <> xid(pg_current_xact_id());
+        f"""UPDATE entitydb_clock SET tick = tick
+        WHERE xmin <> xid(pg_current_xact_id()) AND {ANNOUNCED};
         RETURN NULL;""",
     ),
     "entitydb_new_id": in_world(

@@ -61,6 +61,7 @@ class SQLite(Database):
     qualifier = "main."
     capture: SQLiteCapture
     summation: SQLiteSummation
+    file_id: forks.FileId | None
     driver_errors = (sqlite3.Error, sqlite3.Warning)
 
     def __init__(self, target: str, access: Access) -> None:
@@ -122,7 +123,7 @@ class SQLite(Database):
             self.raw.close()
             raise
         self._unlocked, self.reads_alone = unlocked, unlocked is None
-        self._file_id = forks.file_id(self._path) if self._path else None
+        self.file_id = forks.file_id(self._path) if self._path else None
         self._connections += 1
 
     def _configure(self, access: Access, sync: str) -> None:
@@ -181,7 +182,7 @@ class SQLite(Database):
         return SQLiteWatch(self)
 
     def require_in_place(self) -> None:
-        if self._path and forks.file_id(self._path) != self._file_id:
+        if self._path and forks.file_id(self._path) != self.file_id:
             raise another_world(self.label)
 
     def is_outdated(self) -> bool:
@@ -365,7 +366,7 @@ class SQLite(Database):
 
     def leave_to_parent(self, idle: bool) -> None:
         super().leave_to_parent(idle)
-        self.raw = forks.set_aside(self.raw, self._file_id, idle)
+        self.raw = forks.set_aside(self.raw, self.file_id, idle)
 
     def close(self) -> None:
         if self.inherited:

@@ -70,6 +70,14 @@ class SQLiteEditor(SchemaEditor):
         # SQLite creates a view on columns that are gone, and objects only when it is read.
         self.restore([Dependent("view", quote(n), [_TRIAL.format(quote(n))]) for n in working])
 
+    @contextmanager
+    def dropping(self, names: Collection[str]) -> Iterator[None]:
+        listed = "SELECT type, name FROM sqlite_master WHERE type IN ('table', 'view')"
+        for kind, name in self.db.rows(listed):
+            if name.lower() in names:
+                self.db.run(f"DROP {kind} {quote(name)}")
+        yield
+
     def _reads(self, view: str) -> bool:
         try:
             self.db.run_verbatim(_TRIAL.format(quote(view)))

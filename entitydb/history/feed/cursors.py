@@ -4,8 +4,7 @@ import hashlib
 import marshal
 import re
 from collections.abc import Collection
-from functools import lru_cache
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import sqlalchemy as sa
 
@@ -16,9 +15,9 @@ from entitydb.history import ticks
 from entitydb.history.feed import journal
 from entitydb.history.log import MOMENTS
 from entitydb.history.moments import Moment
-from entitydb.schema.tables import EVENT_KEY, Table, digest
+from entitydb.schema.tables import Table, digest
 from entitydb.schema.values import shown
-from entitydb.storage.relations import live
+from entitydb.storage.relations import highest_key
 from entitydb.storage.store import Store
 
 _FORM = re.compile(r"(\d{1,18})\.(\d{1,18})\.([\da-f]{1,9999})\.([\da-f]{12})\.([\da-f]{12})", re.A)
@@ -68,7 +67,7 @@ def present(store: Store, left_out: int) -> Cursor:
     store.db.require_in_place()
     tick, serial = store.clock.tick, journal.last_serial(store) if has_journal(store) else 0
     events = store.catalog.of_role("event")
-    keys = [store.db.scalar(_last_key(table)) for table in events]
+    keys = [store.db.scalar(highest_key(table)) for table in events]
     proof = _proof(store, tick, serial, left_out)
     return Cursor(tick, serial, left_out, proof, digest(store.clock.cursors, *filter(None, keys)))
 
@@ -102,12 +101,5 @@ def _contents(store: Store, left_out: int) -> str:
     for number, table in store.catalog.by_number.items():
         if journal.is_followed(table) and not left_out >> number & 1:
             for batch in batched(Moment.now(store).rows(table)):
-                total.update(
-                    marshal.dumps((number, batch), 2)
-                )  # version 3 marks shared objects
+                total.update(marshal.dumps((number, batch), 2))  # version 3 marks shared objects
     return total.hexdigest()
-
-
-@lru_cache(maxsize=1024)
-def _last_key(events: Table) -> sa.Select[Any]:
-    return sa.select(sa.func.max(live(events).c[EVENT_KEY]))

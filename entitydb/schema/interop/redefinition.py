@@ -6,7 +6,7 @@ from entitydb.errors import DeclarationError
 from entitydb.schema.components import declared
 from entitydb.schema.interop.notebook import latest, namespace, successor
 from entitydb.schema.selection import Filter, Item, Selection
-from entitydb.schema.systems import Parameter, System
+from entitydb.schema.systems import Parameter, System, condition
 from entitydb.schema.tables import Table, removed_table
 
 
@@ -32,6 +32,8 @@ def current_system(system: System) -> System:
     if not namespace():
         return system
     system = _redefined(system)
+    if system.run_if and (run_if := _current_condition(system.run_if)) is not system.run_if:
+        system = replace(system, run_if=run_if)
     if all(current_table(table) is table for table in system.tables if table.public):
         return system
     return replace(
@@ -40,6 +42,11 @@ def current_system(system: System) -> System:
         selection=_selection(system, system.selection),
         provides=system.provides and current_table(system.provides),
     )
+
+
+def _current_condition(run_if: System) -> System:
+    newest = latest(run_if.function)
+    return current_system(run_if if newest is run_if.function else condition(newest))
 
 
 def _redefined(system: System) -> System:
