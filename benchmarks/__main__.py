@@ -7,6 +7,7 @@ import click
 
 from benchmarks import (
     bulk,
+    experiments,
     growth,
     keys,
     loops,
@@ -41,6 +42,9 @@ ENTRIES: dict[str, Callable[[Database, int], Iterable[Race]]] = {
     "keys": keys.races,
     "loops": loops.races,
     "past": past.races,
+    "sweeps": experiments.sweeps,
+    "series": experiments.series,
+    "parquet": experiments.parquet,
 }
 
 

@@ -37,7 +37,7 @@ def scale(database: Database, entities: int) -> Iterator[Race]:
             turns=10,
             warm_up=2,
             check=_as_in_python,
-            appendix=_memory,
+            appendix=peak_memory,
         )
 
 
@@ -68,7 +68,7 @@ def _as_in_python(states: Mapping[str, tuple[Crowd, int, list[Row]]]) -> str:
     return f"Every {SAMPLE_EVERY}th entity is exactly where plain Python puts it."
 
 
-def _memory(timings: Mapping[str, Timing], targets: bool) -> str:
+def peak_memory(timings: Mapping[str, Timing], targets: bool) -> str:
     rows = []
     for name, timing in timings.items():
         if timing.peak_bytes:
