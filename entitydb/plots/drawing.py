@@ -29,7 +29,10 @@ def draw(chart: Chart, ax: Any = None) -> Any:
         raise InvalidValue(
             f"This figure has {panels} panels, and ax is one. Choose with x= and y=."
         )
+    earlier = ax.get_ylabel()
     _panel(ax, chart.rows[0][0])
+    if earlier not in ("", ax.get_ylabel()):  # the legend tells the two apart
+        ax.set_ylabel("")
     _legend(ax, chart.rows[0][0], [ax])
     _note(ax, chart.note)
     return ax
@@ -159,8 +162,10 @@ def _levels(panel: Panel) -> list[float] | None:
 
 def _shading(levels: list[float]) -> Any:
     colours = import_extra("matplotlib.colors", "plot")
+    viridis = import_extra("matplotlib", "plot").colormaps["viridis"]
+    shades = colours.ListedColormap(viridis.colors[:225])  # its yellow end is lost on white
     scale = colours.Normalize(min(levels), max(levels))
-    return import_extra("matplotlib.cm", "plot").ScalarMappable(scale, "viridis")
+    return import_extra("matplotlib.cm", "plot").ScalarMappable(scale, shades)
 
 
 def _colours(ax: Any, panel: Panel) -> Sequence[Any]:

@@ -1,6 +1,8 @@
 """Call the command line in this process, as a shell would."""
 
+import io
 import json
+import sys
 
 from click.testing import CliRunner
 
@@ -32,6 +34,15 @@ def rows(save, query, *options):
     """Return the answer of `entitydb sql` as a list of tuples."""
     answer = json.loads(succeeds("sql", save, query, "--format", "json", *options))
     return [tuple(row.values()) for row in answer]
+
+
+def terminal(monkeypatch):
+    """Make standard error a terminal, and give the buffer that holds what it is sent."""
+    screen = io.StringIO()
+    screen.isatty = lambda: True
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setattr(sys, "stderr", screen)
+    return screen
 
 
 GAME = """

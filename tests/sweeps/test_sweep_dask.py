@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import socket
 import subprocess
@@ -13,7 +14,7 @@ import pytest
 from dask import config
 
 import sweeping
-from commands import invoke, refused
+from commands import invoke, refused, terminal
 from entitydb import NotFound, World, sweep
 from sweeping import SERIES, measured, serial, wait_for, write_game, write_hook
 
@@ -50,6 +51,25 @@ def dask(tmp_path_factory):
             for worker in workers:
                 worker.kill()
                 worker.wait()
+
+
+def test_a_series_with_functions_is_as_on_threads_and_its_ticks_are_counted(
+    dask, game, schemas, tmp_path, monkeypatch
+):
+    hook = write_hook(tmp_path, "import time; time.sleep(0.3 * (world.seed == 1))")
+    options = {
+        "ticks": 9,
+        "seeds": [1, 2],
+        "settings": [{"Rules.hook": hook}],
+        "until": lambda world: world.tick == 4,
+        "measures": [lambda world: {"size": len(world)}, "SELECT median(x) AS x FROM walker"],
+        "every": 2,
+    }
+    screen = terminal(monkeypatch)
+    table = sweep(game, schemas, executor=dask.get_executor(), **options)
+    assert re.search(r"of 2 runs and [1-3]/9 ticks", screen.getvalue())
+    write_hook(tmp_path, "")
+    assert measured(table) == measured(serial(game, None, **options)) and table.rowcount == 6
 
 
 def test_killing_a_worker_in_mid_run_changes_no_result(dask, game, schemas, tmp_path):

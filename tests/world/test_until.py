@@ -1,12 +1,9 @@
 """`step` ends when a condition holds, and can show how far it has come."""
 
-import io
-import sys
-
 import pytest
 import sqlalchemy as sa
 
-from commands import refused, succeeds, write_game
+from commands import refused, succeeds, terminal, write_game
 from entitydb import App, InvalidValue, ReadOnlyError, SQLError, component, system
 
 
@@ -55,11 +52,6 @@ def test_a_bad_condition_is_refused_before_any_tick(target):
             world.step(3, until="SELECT 'false'")
 
 
-class Terminal(io.StringIO):
-    def isatty(self):
-        return True
-
-
 def test_progress_is_redrawn_on_a_terminal_and_plain_in_a_log(monkeypatch, capsys):
     world = app.open()
     world.step(2)
@@ -67,10 +59,9 @@ def test_progress_is_redrawn_on_a_terminal_and_plain_in_a_log(monkeypatch, capsy
     world.step(3, progress=True)
     out, log = capsys.readouterr()
     assert out == "" and "\x1b" not in log and log.splitlines()[-1].startswith("tick 5/5 in")
-    monkeypatch.setenv("TERM", "xterm")
-    monkeypatch.setattr(sys, "stderr", terminal := Terminal())
+    screen = terminal(monkeypatch)
     world.step(9, until="SELECT n = 7 FROM counter", progress=True)
-    frames = terminal.getvalue().split("\r")
+    frames = screen.getvalue().split("\r")
     assert "tick 5/14" in frames[0] and "tick 7/14" in frames[-1]
 
 
