@@ -48,6 +48,8 @@ def generator(t: Tracer, me: Node) -> Namespace:
                 "row, send each an event, and draw in that event's handler."
             )
         count = t.heap[_COUNT]
+        if not count.bounds:  # a loop hands it on, and the bounds spare checks for overflow
+            count = g.node(Op.RETYPE, INT, count, bounds=(0, 2**31))
         t.heap[_COUNT] = binary(g, "+", count, g.const(1))
         if count.is_const and count.data == 0:
             return polynomial(g, "draw", me)

@@ -26,3 +26,5 @@ class Capabilities:
     needs_join_hints: bool = False
     # An integer that overflows stays marked through further arithmetic, so one check will do.
     overflow_propagates: bool = False
+    # A statement costs a round trip, so a loop is quicker as a recursive query.
+    costly_statements: bool = False

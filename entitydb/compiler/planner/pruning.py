@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from entitydb.compiler.ir.nodes import Node, Refusal, reachable
 from entitydb.compiler.ir.plan import Action, Annotate, Fill, Plan, Step
+from entitydb.compiler.ir.recursion import Recursion
 from entitydb.compiler.ir.relations import (
     Aggregate,
     Derived,
@@ -101,7 +102,7 @@ class _Pruner:
             case Window():
                 node = replace(node, calls=tuple(c for c in node.calls if c.name in needed))
                 needed = needed.difference(call.name for call in node.calls)
-            case Aggregate() | Distinct() | Quartiles():
+            case Aggregate() | Distinct() | Quartiles() | Recursion():
                 needed = set()
             case Join():
                 needed = needed | self._columns_for(node.on, node.offers)

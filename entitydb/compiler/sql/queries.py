@@ -9,8 +9,10 @@ import sqlalchemy as sa
 
 from entitydb.compiler.ir import relations
 from entitydb.compiler.ir.nodes import Node
+from entitydb.compiler.ir.recursion import Recursion
 from entitydb.compiler.ir.relations import Call, Function, JoinKind, Relation, Temp, spine
 from entitydb.compiler.sql.expressions import Columns, Expressions, column
+from entitydb.compiler.sql.recursion import recursive
 from entitydb.databases import clauses
 from entitydb.databases.clauses import Element, Operation
 
@@ -153,6 +155,8 @@ class Queries:
                 return self._aggregate(node, rows)
             case relations.Quartiles():
                 return self._quartiles(node, rows)
+            case Recursion():
+                return self._recursion(node, rows)
             case _:
                 raise AssertionError(f"The planner has left a {type(node).__name__}.")
         return rows
@@ -163,6 +167,13 @@ class Queries:
         stage = clauses.fenced(self._named(fence.columns, rows)).cte(name)
         following = self._reading(sa.table(name), name, fence.columns)
         following.ctes = [*earlier, stage]
+        return following
+
+    def _recursion(self, node: Recursion, rows: Clauses) -> Clauses:
+        name, earlier, rows.ctes = self._fresh("_turns"), rows.ctes, []
+        table, kept = recursive(self.expressions, node, name, self._named(node.expressions, rows))
+        following = self._reading(sa.table(name), name, node.offers)
+        following.ctes, following.where = [*earlier, table], [kept]
         return following
 
     def _join(self, join: relations.Join, rows: Clauses) -> None:

@@ -63,7 +63,7 @@ class PostgreSQLDialect(Dialect):
     compiler = PostgreSQLCompiler
     forms = FORMS
     capabilities = Capabilities(
-        {op: form.cost for op, form in FORMS.items()}, needs_join_hints=True
+        {op: form.cost for op, form in FORMS.items()}, needs_join_hints=True, costly_statements=True
     )
     sums_sorted_input = False
     differs = "IS DISTINCT FROM"

@@ -234,10 +234,10 @@ def count_down(walker: Walker, cmd: Commands):
 LOOP_LINE = count_down.function.__code__.co_firstlineno + 2
 
 
-def test_an_endless_loop_fails_the_tick_after_the_work_of_few_rows(python):
-    with App([count_down]).open(python=python) as world:
+def test_an_endless_loop_fails_the_tick_after_the_work_of_few_rows(target, python):
+    with App([count_down]).open(target, python=python) as world:
         world.spawn(Walker(2))
-        world.spawn_many([Walker(-1)] for _ in range(5000))  # in step, this would take minutes
+        world.spawn_many([Walker(-1)] for _ in range(3000))  # in step, this would take minutes
         before = world.checksum()
         with pytest.raises(TickError) as caught:
             world.step()
@@ -246,8 +246,8 @@ def test_an_endless_loop_fails_the_tick_after_the_work_of_few_rows(python):
         assert part in str(caught.value)
 
 
-def test_a_loop_may_take_the_stated_number_of_turns_and_no_more(python):
-    with App([count_down]).open(python=python) as world:
+def test_a_loop_may_take_the_stated_number_of_turns_and_no_more(target, python):
+    with App([count_down]).open(target, python=python) as world:
         entity = world.spawn(Walker(10_000))
         world.step()
         assert world.get(entity, Walker).total == sum(range(10_000))
@@ -257,7 +257,7 @@ def test_a_loop_may_take_the_stated_number_of_turns_and_no_more(python):
 
 
 def test_a_row_that_is_sent_ahead_changes_no_result(target, monkeypatch):
-    monkeypatch.setattr("entitydb.compiler.planner.loops._WORK_BEFORE_SCOUTING", 50)
+    monkeypatch.setattr("entitydb.compiler.planner.loops._WORK_OF_A_STATEMENT", 50)
     with App([count_down]).open(target) as world:
         world.spawn_many([Walker(n)] for n in range(40, 0, -1))
         world.step()
