@@ -113,6 +113,7 @@ FORMS = {
     Op.BINOMIAL: _drawn("binomial", 3),
     Op.POISSON: _drawn("poisson", 2),
     Op.RETYPE: ITSELF,
+    Op.DESCENDING: ITSELF,
     Op.SUFFIX: Form("substr({0}, CAST({1} AS integer) + 1)", 12),
     Op.CONCATENATE: infix("||"),
     Op.LENGTH: _call("length"),

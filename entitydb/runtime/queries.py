@@ -24,9 +24,10 @@ from entitydb.errors import InvalidValue
 from entitydb.runtime import cells
 from entitydb.runtime.decoding import decoded, stored_columns
 from entitydb.runtime.kdtree import KDTree
+from entitydb.runtime.picks.lots import Lottery
 from entitydb.runtime.snapshot import Snapshot
 from entitydb.schema.keys import Sought
-from entitydb.schema.query import ColumnSource, Request
+from entitydb.schema.query import ColumnSource, Request, Weight
 from entitydb.schema.space import Around
 from entitydb.schema.tables import ENTITIES, Table
 from entitydb.schema.values import Row
@@ -204,6 +205,9 @@ class DatabaseSource(ColumnSource):
             for (entity,) in self._reader.rows(query, [table], params):
                 return next(self.rows(replace(request, entity=entity, limit=1)), None)
         return None
+
+    def choose(self, request: Request, weight: Weight | None, draw: int) -> Row | None:
+        return Lottery(self.rows(request), weight).pick(draw)
 
     def claim(self, request: Request, same: Any) -> Row | None:
         raise InvalidValue(CLAIM_PLACE)

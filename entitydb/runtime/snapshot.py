@@ -7,15 +7,16 @@ from typing import Any
 
 from entitydb.compiler.frontend.rows import CLAIM_PLACE
 from entitydb.errors import InvalidValue
-from entitydb.runtime.claims import Claims
 from entitydb.runtime.context import Context
 from entitydb.runtime.kdtree import KDTree
 from entitydb.runtime.network import LoadedNetwork
+from entitydb.runtime.picks.claims import Claims
+from entitydb.runtime.picks.lots import Lotteries
 from entitydb.schema import random
 from entitydb.schema.components import declared
 from entitydb.schema.fields.composites import column_value
 from entitydb.schema.keys import Sought
-from entitydb.schema.query import Request
+from entitydb.schema.query import Request, Weight
 from entitydb.schema.selection import Filter, Selection
 from entitydb.schema.systems import System
 from entitydb.schema.tables import ENTITIES, Key, Table
@@ -49,6 +50,7 @@ class Snapshot:
         self._holders: dict[tuple[Table, Key], dict[Row, int]] = {}
         self._network = LoadedNetwork(self._table)
         self._claims: Claims | None = None
+        self._lotteries: Lotteries | None = None
 
     def resolve(self, component: Any) -> Table:
         return self._reader.resolve(component)
@@ -109,8 +111,8 @@ class Snapshot:
     def _rows(self, request: Request) -> Mapping[int, Row]:
         return self._network.narrowed(self._matching(request.selection), request)
 
-    def _ids(self, request: Request) -> Iterable[int]:
-        rows, me = self._rows(request), self._visit.entity if self._visit else 0
+    def _ids(self, request: Request, with_caller: bool = False) -> Iterable[int]:
+        rows, me = self._rows(request), self._visit.entity if self._visit and not with_caller else 0
         ids: Iterable[int] = rows
         if request.entity is not None:
             ids, me = [request.entity] if request.entity in rows else [], 0
@@ -153,6 +155,15 @@ class Snapshot:
         for entity in filter(None, map(holders.get, sought.as_held())):
             return next(self.rows(replace(request, entity=entity)), None)
         return None
+
+    def everyone(self, request: Request) -> dict[int, Row]:
+        """Give a request's rows by their ids, with the running entity's own."""
+        rows = self._rows(request)
+        return {entity: rows[entity] for entity in self._ids(request, with_caller=True)}
+
+    def choose(self, request: Request, weight: Weight | None, draw: int) -> Row | None:
+        self._lotteries = self._lotteries or Lotteries(self)
+        return self._lotteries.pick(request, weight, draw, self._visit.entity if self._visit else 0)
 
     def claim(self, request: Request, same: Any) -> Row | None:
         visit, system = self._visit, self._system

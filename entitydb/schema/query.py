@@ -19,6 +19,7 @@ from entitydb.schema.values import NotCopyable, Row, loader, shown, whole_number
 
 Ts = TypeVarTuple("Ts")
 Metric = Literal["euclidean", "manhattan", "chebyshev"]
+Weight = Callable[..., Any]
 ANY_ROW: Any = object()  # claim() with no `same`
 AFTER_LIMIT = "limit() must be the last step of a query. Move it after {}()."
 TWO_WITHIN = "A query takes one within(). Test the second distance in where()."
@@ -46,6 +47,7 @@ class Source(Protocol):
     def count(self, request: Request) -> int: ...
     def find(self, request: Request, sought: Sought) -> Row | None: ...
     def claim(self, request: Request, same: Any) -> Row | None: ...
+    def choose(self, request: Request, weight: Weight | None, draw: int) -> Row | None: ...
 
 
 class ColumnSource(ABC):
@@ -162,6 +164,14 @@ class Query(Tabular, Generic[*Ts]):
     def claim(self, *, same: object = ANY_ROW) -> tuple[*Ts] | None:
         """In a system, take a row that no other caller gets, or None when rows run out."""
         return self._source.claim(self._request, same)
+
+    def _choose(self, draw: int, weight: Weight | None) -> tuple[*Ts] | None:
+        """Do `Random.choice`, which has made the draw."""
+        if weight is not None and not callable(weight):
+            raise InvalidValue(
+                f"weight takes a lambda, not {shown(weight)}. Write weight=lambda pos: pos.x."
+            )
+        return self._source.choose(self._request, weight, draw)
 
     def _one(self, request: Request) -> tuple[*Ts] | None:
         limit = 0 if request.limit == 0 else 1

@@ -8,11 +8,12 @@ import operator
 import struct
 from collections.abc import Callable, Iterable, MutableSequence, Sequence
 from enum import EnumType
-from typing import Any, TypeVar
+from typing import Any, TypeVar, overload
 
 from entitydb.schema import distributions
 from entitydb.schema.distributions import PRIME as PRIME
 from entitydb.schema.interop.foreign import PYTHONS_OWN, by_position, native, reorder
+from entitydb.schema.query import Query, Ts
 
 T = TypeVar("T")
 DEGREE = 5
@@ -23,6 +24,9 @@ NO_OPTIONS = "cannot choose from an empty sequence"
 RATE_DOMAIN = "expovariate needs a rate that is not 0"
 SIGMA_DOMAIN = "lognormvariate needs a sigma of at least 0"
 MODE_DOMAIN = "triangular needs a mode between low and high"
+HEAVIEST = 1e300  # so that a total of weights stays finite
+ROW_WEIGHT = "choice needs weights from 0 to 1e300"
+WEIGHT_OF_QUERY = "weight= is for a query. Pass that itself, or use rng.choices(items, weights)[0]."
 WEIGHT_COUNT = "choices needs one weight for each option"
 WEIGHT_DOMAIN = "choices needs weights that are not negative, with a finite total above 0"
 
@@ -77,8 +81,18 @@ class Random:
         radius = math.sqrt(-2.0 * math.log(1.0 - self.random()))
         return mu + sigma * (radius * math.cos(math.tau * self.random()))
 
-    def choice(self, options: Sequence[T]) -> T:
-        """Pick one of the options."""
+    @overload
+    def choice(
+        self, options: Query[*Ts], *, weight: Callable[[*Ts], float] | None = None
+    ) -> tuple[*Ts] | None: ...
+    @overload
+    def choice(self, options: Sequence[T]) -> T: ...
+    def choice(self, options: Any, *, weight: Any = None) -> Any:
+        """Pick one of the options; or a row of a query, by `weight`, and None if it has none."""
+        if isinstance(options, Query):
+            return options._choose(self._draw(), weight)
+        if weight is not None:
+            raise TypeError(WEIGHT_OF_QUERY)
         if not (size := len(options)):
             raise IndexError(NO_OPTIONS)
         if type(options) not in (list, tuple):

@@ -7,15 +7,14 @@ from typing import Any
 from entitydb.compiler.frontend.arithmetic import binary, compare, number, real
 from entitydb.compiler.frontend.mathematics import FUNCTIONS
 from entitydb.compiler.frontend.numerics.distributions import Distributions
+from entitydb.compiler.frontend.picks.counting import next_draw, start_counting
 from entitydb.compiler.frontend.refusals import Mistake
 from entitydb.compiler.frontend.tables.lazy import as_series
 from entitydb.compiler.frontend.tracer import Tracer
-from entitydb.compiler.frontend.values import Namespace, Native, Value
-from entitydb.compiler.ir.nodes import FLOAT, INT, Graph, Node, Refusal
+from entitydb.compiler.frontend.values import Namespace, Native, Symbolic, Value
+from entitydb.compiler.ir.nodes import FLOAT, INT, Graph, Node
 from entitydb.compiler.ir.operations import Op
-from entitydb.schema.random import DEGREE, PRIME
-
-_COUNT = ("random", "draws")
+from entitydb.schema.random import DEGREE, PRIME, WEIGHT_OF_QUERY
 
 
 def _key(purpose: str, place: int, env: Any) -> int:
@@ -38,19 +37,11 @@ def polynomial(g: Graph, purpose: str, x: Node) -> Node:
 
 def generator(t: Tracer, me: Node) -> Namespace:
     g = t.graph
-    t.heap[_COUNT] = g.const(0)
+    start_counting(t)
     prime = g.const(PRIME)
 
     def draw() -> Node:
-        if g.scope.parent:
-            raise Refusal(
-                "A draw inside a query's loop or lambda cannot be compiled. To draw once for each "
-                "row, send each an event, and draw in that event's handler."
-            )
-        count = t.heap[_COUNT]
-        if not count.bounds:  # a loop hands it on, and the bounds spare checks for overflow
-            count = g.node(Op.RETYPE, INT, count, bounds=(0, 2**31))
-        t.heap[_COUNT] = binary(g, "+", count, g.const(1))
+        count = next_draw(t)
         if count.is_const and count.data == 0:
             return polynomial(g, "draw", me)
         offset = binary(g, "*", count, polynomial(g, "stride", me))
@@ -89,8 +80,15 @@ def generator(t: Tracer, me: Node) -> Namespace:
 
     others = Distributions(t, draw, random, randint, gauss)
 
-    def choice(options: Value) -> Value:
-        return t.cases(options, lambda found: others.one_of(as_series(t, found)))
+    def choice(options: Value, *, weight: Value = None) -> Value:
+        def pick(found: Value) -> Value:
+            if isinstance(found, Symbolic):
+                return found.pick(draw(), weight)
+            if weight is not None:
+                raise Mistake(WEIGHT_OF_QUERY)
+            return others.one_of(as_series(t, found))
+
+        return t.cases(options, pick)
 
     methods = (random, uniform, randint, gauss, choice)
     named = {method.__name__: method for method in methods} | others.methods()

@@ -28,6 +28,7 @@ from entitydb.compiler.frontend.values import (
     LazyMapping,
     LazySequence,
     Outer,
+    Symbolic,
     Value,
     family,
 )
@@ -221,7 +222,7 @@ def _call(t: Tracer, node: ast.Call) -> Value:
     function = t.visit(node.func)
     given = node.args
     reduces = isinstance(function, Outer) and any(function.value is f for f in (sum, min, max))
-    if reduces and given and isinstance(listed := given[0], ast.ListComp):
+    if reduces and given and isinstance(listed := given[0], ast.ListComp) and _only_reads(node):
         given = [
             ast.copy_location(ast.GeneratorExp(listed.elt, listed.generators), listed),
             *given[1:],
@@ -233,6 +234,14 @@ def _call(t: Tracer, node: ast.Call) -> Value:
     return t.cases(function, lambda found: calls.call(t, found, args, named))
 
 
+def _only_reads(call: ast.Call) -> bool:
+    """Tell whether a list that is a call's first argument may as well be made as it is used."""
+    others = [*call.args[1:], *(keyword.value for keyword in call.keywords)]
+    may_draw = any(isinstance(part, ast.Call) for other in others for part in ast.walk(other))
+    is_nested = len(getattr(call.args[0], "generators", ())) > 1  # as no list over a query can be
+    return is_nested or not (may_draw or any(keyword.arg == "key" for keyword in call.keywords))
+
+
 def _attribute(t: Tracer, node: ast.Attribute) -> Value:
     def read(owner: Value) -> Value:
         return indexing.method(t, owner, node.attr) or calls.attribute(t, owner, node.attr)
@@ -241,7 +250,9 @@ def _attribute(t: Tracer, node: ast.Attribute) -> Value:
 
 
 def _generator(t: Tracer, node: ast.GeneratorExp) -> Generator:
-    return Generator(node, t.frame, t.visit(node.generators[0].iter), t.graph.scope)
+    first = t.visit(node.generators[0].iter)
+    first = first.opened() if isinstance(first, Symbolic) else first
+    return Generator(node, t.frame, first, t.graph.scope)
 
 
 def _walrus(t: Tracer, node: ast.NamedExpr) -> Value:

@@ -22,6 +22,7 @@ from entitydb.compiler.frontend.datamodel.totals import summed
 from entitydb.compiler.frontend.expressions import test
 from entitydb.compiler.frontend.mathematics import extreme
 from entitydb.compiler.frontend.numerics.rounding import rounded
+from entitydb.compiler.frontend.picks import extremes
 from entitydb.compiler.frontend.refusals import Mistake
 from entitydb.compiler.frontend.source import assigned_names
 from entitydb.compiler.frontend.statements import assign
@@ -91,7 +92,7 @@ def _term(t: Tracer, how: str, value: Value, negate: bool) -> Node:
     if how == "sum" and overloads.defines(t, value, "__add__"):
         raise Refusal("This sum needs a value to start from, as in sum(..., Vec2(0, 0)).")
     if isinstance(value, tuple):
-        raise Refusal(f"{how} needs numbers. For the best row, use .order_by(...).first().")
+        raise Refusal(f"{how} needs numbers. To compare tuples, give key=.")
     t.require_standard(value, *(ADDITION if how == "sum" else ORDERING))
     node = t.scalar(value)
     return number(t.graph, node) if how == "sum" else extreme(t.graph, how, [node])
@@ -118,6 +119,8 @@ def _reduced(t: Tracer, how: str, source: Value, negate: bool = False) -> Value:
             return _in_loop(t, how, found, negate)
         if isinstance(found, Generator):
             return _generated(t, how, found, negate)
+        if isinstance(found, Symbolic) and found.size:
+            return _of_list(t, how, found, negate)
         if isinstance(found, Symbolic):
             raise Mistake(f"A query's rows are tuples. Write {how}(pos.x for (pos,) in query).")
         return _combine(t, how, [partial(term, step) for step in turns(t, found)])
@@ -126,6 +129,16 @@ def _reduced(t: Tracer, how: str, source: Value, negate: bool = False) -> Value:
         return _term(t, how, step(), negate)
 
     return t.cases(source, over)
+
+
+def _of_list(t: Tracer, how: str, items: Symbolic, negate: bool) -> Value:
+    seen: list[Value] = []
+
+    def accepts(item: Value) -> Node:
+        seen.append(item)
+        return t.graph.true
+
+    return items.reduce(how, accepts, lambda: _term(t, how, seen[-1], negate))
 
 
 def _generated(t: Tracer, how: str, source: Generator, negate: bool) -> Value:
@@ -188,13 +201,19 @@ def _all(t: Tracer, source: Value, /) -> Node:
 def _extreme(
     how: str, t: Tracer, /, *args: Value, default: Value = _NO_DEFAULT, key: Value = None
 ) -> Value:
-    if key is not None:
-        raise Refusal(f"{how} takes no key here. For the best row, use .order_by(...).first().")
-    best = _reduced(t, how, args[0] if len(args) == 1 else args)
+    def of_nothing() -> Value:
+        if default is _NO_DEFAULT:
+            raise t.graph.fail(f"{how}() of no values")
+        return default
+
+    source = args[0] if len(args) == 1 else args
+    if key is not None or extremes.compares_tuples(t, source):
+        return extremes.by_key(t, how, source, key, of_nothing)
+    best = _reduced(t, how, source)
     if default is not _NO_DEFAULT:
         return or_else(t, best, default)
     if best is None:
-        raise t.graph.fail(f"{how}() of no values")
+        return of_nothing()
     if not best.type.optional:
         return best
     return t.graph.fallible(Op.PRESENT, best.type.required, best, message=f"{how}() of no values")
@@ -203,6 +222,8 @@ def _extreme(
 def _length(t: Tracer, value: Value) -> Node:
     g = t.graph
     t.require_standard(value, "__len__")
+    if isinstance(value, Symbolic) and value.size:
+        return value.size
     if isinstance(value, LazyMapping) or (isinstance(value, LazySequence) and not value.scope):
         return value.length
     if isinstance(value, Outer) and (is_array(value.value) or is_table(value.value)):
@@ -227,6 +248,8 @@ def _divmod(t: Tracer, a: Value, b: Value, /) -> tuple[Node, ...]:
 
 def _copy(kind: type, t: Tracer, source: Value = (), /) -> Value:
     def copy(found: Value) -> Value:
+        if isinstance(found, Symbolic):
+            return found if found.size else found.mapped(None, t.frame).listed()
         if isinstance(found, Generator):
             return comprehensions.of_generator(t, kind, found)
         if series := lazy.looped_over(t, found):

@@ -7,10 +7,12 @@ from functools import partial, reduce
 
 from entitydb.compiler.frontend import calls
 from entitydb.compiler.frontend.arithmetic import compare, number, plain, widened
+from entitydb.compiler.frontend.datamodel.sequences import LIST_USES
 from entitydb.compiler.frontend.iteration import or_else
 from entitydb.compiler.frontend.links import TracedLinked, row_values, traced_linked
 from entitydb.compiler.frontend.loops import Variables
-from entitydb.compiler.frontend.picks import claiming
+from entitydb.compiler.frontend.picks import choosing, claiming, lists
+from entitydb.compiler.frontend.picks.counting import Counter, advance, position
 from entitydb.compiler.frontend.refusals import Mistake
 from entitydb.compiler.frontend.rows import (
     CLAIM_LIMIT,
@@ -23,6 +25,8 @@ from entitydb.compiler.frontend.statements import run_loop_body
 from entitydb.compiler.frontend.tracer import Tracer
 from entitydb.compiler.frontend.values import (
     Choice,
+    Comprehension,
+    Frame,
     Native,
     Outer,
     Record,
@@ -40,7 +44,16 @@ from entitydb.schema.tables import ENTITIES, ID
 
 _FROZEN = (
     "To change another entity, send it an event, and assign in that event's handler. cmd.add "
-    "replaces the whole component, so of several callers' changes it would keep only the last."
+    "replaces the whole component, so of several callers' changes it would keep only the last. "
+    'Or let entities change each other one after another: @system(turns="random").'
+)
+_DRAW_BEFORE_NEAREST = (
+    "A lambda that draws cannot come before nearest(), which need not visit every row. "
+    "Use within(...).order_by(...).first()."
+)
+_LATE_SORT = (
+    "Its query is sorted by draws when the generator is made, and there is another draw before "
+    "it is read. Write the generator where it is used."
 )
 _FILTERS = ("having", "without", "any_of")
 _READS = ("count", "first", "get", "find", "nearest", "claim")
@@ -62,14 +75,21 @@ class TracedQuery(Symbolic):
     most: Node | None = None
     around: Search | None = None
     links: tuple[TracedLinked, ...] = ()
+    stages: tuple[lists.Stage, ...] = ()  # the lists and generators that its rows go through
+    size: Node | None = None
+    opened_at: Node | None = None  # the number of the next draw when a generator took it
     claims: list[Node] = field(default_factory=list)  # shared by all that derive from a parameter
 
     def attribute(self, name: str) -> Value:
+        if self.stages:
+            raise Refusal(LIST_USES)
         if name not in _METHODS:
             kind = Refusal if hasattr(Query, name) else Mistake
             raise kind(f"A query has no {name!r} here. Its methods are: {', '.join(_METHODS)}.")
         if self.most and name not in ("count", "first"):
             raise Mistake(CLAIM_LIMIT if name == "claim" else AFTER_LIMIT.format(name))
+        if name == "count":
+            return Native(lambda: self.count())
         return Native(partial(self.narrowed, name) if name in _FILTERS else getattr(self, name))
 
     def narrowed(self, how: str, /, *types: Value) -> "TracedQuery":
@@ -116,11 +136,16 @@ class TracedQuery(Symbolic):
     def _placed(self, search: Search) -> "TracedQuery":
         return replace(self, selection=self.selection.narrowed("having", (Filter(search.table),)))
 
-    def _call(self, function: Value, row: Row) -> Value:
+    def applied(self, function: Value, row: Row) -> Value:
         return self.t.cases(function, lambda found: calls.call(self.t, found, list(row), {}))
 
     def _passes(self, test: Value, row: Row) -> Node:
-        return self.t.truth(self._call(test, row))
+        return self.t.truth(self.applied(test, row))
+
+    def _sorts(self, key: Value, row: Row) -> Node:
+        """Python asks for the key of even a single row, which may draw or fail."""
+        self.applied(key, row)
+        return self.t.graph.true
 
     def _point(self, search: Search, read: Callable[[str, str, Type], Node]) -> tuple[Node, ...]:
         point = [read(search.table.name, axis, kind) for axis, kind in search.axes]
@@ -128,45 +153,58 @@ class TracedQuery(Symbolic):
 
     def look_up(
         self,
-        body: Callable[[Lookup, Row], None],
+        body: Callable[[Lookup, Value], None],
         nearest: Search | None = None,
         indexed: bool = True,
         variables: Variables | None = None,
+        stops: bool = False,
     ) -> Lookup:
-        """Trace the filters and then `body` in a new scope, whose rows are this query's."""
+        """Trace the filters and then `body` in a new scope, whose rows are this query's.
+
+        If it `stops`, Python goes no further than the first row that gets through the body.
+        """
         t, g = self.t, self.t.graph
         outer, path, heap, depth = g.scope, g.path, t.heap, len(t.frames)
-        g.scope = scope = Scope(
-            outer, outer.depth + 1, facts=outer.facts | g.facts(path), entry=path
-        )
-        g.path, t.heap = g.true, dict(heap)
+        is_late = self.opened_at not in (None, position(t))
+        lookup = self._entered((self.around or nearest) if indexed and not self.links else None)
         if variables:  # before the filters: Python calls those between the turns of a loop
             variables.enter()
-        entity = g.column(None, "id", INT)
-        scope.keys = [g.column(None, str(place), INT) for place in range(len(outer.keys))] + [
-            entity
-        ]
-        search = (self.around or nearest) if indexed and not self.links else None
-        lookup = Lookup(scope, path, self.selection, entity, search, limited=self.most is not None)
+        counter = Counter(t, lookup)
+        replay = lists.Replay(self, counter)
         try:
-            row = row_values(t, self.selection, self.links, entity, g.column, _FROZEN)
-            self._filter_and_order(lookup, row, nearest)
-            scope.order = [*outer.order, t.next_site(), lookup.place]
-            body(lookup, row)
+            row = row_values(t, self.selection, self.links, lookup.entity, g.column, _FROZEN)
+            self._filter(lookup, row, nearest)
+            self._order(lookup, row, nearest, counter)
+            if counter.has_drawn and (nearest or (self.keys and is_late)):
+                raise Refusal(_DRAW_BEFORE_NEAREST if nearest else _LATE_SORT)
+            g.scope.order = [*outer.order, t.next_site(), lookup.place]
+            body(lookup, replay.item(row))
         except Dead:
             del t.frames[depth:]
+            g.path = g.false
+        draws = counter.total(stops)
         g.scope, g.path, t.heap = outer, path, heap
+        advance(t, draws if replay.is_present else g.const(0))
         outer.lookups.append(lookup)
         return lookup
 
-    def _filter_and_order(self, lookup: Lookup, row: Row, nearest: Search | None) -> None:
+    def _entered(self, search: Search | None) -> Lookup:
         t, g = self.t, self.t.graph
+        outer, path = g.scope, g.path
+        g.scope = Scope(outer, outer.depth + 1, facts=outer.facts | g.facts(path), entry=path)
+        g.path, t.heap = g.true, dict(t.heap)
+        entity = g.column(None, "id", INT)
+        g.scope.keys = [*(g.column(None, str(n), INT) for n in range(len(outer.keys))), entity]
+        return Lookup(g.scope, path, self.selection, entity, search, limited=self.most is not None)
 
-        def point(search: Search) -> Sequence[Node]:
-            if search is lookup.search:
-                return [g.column(SPACE, str(axis), FLOAT) for axis in range(len(search.at))]
-            return self._point(search, g.column)
+    def _place(self, lookup: Lookup, search: Search) -> Sequence[Node]:
+        g = self.t.graph
+        if search is lookup.search:
+            return [g.column(SPACE, str(axis), FLOAT) for axis in range(len(search.at))]
+        return self._point(search, g.column)
 
+    def _filter(self, lookup: Lookup, row: Row, nearest: Search | None) -> None:
+        t, g, point = self.t, self.t.graph, partial(self._place, lookup)
         for linked in self.links:
             narrow(t, linked.reaches(g, lookup.entity))
         if self.around:
@@ -177,11 +215,21 @@ class TracedQuery(Symbolic):
             narrow(t, compare(g, "<=", nearest.distance(g, point(nearest)), lookup.reach))
         for test in self.tests:
             narrow(t, self._passes(test, row))
-        keys = [nearest.distance(g, point(nearest))] if nearest else []
-        keys += [key for function in self.keys for key in order_keys(t, self._call(function, row))]
+
+    def _order(self, lookup: Lookup, row: Row, nearest: Search | None, counter: Counter) -> None:
+        t, g = self.t, self.t.graph
+        keys = [nearest.distance(g, self._place(lookup, nearest))] if nearest else []
+        if self.keys:  # Python tests all the rows, then asks for all their keys, and then sorts
+            counter.go_round_again()
+            keys += [key for each in self.keys for key in order_keys(t, self.applied(each, row))]
+            counter.go_round_again()
+        elif self.most and counter.has_drawn:
+            narrow(t, counter.within_limit(self.most))
+            return
         lookup.order = keys
         if keys or self.most:
             lookup.place = rank(g, g.scope, [*g.scope.keys[:-1], g.path], [*keys, lookup.entity])
+            counter.order = lookup.place
         if self.most:
             narrow(t, compare(g, "<=", lookup.place, self.most))
 
@@ -202,22 +250,28 @@ class TracedQuery(Symbolic):
             if how == "any":
                 narrow(t, t.truth(value))
                 value = g.const(1)
+            if not isinstance(value, Node):
+                raise Refusal(f"{how} with a key can have only the one `for`, over the query.")
             value = plain(g, value)
             if value.type.kind not in ("bool", "int", "float", "str"):
                 hint = " Use .value or .name." if value.type.enum else ""
                 kind = Mistake if value.type.enum else Refusal
                 raise kind(f"{how} needs numbers or text, and this is {value.type}.{hint}")
             value = widened(g, value, "int") if value.type.kind == "bool" else value
-            self._gathered(lookup, "sum" if how == "any" else how, value)
+            results.append(self._gathered(lookup, "sum" if how == "any" else how, value))
 
-        results = self.look_up(body).results
+        results: list[Node] = []
+        self.look_up(body, stops=how == "any")
         return results[0] if results else None
 
-    def count(self) -> Node:
-        g = self.t.graph
-        total: Node = or_else(
-            self.t, self.reduce("sum", lambda _: g.true, lambda: g.const(1)), g.const(0)
-        )
+    def count(self, spare: bool = False) -> Node:
+        g, totals = self.t.graph, list[Node]()
+
+        def body(lookup: Lookup, _: Value) -> None:
+            totals.append(lookup.gather(g, "sum", g.select(g.path, g.const(1), g.null(INT)), spare))
+
+        self.look_up(body)
+        total: Node = or_else(self.t, totals[0] if totals else None, g.const(0))
         return total
 
     def loop(self, node: ast.For) -> None:
@@ -241,25 +295,42 @@ class TracedQuery(Symbolic):
         return self._placed(search)._best(search)
 
     def _best(self, nearest: Search | None) -> Value:
-        t, g = self.t, self.t.graph
+        ids: list[Node] = []
+        self.look_up(lambda lookup, _: ids.append(self.first_id(lookup)), nearest, stops=True)
+        return self.found(ids[0]) if ids else None
 
-        def body(lookup: Lookup, row: Row) -> None:
-            if lookup.place is lookup.entity:
-                self._gathered(lookup, "min", lookup.entity)
-                return
-            # Callers that share an answer need the runner-up too, in case the best is themselves.
-            places = (1,) if lookup.search else (1, 2)
-            narrow(t, compare(g, "<=", lookup.place, g.const(len(places))))
-            for place in places:
-                there = compare(g, "==", lookup.place, g.const(place))
-                self._gathered(lookup, "min", g.select(there, lookup.entity, g.null(INT)))
+    def first_id(self, lookup: Lookup) -> Node:
+        """Give the caller the id of the first of its rows on the present path, or None."""
+        g, entity = self.t.graph, lookup.entity
+        if lookup.place is entity:
+            return self._gathered(lookup, "min", entity)
+        # Callers that share an answer need the runner-up too, in case the best is themselves.
+        places = [g.const(1)] if lookup.search else [g.const(1), g.const(2)]
+        narrow(self.t, compare(g, "<=", lookup.place, places[-1]))
+        ids = (g.select(compare(g, "==", lookup.place, n), entity, g.null(INT)) for n in places)
+        results = [self._gathered(lookup, "min", each) for each in ids]
+        return reduce(partial(g.node, Op.COALESCE, INT.nullable), results)
 
-        results = self.look_up(body, nearest).results
-        return (
-            self.found(reduce(partial(g.node, Op.COALESCE, INT.nullable), results))
-            if results
-            else None
-        )
+    def best(
+        self, how: str, key: Callable[[Value], Value], otherwise: Callable[[], Value]
+    ) -> Value:
+        return choosing.best(self, how, key, otherwise)
+
+    def pick(self, draw: Node, weight: Value) -> Value:
+        return choosing.picked(self, draw, None if weight is None else _function(weight))
+
+    def opened(self) -> "TracedQuery":
+        return self if self.stages else replace(self, opened_at=position(self.t))
+
+    def mapped(self, node: Comprehension | None, frame: Frame) -> "TracedQuery":
+        return replace(self, stages=(*self.stages, lists.Stage(node, frame)))
+
+    def listed(self) -> "TracedQuery":
+        return lists.made(self)
+
+    @property
+    def makes_tuples(self) -> bool:
+        return any(stage.makes_tuples for stage in self.stages[-1:])
 
     def _reader(self, entity: Node) -> Callable[[str, str, Type], Node]:
         g = self.t.graph
@@ -267,13 +338,13 @@ class TracedQuery(Symbolic):
             Op.FETCH, kind, entity, data=(table, name), scope=self.me.scope
         )
 
-    def _fetched(self, entity: Node) -> Row:
+    def fetched(self, entity: Node) -> Row:
         known, read = self.t.graph.assume(entity), self._reader(entity)
         return row_values(self.t, self.selection, self.links, known, read, _FROZEN)
 
     def found(self, entity: Node) -> Choice:
         g = self.t.graph
-        return Choice(g.negation(g.is_none(entity)), self._fetched(entity), None)
+        return Choice(g.negation(g.is_none(entity)), self.fetched(entity), None)
 
     def find(self, kind: Value, /, **key: Value) -> Value:
         return self.get(holder(self.t, kind, key, self.me.scope))
@@ -284,7 +355,7 @@ class TracedQuery(Symbolic):
             return None
         if not isinstance(entity, Node) or entity.type.kind != "int":
             raise Mistake(f"get needs an entity's id, and this is {describe(entity)}.")
-        read, row, selection = self._reader(entity), self._fetched(entity), self.selection
+        read, row, selection = self._reader(entity), self.fetched(entity), self.selection
 
         def has(wanted: Filter) -> Node:
             if wanted.state is None:
@@ -300,6 +371,7 @@ class TracedQuery(Symbolic):
         if around := self.around:
             tests.append(lambda: around.holds(g, self._point(around, read)))
         tests += [partial(self._passes, test, row) for test in self.tests]
+        tests += [partial(self._sorts, key, row) for key in self.keys]
         return Choice(t.short_circuit(tests, every=True), row, None)
 
     def claim(self, *, same: Value = ANY_ROW) -> Value:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from entitydb.compiler.frontend.arithmetic import OPAQUE, plain, widened
 from entitydb.compiler.frontend.datamodel.composites import assembled
 from entitydb.compiler.frontend.datamodel.special import ORDERING
+from entitydb.compiler.frontend.picks.counting import note_filter
 from entitydb.compiler.frontend.refusals import Mistake
 from entitydb.compiler.frontend.tracer import Tracer
 from entitydb.compiler.frontend.values import Choice, Record, Value
@@ -54,7 +55,8 @@ def narrow(t: Tracer, condition: Node) -> None:
     """
     g, scope = t.graph, t.graph.scope
     guards = [risk.guard for risk in scope.risks] + [lookup.path for lookup in scope.lookups]
-    guards += [command.active for command in scope.commands]
+    guards += [command.active for command in scope.commands] + scope.draws
+    note_filter(t)
     for part in conjuncts(condition):
         here = (n for n in reachable([part], lambda n: n.scope is not scope) if n.scope is scope)
         safe = not any(node.guard or node.op is Op.RESULT for node in here)

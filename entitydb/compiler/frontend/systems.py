@@ -14,7 +14,7 @@ from entitydb.compiler.frontend.tracer import Tracer
 from entitydb.compiler.frontend.tracing import traced
 from entitydb.compiler.frontend.values import Choice, Frame, Namespace, Record, Value
 from entitydb.compiler.ir.nodes import FLOAT, INT, Dead, Node, Type
-from entitydb.compiler.ir.program import EVENT, Program
+from entitydb.compiler.ir.program import EVENT, Program, drop_unread
 from entitydb.schema.selection import Item
 from entitydb.schema.systems import Parameter, System
 from entitydb.schema.tables import Column, Table
@@ -58,6 +58,8 @@ def _trace(system: System, t: Tracer) -> Program:
         return {table: columns for table, columns in changes.items() if columns}
 
     writes = t.at(node, run)
+    kept = [new for columns in writes.values() for _, new in columns.values()]
+    drop_unread(root, kept)
     place = f"{outer.value.__code__.co_filename}:{node.lineno}"
     return Program(system, place, g, me, round_, writes, t.tables, t.captured.assumptions)
 
@@ -120,7 +122,10 @@ def _resource(t: Tracer, table: Table) -> Record:
 
         return t.graph.param(("resource", table.name, column.name), Type.of(column), get)
 
-    frozen = "A resource can be changed only by a system that has no entity."
+    frozen = (
+        "A resource can be changed only by a system that has no entity, or whose entities take "
+        'turns: @system(turns="ordered").'
+    )
     return Record(table, cache(lambda name: assembled(t, table.field_named(name), read)), frozen)
 
 

@@ -234,6 +234,8 @@ class Tracer:
             if isinstance(value, StandIn):
                 return self.graph.false
             if isinstance(value, Symbolic):
+                if value.size:
+                    return truth(self.graph, value.size)
                 raise Mistake("A query is neither true nor false. Test .first() or .count().")
             if isinstance(value, Record) and {"__bool__", "__len__"} & set(dir(value.table.cls)):
                 raise Refusal("Its class defines its own truth. Test a field, or `is None`.")

@@ -13,6 +13,7 @@ from entitydb.schema.stand_ins import STAND_IN
 from entitydb.schema.tables import Table
 
 Value = Any
+Comprehension = ast.ListComp | ast.GeneratorExp
 record_serials = count()
 
 
@@ -187,7 +188,18 @@ class Namespace:
 
 
 class Symbolic(ABC):
-    """A query, which answers for its own methods and loops."""
+    """A query or a list over one, which answers for its own methods and loops."""
+
+    size: Node | None = None  # the length of a list
+
+    @property
+    def label(self) -> str:
+        return "a list" if self.size else "a query"
+
+    @property
+    @abstractmethod
+    def makes_tuples(self) -> bool:
+        """Whether it is a list whose items are written as tuples."""
 
     @abstractmethod
     def attribute(self, name: str) -> Value: ...
@@ -201,6 +213,28 @@ class Symbolic(ABC):
     ) -> Value:
         """Give the sum, any, min or max of a term over the accepted rows, or None if no rows."""
 
+    @abstractmethod
+    def opened(self) -> "Symbolic":
+        """Note that a generator takes it, which is when Python sorts its rows."""
+
+    @abstractmethod
+    def mapped(self, node: Comprehension | None, frame: Frame) -> "Symbolic":
+        """Give the items of a comprehension over it, none of which has been made yet."""
+
+    @abstractmethod
+    def listed(self) -> "Symbolic":
+        """Make the list of what `mapped` has given."""
+
+    @abstractmethod
+    def best(
+        self, how: str, key: Callable[[Value], Value], otherwise: Callable[[], Value]
+    ) -> Value:
+        """Give the first item whose key is the min or max; `otherwise` is for no items."""
+
+    @abstractmethod
+    def pick(self, draw: Node, weight: Value) -> Value:
+        """Do `rng.choice`."""
+
 
 def describe(value: Value) -> str:
     if isinstance(value, Node):
@@ -213,7 +247,7 @@ def describe(value: Value) -> str:
         named = getattr(value.value, "__name__", None)
         return named if isinstance(named, str) else f"a {type(value.value).__name__}"
     if isinstance(value, Namespace | Symbolic):
-        return getattr(value, "label", "a query")
+        return value.label
     if isinstance(value, LazySequence | LazyMapping):
         return f"a {value.kind.__name__}"
     if isinstance(value, Instance | Flags) or hasattr(getattr(value, "kind", None), "_fields"):

@@ -49,7 +49,15 @@ class Loop:
     @property
     def results(self) -> list[Node]:
         """The leaves that differ from turn to turn."""
-        return [*self._leaves, *(node for inner in self.body.lookups for node in inner.results)]
+        return [*self._leaves, *(node for inner in self.body.lookups for node in inner.answers)]
+
+    @property
+    def answers(self) -> list[Node]:
+        return self.results
+
+    @property
+    def gives_commands(self) -> bool:
+        return bool(self.body.commands) or any(inner.gives_commands for inner in self.body.lookups)
 
     @property
     def outputs(self) -> list[Node]:

@@ -18,7 +18,7 @@ from entitydb.schema.values import INT_MAX, INT_MIN
 
 if TYPE_CHECKING:
     from entitydb.compiler.ir.loops import Loop
-    from entitydb.compiler.ir.program import Command, Lookup
+    from entitydb.compiler.ir.program import Command, Lookup, Traversal
 
 
 class Refusal(Exception):
@@ -71,6 +71,8 @@ class Scope:
     risks: list["Node"] = field(default_factory=list)
     lookups: list["Lookup | Loop"] = field(default_factory=list)  # in the order that they run
     commands: list["Command"] = field(default_factory=list)
+    traversals: list["Traversal"] = field(default_factory=list)
+    draws: list["Node"] = field(default_factory=list)  # for each draw, which rows make it
     keys: list["Node"] = field(default_factory=list)  # tell the rows apart
     order: list["Node"] = field(default_factory=list)  # the order in which Python visits them
     facts: frozenset["Node"] = frozenset()

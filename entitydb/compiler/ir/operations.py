@@ -13,6 +13,7 @@ class Op(StrEnum):
     PARAM = "param"  # a value that is bound on each run
     COLUMN = "column"  # a field of the scope's row; `data` is (table, field)
     RESULT = "result"  # what a look-up gives its caller, or a variable of a loop
+    RUNNING = "running"  # a total over a caller's rows, which a `Traversal` of the scope defines
     VARIABLE = "variable"  # a column that the planner has introduced
     TICK = "tick"  # the tick being made
     NEXT_ID = "next_id"  # the id of the next entity to be spawned
@@ -22,6 +23,7 @@ class Op(StrEnum):
     FETCH = "fetch"  # a field of the entity a, or None; `data` is (table, field)
     HAS = "has"  # whether the entity a passes the filter in `data`
     RANK = "rank"  # the row's place, from 1, among those equal in the first `data` operands
+    DESCENDING = "descending"  # a, as a key of RANK that puts the highest first
     LISTED = "listed"  # whether the entity a is in the list of ids that the parameter b holds
     HOLDER = "holder"  # the entity with the operands as a key, or None; `data` is (table, key)
     LINK = "link"  # the link that leads from a to b, or None; `data` is the route

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import count, takewhile
 from typing import Any, NamedTuple
 
 from entitydb.compiler.ir.nodes import Graph, Node
@@ -179,6 +180,11 @@ class Repeat(Block):
     why: str
     parameter: Node
     turns: Callable[[Values], Iterable[Any]]
+
+
+def while_any(counted: str) -> Callable[[Values], Iterator[int]]:
+    """Give the turns, from 1, of a `Repeat` that goes on while a `Fill` has just stored rows."""
+    return lambda values: takewhile(lambda _: values[counted], count(1))
 
 
 class Round(NamedTuple):

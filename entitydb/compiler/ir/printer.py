@@ -12,7 +12,14 @@ from entitydb.compiler.ir.operations import Op
 from entitydb.compiler.ir.relations import Call, JoinKind, Relation, Temp, spine
 
 _MOST_TOKENS = 60  # of one expression; before staging, one may be exponentially long
-_JOINS = (relations.Join, relations.SemiJoin, relations.LookupJoin, relations.LoopJoin)
+_JOINS = (
+    relations.Join,
+    relations.SemiJoin,
+    relations.LookupJoin,
+    relations.LoopJoin,
+    relations.InRounds,
+)
+_JOIN_VERBS = {JoinKind.NESTED: "nested join", JoinKind.PROBE: "probe", JoinKind.LATEST: "seek"}
 _INFIX = {
     **dict.fromkeys((Op.ADD, Op.CHECKED_ADD, Op.CONCATENATE), "+"),
     **dict.fromkeys((Op.SUBTRACT, Op.CHECKED_SUBTRACT), "-"),
@@ -116,9 +123,7 @@ class _Printer:
             case relations.Fence():
                 return f"fence: {self._values(node.columns)}"
             case relations.Join():
-                verb = {JoinKind.NESTED: "nested join", JoinKind.PROBE: "probe"}.get(
-                    node.kind, verb
-                )
+                verb = _JOIN_VERBS.get(node.kind, verb)
                 verb = f"outer {verb}" if node.outer else verb
             case relations.SemiJoin() if node.negated:
                 verb = "antijoin"

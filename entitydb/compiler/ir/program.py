@@ -1,7 +1,8 @@
 """What tracing gives: the look-ups, commands and assignments of a system, or a query's filters."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import Any, Literal
 
 from entitydb.compiler.ir.nodes import INT, Graph, Node, Scope, Type, reachable
@@ -58,6 +59,28 @@ class Claim:
     contested: bool = False
 
 
+@dataclass(frozen=True)
+class Pick:
+    """How `rng.choice` takes one of a caller's `offered` rows."""
+
+    draw: Node  # of the caller
+    weight: Node  # of a row: a float above 0, or the int 1 for all alike
+    offered: Node
+
+
+@dataclass(frozen=True)
+class Traversal:
+    """One walk over each caller's rows, which keeps totals. A term may use the total so far."""
+
+    totals: dict[Node, Node]  # for each RUNNING node, the term that it adds up over earlier rows
+    order: Node | None  # with None, the totals are over all of a caller's rows
+    lookups: int  # how many of the scope's look-ups come before its end
+
+    @property
+    def nodes(self) -> list[Node]:
+        return [*self.totals.values(), *([self.order] if self.order else [])]
+
+
 @dataclass(eq=False)
 class Lookup:
     """One use of a query by the rows of the parent scope for which `path` holds."""
@@ -71,21 +94,29 @@ class Lookup:
     reach: Node | None = None  # how far a widening search looks this time
     order: list[Node] = field(default_factory=list)  # the keys that its rows are sorted by
     claim: Claim | None = None
-    chosen: Node | None = None  # the id of the row that the claim gives a caller, or None
+    pick: Pick | None = None
+    chosen: Node | None = None  # the id of the row that the claim or pick gives a caller, or None
     outputs: list[tuple[str, Node]] = field(default_factory=list)  # sum, min or max, and its term
     results: list[Node] = field(default_factory=list)  # the same, as the caller sees them
+    spare: set[Node] = field(default_factory=set)  # the results that are dropped unless read
 
     def __post_init__(self) -> None:
         self.place = self.entity  # orders a caller's rows
 
-    def gather(self, g: Graph, how: str, term: Node) -> Node:
+    def gather(self, g: Graph, how: str, term: Node, spare: bool = False) -> Node:
         """Give the caller a term reduced over its rows, or None where it is None in all."""
         data = (self, len(self.outputs))
         self.outputs.append((how, term))
         self.results.append(
             g.node(Op.RESULT, term.type.nullable, data=data, scope=self.scope.parent)
         )
+        self.spare.update(self.results[-1:] if spare else ())
         return self.results[-1]
+
+    def drop_unread(self, read: Container[Node]) -> None:
+        kept = [result in read or result not in self.spare for result in self.results]
+        self.outputs = list(compress(self.outputs, kept))
+        self.results = list(compress(self.results, kept))
 
     def choose(self, g: Graph) -> Node:
         self.chosen = g.node(Op.RESULT, INT.nullable, data=(self, None), scope=self.scope.parent)
@@ -105,20 +136,32 @@ class Lookup:
         """What must be computed for each row."""
         nodes = self.terms + [node for command in self.scope.commands for node in command.nodes]
         nodes += [*self.claim.held, self.claim.offered] if self.claim else []
+        nodes += [self.pick.weight, self.pick.offered] if self.pick else []
         return [*nodes, self.place] if nodes else []
+
+    @property
+    def gives_commands(self) -> bool:
+        return bool(self.scope.commands) or any(
+            inner.gives_commands for inner in self.scope.lookups
+        )
 
     @property
     def roots(self) -> list[Node]:
         """All that is evaluated in its scope and those inside it."""
         nodes = self.sinks + self.scope.risks
         nodes += [node for inner in self.scope.lookups for node in inner.roots + inner.inputs]
-        return nodes + self.scope.filters if nodes else []
+        totals = [node for traversal in self.scope.traversals for node in traversal.nodes]
+        return nodes + self.scope.filters + totals if nodes else []
 
     @property
     def inputs(self) -> list[Node]:
         """What it needs of each caller, beside what its rows refer to."""
-        claimed = self.claim.wanted if self.claim else []
-        return [self.path, *(self.search.nodes if self.search else []), *claimed]
+        return [self.path, *(self.search.nodes if self.search else []), *self.chosen_by]
+
+    @property
+    def chosen_by(self) -> list[Node]:
+        """The values of a caller that decide which row it is given."""
+        return self.claim.wanted if self.claim else [self.pick.draw] if self.pick else []
 
     def borrowed(self) -> list[Node]:
         """List the callers' values that its rows use."""
@@ -128,6 +171,22 @@ class Lookup:
 
         used = [node for node in reachable(self.roots, foreign) if foreign(node)]
         return list(dict.fromkeys(used + (self.search.nodes if self.search else [])))
+
+
+def drop_unread(scope: Scope, kept: Iterable[Node]) -> None:
+    """Drop the spare results of a scope's look-ups, but for those that lead to an effect."""
+    commands = (node for command in scope.commands for node in command.nodes)
+    read = set(reachable([*kept, *scope.risks, *commands]))
+
+    def visit(scope: Scope) -> None:
+        for inner in reversed(scope.lookups):
+            if isinstance(inner, Lookup):
+                inner.drop_unread(read)
+            if roots := inner.roots:
+                read.update(reachable(roots + inner.inputs, read.__contains__))
+            visit(inner.scope if isinstance(inner, Lookup) else inner.body)
+
+    visit(scope)
 
 
 @dataclass(frozen=True, eq=False)

@@ -33,7 +33,7 @@ class Function(StrEnum):
 
 @dataclass(frozen=True)
 class Call:
-    """A function's result, as the column `name`. An aggregate in a window is of earlier rows."""
+    """A function's result, as the column `name`. In a window with an order, of earlier rows."""
 
     name: Node
     function: Function
@@ -264,6 +264,9 @@ class JoinKind(Enum):
     FREE = auto()  # as the database likes
     NESTED = auto()  # with the input as the outer loop, if the database takes that order
     PROBE = auto()  # by looking up the other side's index for each row of the input
+    LATEST = (
+        auto()
+    )  # likewise, for only the row that is highest in the last test, `column <= bound`
 
 
 @dataclass(frozen=True, eq=False)
@@ -340,6 +343,26 @@ class LoopJoin(Derived):
 
 
 @dataclass(frozen=True, eq=False)
+class InRounds(Derived):
+    """The same rows, with running `totals` whose terms use them. The planner makes steps of it.
+
+    Rows that are equal in `keys` go one after another, in `order`, through the look-ups in `other`.
+    """
+
+    other: Relation
+    totals: Pairs
+    keys: Nodes
+    order: Node
+
+    def _offered(self) -> Iterable[Node]:
+        return (*self.input.offers, *self.other.offers, *(name for name, _ in self.totals))
+
+    @property
+    def expressions(self) -> Nodes:
+        return (*(term for _, term in self.totals), self.order)
+
+
+@dataclass(frozen=True, eq=False)
 class SpatialIndex:
     """The rows that some callers search. A search with no radius widens, up to `reach`."""
 
@@ -377,7 +400,7 @@ def spine(relation: Relation) -> list[Relation]:
 def walk(relation: Relation) -> Iterator[Relation]:
     """Yield every node of a relation, each after those that it reads."""
     for node in spine(relation):
-        if isinstance(node, Join | SemiJoin | LookupJoin | LoopJoin):
+        if isinstance(node, Join | SemiJoin | LookupJoin | LoopJoin | InRounds):
             yield from walk(node.other)
         elif isinstance(node, Union):
             for branch in node.branches:
@@ -389,7 +412,7 @@ def rewritten(relation: Relation, rule: Callable[[Relation], Relation]) -> Relat
     """Rebuild a relation from its sources up, putting `rule(node)` in the place of each node."""
     rows = relation
     for node in spine(relation):
-        if isinstance(node, Join | SemiJoin | LookupJoin | LoopJoin):
+        if isinstance(node, Join | SemiJoin | LookupJoin | LoopJoin | InRounds):
             node = replace(node, input=rows, other=rewritten(node.other, rule))
         elif isinstance(node, Derived):
             node = replace(node, input=rows)

@@ -1,6 +1,7 @@
 """Make the first plan of a traced function. It says what is to be computed, and not yet how."""
 
 from collections.abc import Iterable
+from functools import reduce
 
 from entitydb.compiler.ir.loops import Loop
 from entitydb.compiler.ir.nodes import INT, Node, Scope, reachable
@@ -27,6 +28,7 @@ from entitydb.compiler.planner.checks import checked
 from entitydb.compiler.planner.context import Planning, store
 from entitydb.compiler.planner.effects import Site, effects
 from entitydb.compiler.planner.handlers import Inbox
+from entitydb.compiler.planner.picks.traversals import traversed
 from entitydb.schema.selection import Selection
 
 _MAX_TESTS = 200  # in one filter; with more, storing every row is simpler for the database
@@ -112,12 +114,17 @@ class _Builder:
         return Match(selection, entity, fields)
 
     def with_lookups(self, rows: Relation, scope: Scope) -> Relation:
-        for lookup in scope.lookups:
-            if isinstance(lookup, Loop):
-                rows = self._loop(rows, lookup)
-            elif lookup.roots:
-                rows = self._lookup(rows, lookup)
-        return rows
+        def needed(start: int, stop: int | None = None) -> list[Lookup | Loop]:
+            return [inner for inner in scope.lookups[start:stop] if inner.roots]
+
+        done = 0
+        for traversal in scope.traversals:
+            inners, done = needed(done, traversal.lookups), traversal.lookups
+            rows = traversed(self.p, rows, scope, traversal, inners, self._joined)
+        return reduce(self._joined, needed(done), rows)
+
+    def _joined(self, rows: Relation, inner: Lookup | Loop) -> Relation:
+        return self._loop(rows, inner) if isinstance(inner, Loop) else self._lookup(rows, inner)
 
     def _lookup(self, callers: Relation, lookup: Lookup) -> LookupJoin:
         scope, log = lookup.scope, None

@@ -12,6 +12,7 @@ from entitydb.compiler.ir.program import DIRECT, SPACE, Lookup
 from entitydb.compiler.ir.relations import (
     Aggregate,
     Filter,
+    InRounds,
     Join,
     JoinKind,
     LookupJoin,
@@ -28,13 +29,15 @@ from entitydb.compiler.ir.relations import (
     stacked,
     where,
 )
-from entitydb.compiler.planner.claims import claimed
-from entitydb.compiler.planner.contests import winners
 from entitydb.compiler.planner.context import Planning, store
 from entitydb.compiler.planner.joins import matches
 from entitydb.compiler.planner.logical import command_nodes, gives_command
 from entitydb.compiler.planner.loops import repeated
 from entitydb.compiler.planner.pairing import Pairing, reductions
+from entitydb.compiler.planner.picks.claims import claimed
+from entitydb.compiler.planner.picks.contests import winners
+from entitydb.compiler.planner.picks.lots import drawn, drawn_from_shared
+from entitydb.compiler.planner.picks.traversals import in_rounds
 from entitydb.compiler.planner.sharing import shared
 
 Strategy = Callable[[Pairing], Relation]
@@ -60,14 +63,21 @@ def _answered(plan: Plan, p: Planning, relation: Relation, steps: list[Step]) ->
             rows = _strategy(plan, p, rows.lookup)(Pairing(plan, p, rows, steps))
         elif isinstance(rows, LoopJoin):
             rows = repeated(plan, p, rows, steps, partial(_answered, plan, p))
+        elif isinstance(rows, InRounds):
+            rows = in_rounds(p, rows, steps, partial(_answered, plan, p))
     return rows
 
 
 def _strategy(plan: Plan, p: Planning, lookup: Lookup) -> Strategy:
     if lookup.claim:
         return _paired if lookup.claim.contested else claimed
-    only_reduces = lookup.outputs and not (lookup.scope.commands or lookup.scope.lookups)
-    if only_reduces and _can_share(lookup, plan.me):
+    scope = lookup.scope
+    only_reduces = lookup.answers and not (scope.commands or scope.lookups or scope.traversals)
+    can_share = only_reduces and _can_share(lookup, plan.me)
+    if lookup.pick:
+        return drawn_from_shared if can_share else _paired
+    # Sharing totals also pairs each caller with itself, so nothing may fail on purpose.
+    if can_share and all(risk.op in FAILS_ONLY_BY_OVERFLOW for risk in scope.risks):
         return shared
     ranked = lookup.place is not lookup.entity
     if only_reduces and lookup.search and not ranked and p.database.groups_by_sorting:
@@ -76,23 +86,17 @@ def _strategy(plan: Plan, p: Planning, lookup: Lookup) -> Strategy:
 
 
 def _can_share(lookup: Lookup, me: Node) -> bool:
-    """Tell whether callers with equal inputs, such as a team, can be answered together.
-
-    That also pairs each caller with itself, so nothing in the look-up may fail on purpose.
-    """
+    """Tell whether callers with equal inputs, such as a team, can be answered together."""
     if lookup.search or lookup.limited:
         return False
     inputs = lookup.borrowed()
-    if me in inputs or any(node.type.kind == "float" for node in inputs):
-        return False
-    return all(risk.op in FAILS_ONLY_BY_OVERFLOW for risk in lookup.scope.risks)
+    return me not in inputs and not any(node.type.kind == "float" for node in inputs)
 
 
 def _paired(pairing: Pairing) -> Relation:
     """Join the callers with their rows, and group the pairs by caller. This suits any look-up."""
     p, lookup, keys = pairing.p, pairing.lookup, pairing.row_keys
-    turn = lookup.claim.wanted if lookup.claim else []
-    callers = pairing.store_callers(node for node in (*lookup.borrowed(), *turn) if node.scope)
+    callers = pairing.store_callers(n for n in (*lookup.borrowed(), *lookup.chosen_by) if n.scope)
     asking = where(callers, lookup.path)
     results = Read(p.temp("results", keys), (*keys, *lookup.results))
     steps: list[Step] = []
@@ -110,9 +114,8 @@ def _paired(pairing: Pairing) -> Relation:
         rows = store(steps, p.temp("pairs"), rows, [*keys, *lookup.sinks])
     answers = [results] if lookup.outputs else []
     if lookup.chosen:
-        answers.append(
-            store(steps, p.temp("chosen", keys), winners(pairing, rows, steps), [lookup.chosen])
-        )
+        chosen = (winners if lookup.claim else drawn)(pairing, rows, steps)
+        answers.append(store(steps, p.temp("chosen", keys), chosen, [lookup.chosen]))
     if lookup.outputs:
         totals: Relation = Aggregate(rows, keys, reductions(lookup, lookup.results, lookup.terms))
         if lookup.reach:
@@ -154,7 +157,8 @@ def _logged(pairing: Pairing, rows: Relation, steps: list[Step]) -> Relation:
     if lookup.scope.commands and not lookup.answers:
         rows = where(rows, gives_command(p, lookup.scope), strict=True)
     columns = [plan.me, *lookup.terms, *command_nodes(lookup.scope)]
-    if lookup.outputs and is_repeated(lookup.scope):  # the log also holds the earlier turns
+    recurs = is_repeated(lookup.scope) or (lookup.scope.parent and lookup.scope.parent.traversals)
+    if lookup.answers and recurs:  # the log also holds the earlier turns
         rows = store(steps, p.temp("pairs"), rows, columns)
         store(steps, log, rows, columns, appends=True)
         return rows

@@ -54,8 +54,8 @@ def shared(pairing: Pairing) -> Relation:
     return extended(rows, zip(lookup.results, map(result, wholes, own), strict=True))
 
 
-def _terms_by_group(pairing: Pairing, group: Node, names: list[Node]) -> tuple[Read, Read]:
-    """Store the callers, numbered by their inputs; and the terms of each number and row."""
+def grouped_callers(pairing: Pairing, group: Node) -> Read:
+    """Store the callers, numbered by their inputs."""
     p, lookup, inputs = pairing.p, pairing.lookup, tuple(pairing.lookup.borrowed())
     if inputs:
         rows: Relation = Window(
@@ -63,8 +63,13 @@ def _terms_by_group(pairing: Pairing, group: Node, names: list[Node]) -> tuple[R
         )
     else:
         rows = extended(pairing.join.input, [(group, p.graph.const(1))])
-    callers = pairing.store_callers([group, *inputs], rows)
-    asked = Distinct(where(callers, lookup.path), (group, *inputs))
+    return pairing.store_callers([group, *inputs, *lookup.chosen_by], rows)
+
+
+def _terms_by_group(pairing: Pairing, group: Node, names: list[Node]) -> tuple[Read, Read]:
+    """Store the numbered callers, and the terms of each number and row."""
+    p, lookup, callers = pairing.p, pairing.lookup, grouped_callers(pairing, group)
+    asked = Distinct(where(callers, lookup.path), (group, *lookup.borrowed()))
     pairs = Join(asked, pairing.match, kind=JoinKind.NESTED)
     rows = stacked(extended(pairs, [(key, group) for key in pairing.row_keys]), pairing.after_match)
     rows = extended(rows, zip(names, lookup.terms, strict=True))

@@ -9,6 +9,7 @@ import sqlalchemy as sa
 
 from entitydb.compiler.ir import relations
 from entitydb.compiler.ir.nodes import Node
+from entitydb.compiler.ir.operations import Op
 from entitydb.compiler.ir.recursion import Recursion
 from entitydb.compiler.ir.relations import Call, Function, JoinKind, Relation, Temp, spine
 from entitydb.compiler.sql.expressions import Columns, Expressions, column
@@ -188,6 +189,11 @@ class Queries:
         if rows.of_update:
             rows.tables.append(table)
             rows.where += on
+        elif join.kind is JoinKind.LATEST:
+            *key, (name, bound) = (
+                (t.args[0].column_name, self.value(t.args[1], rows)) for t in join.on
+            )
+            rows.tables = [clauses.Latest(rows.tables[0], table, dict(key), name, bound)]
         elif join.kind is JoinKind.NESTED:
             rows.tables = [clauses.NestedJoin(rows.tables[0], table)]
             rows.where += on
@@ -209,7 +215,8 @@ class Queries:
         found = []
         for key in keys:
             if not key.is_const:  # which would be taken for a column's number
-                value = self.value(key, rows).desc() if down else self.value(key, rows)
+                value = self.value(key, rows)
+                value = value.desc() if down or key.op is Op.DESCENDING else value
                 found.append(value.nulls_first() if key.type.optional else value)
         return found
 
@@ -222,9 +229,11 @@ class Queries:
         arguments = self.values([call.argument] if call.argument else [], rows)
         groups = self.values((node for node in call.partition if not node.is_const), rows)
         order = self._sort_keys(call.order, rows, call.descending)
-        return sa.Function(name, *arguments).over(
-            partition_by=groups or None, order_by=order or None, rows=frame
+        result: Element = sa.Function(name, *arguments).over(
+            partition_by=groups or None, order_by=order or None, rows=frame if order else None
         )
+        is_int_sum = call.function is Function.SUM and call.name.type.kind == "int"
+        return clauses.Typed(result, "int") if is_int_sum else result
 
     def _aggregate(self, aggregate: relations.Aggregate, rows: Clauses) -> Clauses:
         """Compute the terms in a subquery, which is sorted where sums follow their input."""

@@ -6,13 +6,14 @@ from itertools import islice
 from typing import Any
 
 from entitydb.errors import InvalidValue
+from entitydb.runtime.picks.lots import Lottery
 from entitydb.runtime.snapshot import Visit, sortable
 from entitydb.runtime.turns.grid import Grid
 from entitydb.runtime.turns.links import PresentNetwork
 from entitydb.runtime.turns.matches import Matches
 from entitydb.runtime.turns.present import Present
 from entitydb.schema.keys import Sought
-from entitydb.schema.query import Request
+from entitydb.schema.query import Request, Weight
 from entitydb.schema.space import Around
 from entitydb.schema.tables import Table
 from entitydb.schema.values import Row
@@ -90,6 +91,9 @@ class PresentSource:
         if ids[1:]:
             raise clash(table, key, values, (ids[0], ids[1]))
         return next(self.rows(replace(request, entity=ids[0])), None) if ids else None
+
+    def choose(self, request: Request, weight: Weight | None, draw: int) -> Row | None:
+        return Lottery(self.rows(request), weight).pick(draw)
 
     def claim(self, request: Request, same: Any) -> Row | None:
         raise InvalidValue(

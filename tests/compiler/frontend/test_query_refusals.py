@@ -8,6 +8,7 @@ from entitydb import App, CompileError, system
 from subset_oracle import load
 
 PRELUDE = """
+import dataclasses
 from relational_programs import Hit, Mode, Pos, Rules, Shield, Tag, Unit
 
 @component(space=("col", "line"))
@@ -35,9 +36,9 @@ LOOPS = [
     (EACH + "u.hp += o.hp", "assigned inside a loop over a query"),
     (EACH + "u.hp = 1", "order of rows"),
     (EACH + "o.hp = 1", "send it an event"),
+    ("if row := rng.choice(q):\n    row[1].hp += 1", '@system(turns="random")'),
     (EACH + "return", "Use .where(...).first(), or any()"),
     (EACH + "break", ".first()"),
-    ("n = 0\n" + EACH + "n += rng.randint(0, 1)", "A draw inside a query's loop"),
     ("n = 0\n" + EACH + "n += 1\n    cmd.add(me, Shield(n))", "Read it after the loop"),
     ("n = 0\n" + EACH + "if n < 3:  #\n        n += 1", "Read it after the loop"),
     ("n = 1\n" + EACH + "n *= o.hp", "Change it only by +=, -=, min or max"),
@@ -52,16 +53,11 @@ LOOPS = [
 ]
 GENERATORS = [
     ("u.hp = sum(units)", "Write sum(pos.x for (pos,) in query)"),
-    ("u.hp = min((o.hp, o.team) for p, o in q)[0]", ".order_by(...).first()"),
-    ("best = min(q, key=lambda row: row[1].hp)", ".order_by(...).first()"),
     ("best = max(m for (m,) in modes)", ".value"),
     ("u.hp = sum(o.name for p, o in q)", "number"),
-    ("u.hp = sum(rng.randint(0, 1) for p, o in q)", "A draw inside a query's loop"),
     ("u.hp = sum(o.hp for (o,) in q)", "unpacks 2 values into 1"),
     ("hps = (o.hp for p, o in q)\nu.hp = sum(hps) + sum(hps)", "generator"),
     ("u.hp = len(q)", ".count()"),
-    ("rows = list(q)", "for"),
-    ("rows = [o.hp for p, o in q]", "generator"),
     ("row = q[0]", ".first()"),
     ("if q:  #\n    pass", ".first()"),
 ]
@@ -76,7 +72,6 @@ METHODS = [
     ("q.where(u.hp > 0)", "lambda with one argument per type"),
     ("q.order_by(None)", "lambda with one argument per type"),
     ("q.where(lambda o: o.hp > 0).count()", "argument"),
-    ("q.where(lambda p, o: rng.random() < 0.5).count()", "A draw inside a query's loop or lambda"),
     ("modes.order_by(lambda m: m).first()", "Use .value or .name"),
     ("bags.order_by(lambda bag: bag.items).first()", "opaque"),
     ("q.get(1.5)", "get needs an entity's id"),
@@ -106,13 +101,40 @@ CLAIMS = [
     ("q.claim(same=u.team)", "`same` must be one component"),
     ("q.claim(same=rules)", "`same` must be one component"),
 ]
+HPS = "hps = [o.hp for p, o in q]\n"
+PICKS = [
+    ("q.where(lambda p, o: rng.random() < 0.5).nearest(pos)", "within(...).order_by(...).first()"),
+    (
+        "hps = (o.hp for p, o in q.order_by(lambda p, o: rng.random()))\n"
+        "u.hp = rng.randint(0, 1) + sum(hps)",
+        "Write the generator where it is used",
+    ),
+    ("rng.choice(q, weight=2)", "lambda with one argument per type"),
+    ("rng.choice(q, weight=lambda p, o: o.name)", "number"),
+    ("rng.choice((1, 2), weight=lambda n: n)", "use rng.choices(items, weights)[0]"),
+    (HPS + "rng.choice(hps, weight=lambda n: n)", "weight= is for a query. Pass that itself"),
+    (HPS + "u.hp = hps[0]", ".order_by(...).first()"),
+    (HPS + "hps.sort()", "looped over, counted, and given to rng.choice"),
+    (HPS + "a, b, c = hps", "looped over, counted, and given to rng.choice"),
+    ("hps = [o.hp * n for p, o in q for n in (1, 2)]", "Nest two loops instead"),
+    (
+        "max((o.hp * n for n in (1, 2) for p, o in q), key=abs)",
+        "only the one `for`, over the query",
+    ),
+    ("rng.choice([rng.random() for _ in q])", "Draw in its `if` or in key=, or after the choice"),
+    ("done = [cmd.emit(Hit(1)) for _ in q]\nany(done)", "Give them in a `for` loop"),
+    ("max(q, key=lambda row: cmd.emit(Hit(1)) or 1)", "Give them in a `for` loop"),
+    ("made = [Shield(o.hp) for p, o in q]\nfor s in made:\n    s.n += 1", "dataclasses.replace"),
+]
 HANDLERS = [
     ("hit: Hit", "q.claim()", "Set a tag here, and claim in a system that has it"),
     ("hit: Hit", "hit.amount = 0", "Emit a new event instead"),
     ("lost: Removed[Shield]", "lost.value.n = 0", "Emit a new event instead"),
     ("lost: Removed[Shield]", "u.hp = lost.n", "value"),
 ]
-CASES = [("", *case) for case in LOOPS + GENERATORS + METHODS + SEARCHES + CLAIMS] + HANDLERS
+CASES = [
+    ("", *case) for case in LOOPS + GENERATORS + METHODS + SEARCHES + CLAIMS + PICKS
+] + HANDLERS
 
 
 @pytest.mark.parametrize(("more", "body", "remedy"), CASES, ids=[case[1] for case in CASES])

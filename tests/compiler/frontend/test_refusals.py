@@ -98,8 +98,6 @@ EXPRESSIONS = [
     ("max(bag.items, bag.items)", "max needs numbers or text"),
     ("{**TABLE}", "Write out its items"),
     ("len(s.i)", "len works on text, bytes and tuples"),
-    ("max(1, 2, key=abs)", "max takes no key"),
-    ("max((1, 2), (3, 4))", "max needs numbers"),
     ("math.dist((1, 2), (3,))", "two tuples of one length"),
     ("math.sin(1, 2)", "do not fit sin"),
     ("math.gamma(s.x)", "gamma has no SQL form"),

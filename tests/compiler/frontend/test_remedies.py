@@ -13,7 +13,6 @@ from entitydb import (
     CompileError,
     Entity,
     Query,
-    Random,
     TickError,
     component,
     event,
@@ -90,8 +89,6 @@ PLAIN_FIXES = {
     "Use a generator inside sum": "s.i = sum(n for n in (1, 2))",
     "Write out its items": "value = {'a': TABLE['a']}",
     "len works on text, bytes and tuples": "s.i = len(s.text) + len(s.blob) + len((1, 2))",
-    "max takes no key": "s.i = max(abs(1), abs(2))",
-    "max needs numbers": "s.i = max(1, 3)",
     "two tuples of one length": "s.x = math.dist((1, 2), (3, 4))",
     "do not fit sin": "s.x = math.sin(1)",
     "gamma has no SQL form": "s.x = twice(math.exp(s.x))",
@@ -128,7 +125,6 @@ RELATIONAL_FIXES = {
     "unpacks 2 values into 1": "u.hp = sum(o.hp for _, o in q)",
     "generator": "u.hp = sum(o.hp for p, o in q) + sum(o.hp for p, o in q)",
     ".count()": "u.hp = q.count()",
-    "for": TOTAL,
     ".first()": "if q.first():\n    pass",
     "Its methods are: having, without": "q.having(Tag).without(Shield).count()",
     "Move it after where()": "q.where(lambda p, o: o.hp > 0).limit(3).count()",
@@ -155,6 +151,23 @@ RELATIONAL_FIXES = {
     "Take a second Query parameter": "q.claim()\nunits.claim()",
     "Claim once, before it": "row = units.claim()\nfor p, o in q:\n    n = row is None",
     "cannot follow limit()": "q.where(lambda p, o: o.hp > u.hp).claim()",
+    "within(...).order_by(...).first()": (
+        "some = q.within(pos, 9).where(lambda p, o: rng.random() < 0.5)\n"
+        "some.order_by(lambda p, o: math.dist((p.x, p.y), (pos.x, pos.y))).first()"
+    ),
+    "Write the generator where it is used": (
+        "u.hp = rng.randint(0, 1) + sum(o.hp for p, o in q.order_by(lambda p, o: rng.random()))"
+    ),
+    "use rng.choices(items, weights)[0]": "u.hp = rng.choices((1, 2), (1, 2))[0]",
+    "weight= is for a query. Pass that itself": "rng.choice(q, weight=lambda p, o: o.hp)",
+    "looped over, counted, and given to rng.choice": relational.HPS + "u.hp = rng.choice(hps)",
+    "Nest two loops instead": "for p, o in q:\n    for n in (1, 2):\n        cmd.emit(Hit(n))",
+    "only the one `for`, over the query": "max((o.hp for p, o in q), key=abs)",
+    "Draw in its `if` or in key=, or after the choice": "max(q, key=lambda row: rng.random())",
+    "Give them in a `for` loop": "for _ in q:\n    cmd.emit(Hit(1))",
+    "dataclasses.replace": (
+        "for s in [Shield(o.hp) for p, o in q]:\n    cmd.spawn(dataclasses.replace(s, n=s.n + 1))"
+    ),
     "`same` must be one component": "q.claim(same=u)",
     "Set a tag here, and claim in a system that has it": "cmd.add(me, Tag())\nq.claim()",
     "Emit a new event instead": "cmd.emit(Hit(0), to=me)",
@@ -165,9 +178,8 @@ FOLLOWED_BELOW = {
     "cannot be raised in SQL",
     "read-only",
     "send it an event",
-    "A draw inside a query's loop",
-    "A draw inside a query's loop or lambda",
     "can never give a row",
+    '@system(turns="random")',
 }
 PLAIN_BODIES = [body for body, _, _ in plain.STATEMENTS + plain.ASSIGNMENTS]
 PLAIN_BODIES += [f"value = {code}" for code, _ in plain.EXPRESSIONS]
@@ -317,20 +329,12 @@ def test_changing_others_by_events_loses_no_coin(target, python):
         assert [purse.coins for (purse,) in world.query(Purse)] == [34, 10, *[7] * 8]
 
 
-def test_a_draw_in_a_handler_is_one_for_each_row(target, python):
-    @system(having=[Tag])
-    def cough(people: Query[Entity, Purse], cmd: Commands):
-        for other, _ in people:
-            cmd.emit(Gift(), to=other)
-
-    @system
-    def catch(purse: Purse, gift: Gift, rng: Random):
-        purse.coins = rng.random() < 0.5
-
-    with App([cough, catch]).open(target, python=python) as world:
-        world.spawn_many([(Tag(),), *[(Purse(),)] * 40])
+def test_entities_that_take_turns_can_change_each_other(tmp_path):
+    game = relational_game(tmp_path, "if row := rng.choice(q):\n    row[1].hp += 1")
+    with App([system(turns="random")(game.rule)], resources=[Rules()]).open() as world:
+        world.spawn_many([(Pos(0, 0), Unit(), Mode.IDLE)] * 5)
         world.step()
-        assert 10 < sum(purse.coins for (purse,) in world.query(Purse)) < 30
+        assert sum(unit.hp for (unit,) in world.query(Unit)) == 5
 
 
 def test_a_claim_among_peers_says_that_it_gives_nothing_and_how_to_get_a_row(python):

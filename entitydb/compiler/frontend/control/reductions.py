@@ -34,8 +34,8 @@ class Reduction:
 
     t: Tracer
     how: str
-    term: Callable[[Value], Node]
-    combine: Callable[[Value, Node], Node]  # the result so far, with a term that may be None
+    term: Callable[[Value], Value]
+    combine: Callable[[Value, Value], Value]  # the result so far, with a term that may be None
     empty: Value  # the result for no terms
 
     def of(self, source: Value, start: Value) -> Value:

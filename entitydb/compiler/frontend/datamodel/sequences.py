@@ -26,6 +26,10 @@ NO_FIXED_LENGTH = (
     "Its length is too great, or not known when compiling. Loop over it with `for`, or use a "
     "generator inside sum, any, all, min or max."
 )
+LIST_USES = (
+    "A list over a query can be looped over, counted, and given to rng.choice, sum, any, all, min "
+    "or max. For its first or best row, use the query's .order_by(...).first()."
+)
 _READ = "read"
 
 
@@ -117,7 +121,11 @@ def items_of(t: Tracer, value: Value) -> tuple[Value, ...]:
     if isinstance(value, Outer) and isinstance(value.value, type) and issubclass(value.value, Enum):
         return tuple(t.graph.const(member) for member in value.value)
     if isinstance(value, Symbolic):
-        raise Refusal("A query has no fixed rows. Take one with .first(), or loop with `for`.")
+        raise Refusal(
+            LIST_USES
+            if value.size
+            else "A query has no fixed rows. Take one with .first(), or loop with `for`."
+        )
     t.require_standard(value, "__iter__")
     if family(value) not in (tuple, list, range):
         iterable = not isinstance(value, Node) or hasattr(t.class_of(value), "__iter__")
@@ -129,6 +137,8 @@ def items_of(t: Tracer, value: Value) -> tuple[Value, ...]:
 def indexable(t: Tracer, value: Value) -> tuple[Value, ...]:
     """List the items of what is about to be indexed."""
     t.require_standard(value, "__getitem__")
+    if isinstance(value, Symbolic) and value.size:
+        raise Refusal(LIST_USES)
     if isinstance(value, Symbolic) or family(value) is set:
         raise Mistake("It cannot be indexed. Use a tuple, or of a query take .first().")
     if isinstance(value, Stream | Generator):

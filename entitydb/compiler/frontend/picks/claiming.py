@@ -83,7 +83,8 @@ def _pairing(t: Tracer, lookup: Lookup, me: Node, offered: Node, alike: Sequence
     filters = [test for test in scope.filters if test not in groups]
     used = reachable([*filters, *scope.risks, *rows, offered])
     # A query in a lambda leaves out the caller, and so differs from one to the next.
-    if lookup.search or scope.lookups or scope.commands or any(n.scope is g.scope for n in used):
+    is_active = scope.lookups or scope.commands or scope.traversals
+    if lookup.search or is_active or any(n.scope is g.scope for n in used):
         place = rank(g, scope, [*scope.keys[:-1], offered], rows)
         return Claim([rank(g, g.scope, [g.path], callers)], [place], offered, contested=True)
     scope.filters = filters

@@ -12,7 +12,7 @@ from entitydb.compiler.frontend.source import assigned_names
 from entitydb.compiler.frontend.statements import assign
 from entitydb.compiler.frontend.tables.lazy import among, possible_items
 from entitydb.compiler.frontend.tracer import Tracer
-from entitydb.compiler.frontend.values import Frame, Generator, LazySequence, Value
+from entitydb.compiler.frontend.values import Frame, Generator, LazySequence, Symbolic, Value
 from entitydb.compiler.ir.nodes import Node, Refusal
 
 Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
@@ -31,6 +31,17 @@ def of_generator(t: Tracer, kind: type, source: Generator) -> Value:
 
 def collected(t: Tracer, kind: type, node: Comprehension, frame: Frame, first: Value) -> Value:
     """Give the items that a comprehension makes, where `first` is its outermost iterable."""
+
+    def over(found: Value) -> Value:
+        if isinstance(found, Symbolic) and isinstance(node, ast.ListComp | ast.GeneratorExp):
+            return found.mapped(node, frame).listed()
+        return _unrolled(t, kind, node, frame, found)
+
+    has_rows = kind in (list, tuple) and any(isinstance(side, Symbolic) for side in t.sides(first))
+    return t.cases(first, over) if has_rows else _unrolled(t, kind, node, frame, first)
+
+
+def _unrolled(t: Tracer, kind: type, node: Comprehension, frame: Frame, first: Value) -> Value:
     g, entry = t.graph, t.graph.path
     found: list[tuple[Node, Value]] = []  # each item, and where the conditions let it through
     names = assigned_names([part.target for part in node.generators])

@@ -5,12 +5,9 @@ loses it bids for its next row. That ends where callers that choose one after an
 each round costs only as much as its bids.
 """
 
-from collections.abc import Iterator
-from itertools import count
-
 from entitydb.compiler.ir.nodes import BOOL, INT, Node
 from entitydb.compiler.ir.operations import Op
-from entitydb.compiler.ir.plan import Clear, Fill, Repeat, Step, Values
+from entitydb.compiler.ir.plan import Clear, Fill, Repeat, Step, while_any
 from entitydb.compiler.ir.relations import (
     Aggregate,
     Call,
@@ -64,15 +61,10 @@ class _Contest:
         is_first = p.test(Op.EQUAL, p.calculate(Op.REMAINDER, self.bid, const(_PLACES)), const(1))
         steps += [Clear(self.leads.temp), self._bidding(where(self.wishes, is_first))]
         why = "until no caller loses a row and has another to try"
-        steps.append(Repeat(self._round(), why, p.parameter("round", INT), self._rounds))
+        steps.append(Repeat(self._round(), why, p.parameter("round", INT), while_any(self.counted)))
         best = p.variable("bid", INT)
         won = Project(self._lowest(self.leads), ((best, self.bid), (chosen, self.row)))
         return Join(fenced(won), self.wishes, (p.test(Op.EQUAL, self.bid, best),), JoinKind.PROBE)
-
-    def _rounds(self, values: Values) -> Iterator[int]:
-        numbers = count(1)
-        while values[self.counted]:
-            yield next(numbers)
 
     def _bidding(self, rows: Relation) -> Fill:
         return Fill(rows, self.bids.columns, self.bids.temp, counted=self.counted)

@@ -6,6 +6,7 @@ from enum import Enum
 from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType
 from typing import Any
 
+MOST_KEPT = 64  # fingerprints in one run, beyond which they must differ with each caller
 _ATOMS = (type(None), bool, int, float, str, bytes, range)
 _DEEPEST = 12  # which also ends a cycle
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from entitydb.compiler.frontend.claims import NOTHING_ON_OFFER, offers_nothing
 from entitydb.compiler.frontend.rows import CLAIM_LIMIT, ONE_CLAIM
 from entitydb.errors import InvalidValue
-from entitydb.runtime.fingerprints import fingerprint
+from entitydb.runtime.picks.fingerprints import MOST_KEPT, fingerprint
 from entitydb.schema.components import table_of_value
 from entitydb.schema.query import ANY_ROW, Request
 from entitydb.schema.selection import Item, Selection
@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     from entitydb.runtime.snapshot import Snapshot, Visit
 
 Offer = tuple[int, Row]  # an entity and its row
-_MOST_KEPT = 64  # different lambdas, beyond which they must differ with each caller
 
 
 class Claims:
@@ -70,7 +69,7 @@ class Claims:
 
     def _queues_for(self, request: Request) -> dict[Row, Iterator[Offer]]:
         lambdas = fingerprint((request.where, request.order))
-        if len(self._queues) > _MOST_KEPT:
+        if len(self._queues) > MOST_KEPT:
             self._queues.clear()
         return {} if lambdas is None else self._queues.setdefault(lambdas, {})
 
