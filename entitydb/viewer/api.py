@@ -1,94 +1,78 @@
-"""The JSON API. Each request is one read transaction, so an answer is one whole tick."""
+"""The JSON API.
 
-from collections.abc import Callable, Mapping
-from typing import Any
+A request is one read transaction on each save. Its answer has a part for each world, and each part
+says which world, line of history and tick it is from. The page labels what it shows from that.
+"""
 
-from entitydb import InvalidValue, World
-from entitydb.history import ticks as readable
-from entitydb.schema.values import INT_MAX
-from entitydb.viewer import charts, console, details, pictures, ticks
-from entitydb.viewer.save import Save
+import time
+from collections.abc import Callable
+from functools import partial
+
+from entitydb import EntityDBError, InvalidValue, SaveError
+from entitydb.viewer import charts, comparison, console, details, drawings, inspector, plots, ticks
+from entitydb.viewer.view import Request, View, viewing
 from entitydb.viewer.wire import Json
-from entitydb.world.internals import store_of
 
-Asked = Mapping[str, Any]
-
-
-def _number(asked: Asked, name: str) -> int | None:
-    if asked.get(name) is None:
-        return None
-    text = str(asked[name])
-    if not (text.isascii() and text.isdigit() and len(text) < 20 and int(text) <= INT_MAX):
-        raise InvalidValue(f"{name} must be a whole number from 0 on, not {text[:40]!r}.")
-    return int(text)
+Endpoint = Callable[[Request], Json]
+Part = Callable[[View, Request], Json]
+Shared = Callable[[View, View, Request], Json]  # what is said of two worlds together
 
 
-def _text(asked: Asked, name: str) -> str:
-    text = asked.get(name)
-    if not isinstance(text, str):
-        raise InvalidValue(f"This request needs {name}, as text.")
-    return text
+def _answer(lane: str | None, part: Part | None, shared: Shared | None, request: Request) -> Json:
+    started = time.perf_counter()
+    with viewing(request, lane) as (tick, views):
+        answer: Json = {"tick": tick}
+        answer["worlds"] = [view.source() | _tried(part, view, request) for view in views]
+        if shared and len(views) == 2:
+            answer |= shared(views[0], views[1], request)
+    return answer | {"cost": time.perf_counter() - started}
 
 
-def _shown(world: World, asked: Asked) -> World:
-    """Give the tick asked for. If it was not kept, the one before, or with `forward`, after."""
-    tick = _number(asked, "tick")
-    nearest = readable.at_or_after if asked.get("forward") else readable.at_or_before
-    return world.at(world.tick if tick is None else nearest(store_of(world), tick))
+def _tried(part: Part | None, view: View, request: Request) -> Json:
+    """What one world lacks, such as a table, must not hide the other's answer."""
+    try:
+        return part(view, request) if part else {}
+    except SaveError:
+        raise
+    except EntityDBError as error:
+        return {"error": str(error)}
 
 
-def outline(save: Save, asked: Asked) -> Json:
-    with save.reading("details") as world:
-        return {"label": save.label, "renders": save.renders} | details.outline(world)
+def _entity(view: View, request: Request) -> Json:
+    return inspector.entity(view.world, view.shown, request.number("entity") or 0)
 
 
-def frame(save: Save, asked: Asked) -> Json:
-    with save.reading("frames") as world:
-        shown = _shown(world, asked)
-        answer: Json = {"tick": shown.tick, "time": shown.time}
-        if asked.get("plot"):
-            return answer | pictures.plot(shown, asked["plot"], asked.get("color", ""))
-        return answer | (pictures.drawing(shown) if save.renders and asked.get("draw") else {})
+def _overview(view: View, request: Request) -> Json:
+    return {"counts": charts.census(view.shown)} | inspector.overview(view.world, view.shown)
 
 
-def overview(save: Save, asked: Asked) -> Json:
-    with save.reading("details") as world:
-        shown = _shown(world, asked)
-        return {"tick": shown.tick, "counts": charts.census(shown)} | details.overview(world, shown)
+def _rows(view: View, request: Request) -> Json:
+    return details.rows(view.shown, request.text("table"), request.number("offset") or 0)
 
 
-def entity(save: Save, asked: Asked) -> Json:
-    with save.reading("details") as world:
-        shown = _shown(world, asked)
-        return {"tick": shown.tick} | details.entity(world, shown, _number(asked, "entity") or 0)
+def _series(view: View, request: Request) -> Json:
+    name, field = request.text("table"), request.text("field")
+    return charts.series(view.world, name, field, request.number("entity"))
 
 
-def rows(save: Save, asked: Asked) -> Json:
-    with save.reading("details") as world:
-        shown, offset = _shown(world, asked), _number(asked, "offset") or 0
-        return {"tick": shown.tick} | details.rows(shown, _text(asked, "table"), offset)
+def _wait(request: Request) -> Json:
+    if (place := request.number("world") or 0) >= len(request.saves):
+        raise InvalidValue(f"There is no world {place}: they count from 0.")
+    return {"news": request.saves[place].wait(request.text("cursor"))}
 
 
-def marks(save: Save, asked: Asked) -> Json:
-    with save.reading("details") as world:
-        return ticks.marks(world)
-
-
-def series(save: Save, asked: Asked) -> Json:
-    with save.reading("series") as world:
-        name, field = _text(asked, "table"), _text(asked, "field")
-        return charts.series(world, name, field, _number(asked, "entity"))
-
-
-def counts(save: Save, asked: Asked) -> Json:
-    with save.reading("counts") as world:
-        return charts.counts(world)
-
-
-def sql(save: Save, asked: Asked) -> Json:
-    tick, selected = _number(asked, "tick"), _number(asked, "entity")
-    return console.run(save.target, _text(asked, "sql"), tick, selected)
-
-
-Endpoint = Callable[[Save, Asked], Json]
-READS: list[Endpoint] = [outline, frame, overview, entity, rows, marks, series, counts]
+READS: dict[str, Endpoint] = {
+    "outline": partial(_answer, "details", details.outline, comparison.missing),
+    "drawing": partial(_answer, "drawings", drawings.drawing, None),
+    "frame": partial(_answer, "frames", plots.plot, None),
+    "overview": partial(_answer, "details", _overview, None),
+    "entity": partial(_answer, "details", _entity, None),
+    "rows": partial(_answer, "details", _rows, None),
+    "marks": partial(_answer, "details", lambda view, _: ticks.marks(view.world), None),
+    "series": partial(_answer, "series", _series, None),
+    "counts": partial(_answer, "counts", lambda view, _: charts.counts(view.world), None),
+    "divergence": partial(_answer, "search", None, comparison.first_difference),
+    "differing": partial(_answer, "differences", None, comparison.differing),
+    "wait": _wait,
+}
+SQL: Endpoint = partial(_answer, None, console.run, None)

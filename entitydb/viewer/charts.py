@@ -1,7 +1,6 @@
 """Numbers over time. A long history is sampled, so the cost does not grow with it."""
 
 import time
-from bisect import bisect_left
 
 from entitydb import NotFound, World
 from entitydb.history import summaries
@@ -23,28 +22,15 @@ def series(world: World, name: str, field: str, entity: int | None) -> Json:
     numbers = [column.name for column in table.columns if column.kind in ("int", "float")]
     if table.role != ("resource" if entity is None else "component") or field not in numbers:
         raise NotFound(f"{name}.{field} is not a number that can be charted here.")
-    life = _all_history(world) if entity is None else _life(world, entity)
+    life = _all_history(world) if entity is None else ticks.life(world, entity)
     chosen, sampled = ticks.spread(world, *life, MOST_POINTS) if life else ([], False)
     rows = (reader_of(world.at(tick)).fields(table, entity) for tick in chosen)
     values = [row[table.names.index(field)] if row else None for row in rows]
-    return {"ticks": chosen, "values": values, "sampled": sampled}
+    return {"name": f"{name}.{field}", "ticks": chosen, "values": values, "sampled": sampled}
 
 
 def _all_history(world: World) -> tuple[int, int]:
     return readable.first(store_of(world)), world.tick
-
-
-def _life(world: World, entity: int) -> tuple[int, int] | None:
-    """Give an entity's first and last readable tick. Ids are not reused, so it lives once."""
-    store = store_of(world)
-    born = summaries.birth_tick(store, entity)
-    first = world.tick if born is None else readable.at_or_after(store, born)
-
-    def gone(tick: int) -> bool:
-        return entity not in world.at(readable.at_or_before(store, tick))
-
-    length = bisect_left(range(first, world.tick + 1), True, key=gone)
-    return (first, readable.at_or_before(store, first + length - 1)) if length else None
 
 
 def counts(world: World) -> Json:

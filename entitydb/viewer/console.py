@@ -7,7 +7,8 @@ from entitydb import InvalidValue, SQLError, World
 from entitydb.databases.base import Stream
 from entitydb.databases.text import parameter_names, replace_parameters
 from entitydb.history.past_queries import PastQuery
-from entitydb.storage.user_sql import statements
+from entitydb.storage.user_sql import parsing, statements
+from entitydb.viewer.view import Request, View
 from entitydb.viewer.wire import LONGEST_CELL, Json, plain
 from entitydb.world.internals import reader_of, store_of
 
@@ -15,24 +16,26 @@ SECONDS = 5.0
 MOST_ROWS = 5000
 MOST_CHARACTERS = 4_000_000
 LONGEST_QUERY = 20_000
+_NUMBERS = (int, float, type(None))
 
 
-def run(target: str, sql: str, tick: int | None, entity: int | None) -> Json:
+def run(view: View, request: Request) -> Json:
     """Answer a query as of a tick. `:tick` and `:entity` stand for what the page shows."""
+    sql, store, tick = request.text("sql"), view.store, view.shown.tick
     if len(sql) > LONGEST_QUERY:
         raise InvalidValue(f"A query may have at most {LONGEST_QUERY:,} characters.")
-    with World.open(target) as world, world.transaction():
-        shown = world if tick is None else world.at(tick)
-        answer: Json = {"tick": shown.tick}
-        text = _query(shown, _filled(sql, shown.tick, entity))
-        store = store_of(world)
-        past = PastQuery(store, shown.tick, text) if reader_of(shown).in_past else None
-        started = time.monotonic()  # after the parser has loaded, which only the first query does
-        with store.db.untrusted(past.text if past else text, SECONDS, LONGEST_CELL) as rows:
-            answer |= _collect(rows)
-        if past:
-            past.check()
-        return answer | {"seconds": time.monotonic() - started}
+    text = _query(view.shown, _filled(sql, tick, request.number("entity")))
+    past = PastQuery(store, tick, text) if reader_of(view.shown).in_past else None
+    grouped = parsing.grouped_columns(store.dialect, text)
+    started = time.monotonic()  # after the parser has loaded, which only the first query does
+    with (
+        request.hangup.stopping(store.db.interrupt),
+        store.db.untrusted(past.text if past else text, SECONDS, LONGEST_CELL) as rows,
+    ):
+        answer = _collect(rows)
+    if past:
+        past.check()
+    return answer | {"grouped": grouped, "seconds": time.monotonic() - started}
 
 
 def _query(shown: World, sql: str) -> str:
@@ -56,10 +59,13 @@ def _filled(sql: str, tick: int, entity: int | None) -> str:
 
 def _collect(stream: Stream) -> Json:
     rows: list[list[object]] = []
-    size = 0
+    texts: set[int] = set()  # the columns with more than numbers, of which the largest look alike
+    size, more = 0, False
     for row in chain.from_iterable(stream.batches):
-        if len(rows) == MOST_ROWS or size > MOST_CHARACTERS:
-            return {"columns": stream.names, "rows": rows, "more": True}
+        if more := len(rows) == MOST_ROWS or size > MOST_CHARACTERS:
+            break
+        texts.update(n for n, cell in enumerate(row) if type(cell) not in _NUMBERS)
         rows.append(list(map(plain, row)))
         size += sum(len(cell) if isinstance(cell, str) else 8 for cell in rows[-1])
-    return {"columns": stream.names, "rows": rows, "more": False}
+    numeric = [place not in texts for place in range(len(stream.names))]
+    return {"columns": stream.names, "numeric": numeric, "rows": rows, "more": more}

@@ -6,7 +6,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from entitydb.databases.clauses import Element, Parameter
-from entitydb.schema.tables import EVENT_KEY, ID, Column, Table
+from entitydb.schema.tables import DUE, EVENT_KEY, ID, Column, Table
 from entitydb.storage.catalog import all_columns
 from entitydb.storage.relations import live
 
@@ -48,6 +48,16 @@ def first_events(table: Table, to_entity: bool) -> sa.Select[Any]:
     """Select the first `most` of the events that `event_count` counts."""
     events = live(table)
     return _listed(table, events).where(_is_recent(events, to_entity)).order_by(events.c[EVENT_KEY])
+
+
+@lru_cache(maxsize=256)
+def waiting(log: Table, events: Table, to_entity: bool) -> sa.Select[Any]:
+    """Select the first `most` delayed events that are due after a `tick`, each with their count."""
+    row = live(log).c
+    columns = [row[name] for name in (DUE, ID, *events.names)]
+    query = sa.select(*columns, sa.func.count().over()).where(row[DUE] > Parameter("tick", "int"))
+    query = query.where(row[ID] == _ENTITY) if to_entity else query
+    return query.order_by(row[DUE], row[EVENT_KEY]).limit(_MOST)
 
 
 @lru_cache(maxsize=256)

@@ -1,12 +1,15 @@
 """Serve the page and its API to this machine's browser, and to no other page in it."""
 
+import asyncio
 import errno
 import json
 import mimetypes
 import re
 import socket
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import uvicorn
 from starlette.applications import Starlette
@@ -19,7 +22,9 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from entitydb import EntityDBError, InvalidValue
-from entitydb.viewer import api
+from entitydb.viewer import api, view
+from entitydb.viewer.hangup import Hangup
+from entitydb.viewer.layout import Layouts
 from entitydb.viewer.save import Save
 
 DEFAULT_PORT = 8765
@@ -48,12 +53,13 @@ def listen(port: int | None) -> socket.socket:
     return listener
 
 
-def server_for(save: Save) -> uvicorn.Server:
+def server_for(*saves: Save) -> uvicorn.Server:
     """Make the server; `run([listen(port)])` starts it."""
     mimetypes.add_type("text/javascript", ".js")  # Windows may be set up to say otherwise
+    asking = partial(view.Request, saves, Layouts())
     routes = [
-        *(Route(f"/api/{read.__name__}", _endpoint(save, read)) for read in api.READS),
-        Route("/api/sql", _endpoint(save, api.sql), methods=["POST"]),
+        *(Route(f"/api/{name}", _endpoint(asking, read)) for name, read in api.READS.items()),
+        Route("/api/sql", _endpoint(asking, api.SQL), methods=["POST"]),
         Mount("/", StaticFiles(directory=Path(__file__).parent / "static", html=True)),
     ]
     app = _guarded(Starlette(routes=routes))
@@ -61,23 +67,36 @@ def server_for(save: Save) -> uvicorn.Server:
     return uvicorn.Server(config)
 
 
-def _endpoint(save: Save, answer: api.Endpoint) -> Callable[[Request], Awaitable[Response]]:
-    def respond(asked: api.Asked) -> Response:
+def _endpoint(
+    asking: Callable[[Mapping[str, Any], Hangup], view.Request], answer: api.Endpoint
+) -> Callable[[Request], Awaitable[Response]]:
+    def respond(request: view.Request) -> Response:
         # Not JSONResponse, which fails on a lone surrogate in a render system's text.
-        text = json.dumps(answer(save, asked), separators=(",", ":"), allow_nan=False)
+        text = json.dumps(answer(request), separators=(",", ":"), allow_nan=False)
         return Response(text, media_type="application/json")
 
     async def endpoint(request: Request) -> Response:
         try:
             asked = await _body(request) if request.method == "POST" else request.query_params
-            return await run_in_threadpool(respond, asked)
+            hangup = Hangup()
+            listening = asyncio.create_task(_notice_hangup(request, hangup))
+            try:
+                return await run_in_threadpool(respond, asking(asked, hangup))
+            finally:
+                listening.cancel()
         except EntityDBError as error:
             return JSONResponse({"error": str(error).encode(errors="replace").decode()}, 400)
 
     return endpoint
 
 
-async def _body(request: Request) -> api.Asked:
+async def _notice_hangup(request: Request, hangup: Hangup) -> None:
+    while (await request.receive())["type"] != "http.disconnect":
+        pass
+    await run_in_threadpool(hangup.happen)
+
+
+async def _body(request: Request) -> Mapping[str, Any]:
     body = b""
     async for chunk in request.stream():
         body += chunk

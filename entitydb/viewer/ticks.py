@@ -1,5 +1,7 @@
 """Choose among a save's ticks, and mark those with inputs or events. Use in a transaction."""
 
+from bisect import bisect_left
+
 from entitydb import World
 from entitydb.history import summaries
 from entitydb.history import ticks as readable
@@ -17,6 +19,19 @@ def spread(world: World, first: int, last: int, most: int) -> tuple[list[int], b
         return sorted(ticks), False
     wanted = (first + (last - first) * place // (most - 1) for place in range(most))
     return sorted({readable.at_or_before(store, tick) for tick in wanted}), True
+
+
+def life(world: World, entity: int) -> tuple[int, int] | None:
+    """Give an entity's first and last readable tick. Ids are not reused, so it lives once."""
+    store = store_of(world)
+    born = summaries.birth_tick(store, entity)
+    first = world.tick if born is None else readable.at_or_after(store, born)
+
+    def gone(tick: int) -> bool:
+        return entity not in world.at(readable.at_or_before(store, tick))
+
+    length = bisect_left(range(first, world.tick + 1), True, key=gone)
+    return (first, readable.at_or_before(store, first + length - 1)) if length else None
 
 
 def marks(world: World) -> Json:

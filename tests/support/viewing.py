@@ -3,9 +3,11 @@
 import enum
 import json
 import threading
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from http.client import HTTPConnection
 from urllib.parse import urlencode
+
+import pytest
 
 from entitydb import (
     App,
@@ -19,7 +21,7 @@ from entitydb import (
     resource,
     system,
 )
-from entitydb.viewer.save import Save
+from entitydb.viewer import save
 from entitydb.viewer.server import listen, server_for
 
 MARKUP = "<img src=x onerror=\"document.title='hit'\"><b>bold</b>"
@@ -109,10 +111,14 @@ class Viewer:
             return response, response.read().decode()
 
     def get(self, name, **asked):
+        """Give what an answer says of the first world."""
+        return _first(self.whole(name, **asked))
+
+    def whole(self, name, **asked):
         return _answer(*self.request(f"/api/{name}?{urlencode(asked)}"))
 
     def sql(self, sql, **asked):
-        return _answer(*self.request("/api/sql", json.dumps({"sql": sql, **asked})))
+        return _first(_answer(*self.request("/api/sql", json.dumps({"sql": sql, **asked}))))
 
 
 def _answer(response, text):
@@ -122,10 +128,19 @@ def _answer(response, text):
     return answer
 
 
+def _first(answer):
+    return answer["worlds"][0] if "worlds" in answer else answer
+
+
 @contextmanager
-def viewing(target, game=None):
-    with closing(Save(target, game)) as save, listen(0) as listener:
-        server, port = server_for(save), listener.getsockname()[1]
+def viewing(target, game=None, against=None):
+    with ExitStack() as stack:
+        patch = stack.enter_context(pytest.MonkeyPatch.context())
+        patch.setattr(save, "IDLE_SECONDS", 0.4)  # or stopping would wait for that long
+        targets = [target, against] if against else [target]
+        saves = [stack.enter_context(closing(save.Save(one, game))) for one in targets]
+        listener = stack.enter_context(listen(0))
+        server, port = server_for(*saves), listener.getsockname()[1]
         thread = threading.Thread(target=server.run, args=[[listener]])
         thread.start()
         try:

@@ -1,77 +1,12 @@
-"""The viewer's page, in the Chromium on the PATH."""
+"""The viewer's page, on a finished save and a running one."""
 
 import re
-import shutil
 import subprocess
 import sys
 
-import pytest
-
+from browsing import NAVY, RED, ask, color_at, expect, place, shows
 from entitydb import App, Canvas, system
-from viewing import HUGE, MARKUP, Position, Ship, app, viewing, voyage
-
-playwright = pytest.importorskip("playwright.sync_api", reason="Install the dev extra.")
-expect = playwright.expect
-expect.set_options(timeout=20_000)
-
-QUIET = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--no-first-run",
-]
-RED, NAVY = [255, 0, 0, 255], [0, 0, 128, 255]
-
-
-@pytest.fixture(scope="module")
-def tab():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not chromium:
-        pytest.skip("No Chromium: put chromium on the PATH (apt-get install chromium).")
-    with playwright.sync_playwright() as driver:
-        browser = driver.chromium.launch(executable_path=chromium, args=QUIET)
-        page = browser.new_page(viewport={"width": 1000, "height": 700})
-        page.faults = []
-        page.on("pageerror", lambda error: page.faults.append(error.stack))
-        page.on("request", lambda r: "//127.0.0.1:" in r.url or page.faults.append(r.url))
-        yield page
-        browser.close()
-
-
-@pytest.fixture
-def page(tab):
-    """A page that must raise no error, and ask nothing of anyone but the viewer."""
-    tab.faults.clear()
-    yield tab
-    tab.goto("about:blank")
-    assert tab.faults == []
-
-
-@pytest.fixture(scope="module")
-def game(tmp_path_factory):
-    with viewing(voyage(str(tmp_path_factory.mktemp("viewer") / "voyage.db")), app) as viewer:
-        yield viewer.address
-
-
-def shows(page, tick):
-    expect(page.locator("#canvas")).to_have_attribute("data-tick", str(tick))
-
-
-def place(page, x, y):
-    """Find a point of the 100 by 100 sea on the canvas, which fits it with a margin of 14."""
-    box = page.locator("#canvas").bounding_box()
-    scale = (min(box["width"], box["height"]) - 28) / 100
-    return {"x": box["width"] / 2 + (x - 50) * scale, "y": box["height"] / 2 + (y - 50) * scale}
-
-
-def color_at(page, x, y):
-    read = "(canvas, at) => [...canvas.getContext('2d').getImageData(at.x, at.y, 1, 1).data]"
-    return page.locator("#canvas").evaluate(read, place(page, x, y))
-
-
-def ask(page, sql):
-    page.fill("#query", sql)
-    page.press("#query", "Control+Enter")
+from viewing import HUGE, MARKUP, Position, Ship, viewing, voyage
 
 
 def test_scrubbing_keys_marks_and_playing_move_through_history(page, game):
@@ -90,7 +25,7 @@ def test_scrubbing_keys_marks_and_playing_move_through_history(page, game):
     expect(page.locator("#news [data-name=signal]")).to_contain_text("to #1 strength 15")
     page.keyboard.press("Space")
     shows(page, 20)
-    expect(page.locator("#play")).to_have_attribute("aria-label", "Play")
+    expect(page.locator("#follow")).to_have_attribute("aria-pressed", "true")
 
 
 def test_picking_an_entity_shows_it_and_the_address_remembers(page, game):
@@ -154,7 +89,7 @@ def test_sql_answers_for_the_tick_shown_with_a_chart_or_an_error(page, game):
     page.goto(f"{game}#tick=6&tab=sql")
     expect(page.locator("#schema")).to_contain_text("position_history")
     page.click("#run")  # the example that the console starts with
-    expect(page.locator("#query-status")).to_contain_text("7 rows at tick 6")
+    expect(page.locator("#query-rows")).to_contain_text("7 rows at tick 6")
     ask(page, "SELECT x, name FROM position JOIN ship USING (game_object_id) ORDER BY x DESC")
     cells = page.locator("#query-rows td")
     expect(cells).to_have_text(["46", MARKUP, "10", "escort"])
@@ -165,7 +100,7 @@ def test_sql_answers_for_the_tick_shown_with_a_chart_or_an_error(page, game):
     expect(page.locator("#query-chart path")).to_have_count(2)
     expect(page.locator("#query-legend > *")).to_have_text(["#1 x", "#2 x"])
     ask(page, "SELECT nope FROM position")
-    expect(page.locator("#query-error")).to_contain_text("no such column: nope")
+    expect(page.locator("#query-rows .error")).to_contain_text("no such column: nope")
     expect(cells).to_have_count(0)
 
 
@@ -216,4 +151,3 @@ def test_a_narrow_window_needs_no_sideways_scrolling(page, game):
     for name in ("Tables", "SQL", "Picture"):
         page.get_by_role("button", name=name, exact=True).click()
         assert page.evaluate("document.documentElement.scrollWidth") == 360
-    page.set_viewport_size({"width": 1000, "height": 700})

@@ -1,13 +1,18 @@
-// Pan and zoom, by mouse, wheel and touch.
+// Pan and zoom, by mouse, wheel and touch. One camera serves all canvases, which have one size.
+
+import { set, state } from "./state.js";
 
 const DRAG_PIXELS = 4;
 
 export class Camera {
   view = { x: 0, y: 0, scale: 1 };
-  moved = false; // until the user moves it, it keeps the whole world in sight
 
-  constructor(canvas, { onChange, onTap }) {
-    Object.assign(this, { canvas, onChange });
+  constructor(canvases, onTap) {
+    [this.canvas] = canvases;
+    canvases.forEach((canvas, place) => this.listen(canvas, (x, y) => onTap(place, x, y)));
+  }
+
+  listen(canvas, onTap) {
     const fingers = new Map();
     let travelled = 0;
     canvas.addEventListener("pointerdown", (event) => {
@@ -47,8 +52,8 @@ export class Camera {
   pan(dx, dy) {
     this.view.x += dx;
     this.view.y += dy;
-    this.moved = true;
-    this.onChange();
+    const centre = this.inWorld([this.canvas.width / 2, this.canvas.height / 2]);
+    set({ camera: [...centre, this.view.scale / devicePixelRatio].map((n) => Number(n.toPrecision(12))).join() });
   }
 
   zoom(factor, [x, y] = [this.canvas.width / 2, this.canvas.height / 2]) {
@@ -57,19 +62,15 @@ export class Camera {
     this.pan((this.view.x - x) * (factor - 1), (this.view.y - y) * (factor - 1));
   }
 
-  reset() {
-    this.moved = false;
-    this.onChange();
-  }
-
-  /** Centre a box of the world with a margin in CSS pixels, unless the user has moved. */
+  /** Look where the user has put the camera, or else at a box, with a margin in CSS pixels. */
   frame([left, top, right, bottom], margin) {
-    if (this.moved) return;
     const { width, height } = this.canvas;
     const fit = (pixels, span) => Math.max(1, pixels - 2 * margin * devicePixelRatio) / span;
     const tightest = Math.min(fit(width, right - left), fit(height, bottom - top));
-    const scale = Number.isFinite(tightest) ? tightest : 20;
-    const [x, y] = [width - (left + right) * scale, height - (top + bottom) * scale];
-    this.view = { x: x / 2, y: y / 2, scale };
+    const [x, y, zoom] = state.camera?.split(",").map(Number) ?? [];
+    const moved = Number.isFinite(x + y + zoom) && zoom > 0;
+    const scale = moved ? zoom * devicePixelRatio : Number.isFinite(tightest) ? tightest : 20;
+    const centre = moved ? [x, y] : [(left + right) / 2, (top + bottom) / 2];
+    this.view = { x: width / 2 - centre[0] * scale, y: height / 2 - centre[1] * scale, scale };
   }
 }

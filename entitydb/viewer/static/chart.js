@@ -5,10 +5,13 @@ import { seek, state, watch } from "./state.js";
 
 const compact = new Intl.NumberFormat("en-US", { notation: "compact", maximumSignificantDigits: 4 });
 
-function label(value) {
-  const size = Math.abs(value);
-  if (size >= 1e15 || (size && size < 1e-4)) return value.toExponential(1);
-  return size >= 1e5 ? compact.format(value) : brief(value);
+/** Write evenly spaced values with as many digits as tell them apart. */
+function labels(values) {
+  const size = Math.max(...values.map(Math.abs));
+  const digits = 1 + Math.floor(Math.log10(size)) - Math.floor(Math.log10(values[1] - values[0]) + 1e-6);
+  if (size >= 1e15 || size < 1e-4) return values.map((value) => value.toExponential(Math.max(1, digits - 1)));
+  if (size >= 1e5 && digits <= 4) return values.map(compact.format);
+  return values.map((value) => (size >= 1e5 && Number.isInteger(value) ? grouped(value) : brief(value, digits + 1)));
 }
 
 /** Give a few round values that span a range. */
@@ -26,11 +29,11 @@ function levels(low, high, whole) {
 }
 
 /** Trace a line with gaps where a value is missing. A lone point shows as a dot. */
-function trace(points, x, y) {
+function trace({ points, scattered }, x, y) {
   const parts = points.map(([tick, value], place) => {
     if (value === null) return "";
     const at = `${x(tick).toFixed(1)} ${y(value).toFixed(1)}`;
-    return (points[place - 1]?.[1] ?? null) === null ? `M${at}h0` : `L${at}`;
+    return scattered || (points[place - 1]?.[1] ?? null) === null ? `M${at}h0` : `L${at}`;
   });
   return parts.join("");
 }
@@ -43,10 +46,11 @@ export class Chart {
     new ResizeObserver(() => {
       if (holder.clientWidth !== this.width) requestAnimationFrame(() => this.show(this.lines));
     }).observe(holder);
+    watch(["era"], () => this.show([]));
     watch(["frame"], () => this.markTick());
   }
 
-  /** Draw lines, each `{color, points: [[tick, value or null], ...]}`. */
+  /** Draw lines, each `{color, side, scattered, points: [[tick, value or null], ...]}`. */
   show(lines) {
     this.lines = lines;
     this.width = this.holder.clientWidth;
@@ -60,7 +64,8 @@ export class Chart {
       points.reduce((found, point) => best(found, point[part]), points[0][part]));
     const [first, last] = range(0);
     const rules = levels(...range(1), points.every(([, value]) => Number.isInteger(value)));
-    const left = 8 + 6.4 * Math.max(...rules.map((value) => label(value).length));
+    const texts = labels(rules);
+    const left = 8 + 6.4 * Math.max(...texts.map(({ length }) => length));
     const [right, bottom] = [this.width - 4, this.height - 18];
     const x = (tick) => left + ((tick - first) / (last - first || 1)) * (right - left);
     const y = (value) => bottom - ((value - rules[0]) / (rules.at(-1) - rules[0])) * (bottom - 8);
@@ -69,16 +74,17 @@ export class Chart {
       const across = event.clientX - event.currentTarget.getBoundingClientRect().left;
       seek(Math.round(first + ((across - left) / (right - left)) * (last - first)));
     };
+    const kind = ({ scattered, side, points }) => (scattered || points.length === 1 ? "scattered" : `side-${side}`);
     this.place = (tick) => (tick >= first && tick <= last ? x(tick) : -10);
     this.now = svg("line", { class: "now", y1: 4, y2: bottom });
     return svg(
       "svg",
       { class: "chart", height: this.height, role: "img", "aria-label": "Chart", onclick },
       rules.map((v) => svg("line", { class: "rule", x1: left, x2: right, y1: y(v), y2: y(v) })),
-      rules.map((value) => text(left - 6, y(value) + 3, "end", label(value))),
+      rules.map((value, n) => text(left - 6, y(value) + 3, "end", texts[n])),
       text(left, bottom + 14, "start", `tick ${grouped(first)}`),
       last > first && text(right, bottom + 14, "end", grouped(last)),
-      this.lines.map((line) => svg("path", { stroke: line.color, d: trace(line.points, x, y) })),
+      this.lines.map((line) => svg("path", { class: kind(line), stroke: line.color, d: trace(line, x, y) })),
       this.now,
     );
   }

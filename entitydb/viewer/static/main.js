@@ -1,19 +1,23 @@
-// Starts the page: watches the save, fetches the frame to show, and handles tabs and keys.
+// Starts the page: fetches the frame to show, and handles tabs and keys.
 
 import { readAddress } from "./address.js";
-import { get, latest, sleep } from "./api.js";
+import { get, latest } from "./api.js";
+import "./compare.js";
 import "./console.js";
-import { $ } from "./dom.js";
+import { $, el, side } from "./dom.js";
 import "./inspector.js";
+import { choice, hasPicture } from "./menus.js";
+import { start } from "./outline.js";
 import "./overview.js";
-import { camera, choice, hasPicture } from "./picture.js";
-import { seek, set, state, watch } from "./state.js";
+import { camera } from "./picture.js";
+import { comparing, seek, set, state, watch } from "./state.js";
 import "./tables.js";
 import { follow, step, togglePlay } from "./timeline.js";
 
 const TABS = ["picture", "tables", "sql"];
 
 function showTab() {
+  if (!state.outline) return;
   const usable = TABS.filter((name) => name !== "picture" || hasPicture());
   const tab = usable.includes(state.tab) ? state.tab : usable[0];
   for (const button of $("tabs").children) {
@@ -25,46 +29,48 @@ function showTab() {
   }
 }
 
-let frameCost = 0; // in ms
+function showSaves() {
+  document.body.classList.toggle("lost", !state.outline);
+  if (!state.outline) return;
+  const { worlds } = state.outline;
+  const short = ({ label }) => (label.includes("://") ? label : label.split(/[/\\]/).at(-1));
+  const named = (world, place) => el("span", { title: world.label }, comparing() && side(place), short(world));
+  $("label").replaceChildren(...worlds.map(named));
+  document.title = `${worlds.map(short).join(" against ")} · entitydb`;
+  document.body.classList.toggle("comparing", comparing());
+  $("misfit").textContent = worlds.flatMap(({ misfit }) => misfit ?? []).join("\n");
+  if (state.era === 1) readAddress();
+}
 
 const loadFrame = latest(async () => {
-  const started = performance.now();
-  const { tick, forward } = state;
+  if (!state.outline) return;
+  const { wish, follow, era } = state;
+  const place = follow ? {} : { tick: wish.tick, on: Math.max(0, wish.steps), back: Math.max(0, -wish.steps) };
   const picture = $("picture").hidden ? {} : choice();
-  const frame = await get("frame", { tick: state.follow ? null : tick, forward, ...picture });
-  const settled = state.tick === tick && !state.playing;
-  if (settled) state.tick = frame.tick; // the nearest that was kept; not `set`, which would reload
-  set({ frame });
-  frameCost = performance.now() - started;
-});
-
-let lost = false;
-
-const loadOutline = latest(async () => {
-  const [before, wasLost] = [state.outline, lost];
-  lost = true;
-  const outline = await get("outline");
-  lost = false;
-  if (wasLost && before) location.reload(); // the address holds the view
-  if (before?.version === outline.version && before.last === outline.last) return;
-  state.outline = outline;
-  if (!before) {
-    const name = outline.label.includes("://") ? outline.label : outline.label.split(/[/\\]/).at(-1);
-    Object.assign($("label"), { textContent: name, title: outline.label });
-    document.title = `${name} · entitydb`;
-    readAddress();
+  const frame = await get(picture.plot === "" ? "drawing" : "frame", { ...place, ...picture });
+  if (picture.plot !== undefined && state.highlight && comparing()) {
+    const { worlds, groups } = await get("differing", { tick: frame.tick });
+    if (worlds.every(({ tick }, n) => tick === frame.worlds[n].tick)) frame.groups = groups;
   }
-  const tick = state.follow ? outline.last : Math.min(state.tick, outline.last);
-  set({ tick, catalog: outline.catalog, revision: state.revision + 1 });
-  // Inputs change the present tick without making a new one.
-  if (!before || tick >= Math.min(before.last, outline.last) || tick < outline.first) loadFrame();
+  if (state.era !== era) return;
+  // Steps are counted from a fixed tick until an answer catches up with them, so none is lost.
+  if (wish === state.wish && (follow || wish.steps)) Object.assign(wish, { tick: frame.tick, steps: 0 });
+  set({ frame: { ...frame, wish, picture } });
 });
+
+/** Inputs change the present tick without making a new one, and `forget` takes old ones away. */
+function reloadIfTouched() {
+  const { frame, outline } = state;
+  if (!outline) return;
+  const touched = (world, n) => state.wish.tick >= world.last || world.tick < outline.worlds[n].first;
+  if (!frame || state.follow || frame.worlds.some(touched)) loadFrame();
+}
 
 const KEYS = {
   " ": togglePlay,
   ArrowLeft: (event) => step(event.shiftKey ? -10 : -1),
   ArrowRight: (event) => step(event.shiftKey ? 10 : 1),
-  Home: () => seek(0),
+  Home: () => seek(state.outline.first),
   End: follow,
   Escape: () => set({ entity: null }),
   "+": () => camera.zoom(1.5),
@@ -83,14 +89,8 @@ addEventListener("keydown", (event) => {
 // After a click, Space should play and not press the same button again.
 addEventListener("click", (event) => event.detail && event.target.closest("button")?.blur());
 $("tabs").addEventListener("click", ({ target }) => target.dataset.tab && set({ tab: target.dataset.tab }));
-watch(["catalog", "tab"], showTab);
-watch(["tick", "tab", "plot", "color"], loadFrame);
-
-for (let quietPolls = 0; ; quietPolls++) {
-  const { revision } = state;
-  if (!document.hidden || !state.outline) await loadOutline();
-  if (state.revision !== revision) quietPolls = 0;
-  // Beside a live run the page rests for longer than it works, and skips ticks to keep up.
-  const live = state.follow && quietPolls < 20;
-  await sleep(live ? Math.min(Math.max(100, 6 * frameCost), 3000) : 500);
-}
+watch(["era"], showSaves);
+watch(["era", "tab"], showTab);
+watch(["revision"], reloadIfTouched);
+watch(["wish", "follow", "tab", "plot", "color", "cells", "cell_color", "highlight"], loadFrame);
+start();

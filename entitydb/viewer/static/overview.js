@@ -1,21 +1,24 @@
 // The world as a whole: entities per component over time, and the tick's resources and events.
 
-import { get, latest } from "./api.js";
-import { eventCard, valueCard } from "./cards.js";
+import { get, latest, latestOfFrame, restBesideRun, sleep } from "./api.js";
+import { eventCards, headings, sideBySide, ticksOf, valueCards } from "./cards.js";
 import { Chart } from "./chart.js";
 import { category, placed } from "./colors.js";
-import { $, counted, el, grouped, swatch } from "./dom.js";
+import { $, counted, el, grouped, refill, swatch } from "./dom.js";
 import { state, tableNamed, tagNames, watch } from "./state.js";
 
 const ALL = "game_object";
 const chart = new Chart($("counts-chart"), 140);
 const chosen = new Map(); // the lines that the user turned on or off
-let history = { ticks: [], series: {} };
-let counts = {};
+let histories = []; // for each world, its counts over time
+let present = []; // and at the tick shown
+
+const allNames = () => [...new Set(histories.flatMap(({ series }) => Object.keys(series)))];
 
 /** Choose the lines to start with: states and tags that vary, or else components that differ. */
 function interesting() {
-  const { series } = history;
+  const joined = (name) => histories.flatMap(({ ticks, series }) => series[name] ?? ticks.map(() => 0));
+  const series = Object.fromEntries(allNames().map((name) => [name, joined(name)]));
   const swing = (name) => Math.max(...series[name]) - Math.min(...series[name]);
   const varying = Object.keys(series).filter((name) => name !== ALL && swing(name));
   varying.sort((a, b) => swing(b) - swing(a));
@@ -33,7 +36,7 @@ let suggested = [];
 
 /** Give each line its own colour. A tag or a state gets the one that it has in a plot, if free. */
 function lineColors() {
-  const names = Object.keys(history.series).filter((name) => chosen.get(name) ?? suggested.includes(name));
+  const names = allNames().filter((name) => chosen.get(name) ?? suggested.includes(name));
   const places = new Map();
   const free = (place) => ![...places.values()].includes(place);
   for (const name of names) {
@@ -49,8 +52,9 @@ function lineColors() {
 
 function showChart() {
   const colors = lineColors();
-  const points = (name) => history.ticks.map((tick, place) => [tick, history.series[name][place]]);
-  chart.show([...colors].map(([name, color]) => ({ color, points: points(name) })));
+  const lines = ({ ticks, series }, side) =>
+    [...colors].map(([name, color]) => ({ color, side, points: ticks.map((tick, n) => [tick, series[name]?.[n] ?? 0]) }));
+  chart.show(histories.flatMap(lines));
   const button = (name) => {
     const on = colors.has(name);
     const onclick = () => {
@@ -58,39 +62,54 @@ function showChart() {
       showChart();
     };
     const label = el("span", { class: "name" }, name === ALL ? "all entities" : name);
-    const attributes = { "aria-pressed": on, "data-name": name, title: name, onclick };
+    const attributes = { "aria-pressed": on, "data-name": name, "data-key": name, title: name, onclick };
     return el("button", attributes, swatch(colors.get(name) ?? "gray"), label, el("span"));
   };
-  $("counts").replaceChildren(...Object.keys(history.series).map(button));
+  refill($("counts"), allNames().map(button));
   showCounts();
 }
 
 function showCounts() {
+  $("counts-tick").textContent = ticksOf(present);
   for (const button of $("counts").children) {
-    button.lastChild.textContent = grouped(counts[button.dataset.name] ?? "");
+    const counts = present.map((world) => grouped(world.counts[button.dataset.name] ?? 0));
+    button.lastChild.replaceWith(sideBySide(present, counts, counts[0] !== counts[1]));
   }
 }
 
 // Counting is the costliest thing that the page asks for, so beside a live run it is rare.
 const loadHistory = latest(async () => {
-  history = await get("counts");
+  if (!state.outline) return;
+  histories = (await get("counts")).worlds;
   suggested = interesting();
-  const { sampled, ticks } = history;
-  $("counts-note").textContent = sampled ? `a sample of ${counted(ticks.length, "tick")}` : "";
+  const { ticks } = histories.find(({ sampled }) => sampled) ?? {};
+  $("counts-note").textContent = ticks ? `a sample of ${counted(ticks.length, "tick")}` : "";
   showChart();
-}, (took) => Math.max(1000, 20 * took));
+}, restBesideRun);
 
-const loadTick = latest(async () => {
-  const { resources, events, ...found } = await get("overview", { tick: state.frame.tick });
-  counts = found.counts;
+function showTick() {
   showCounts();
-  const part = (title, cards) => (cards.length ? [el("h2", {}, title), ...cards] : []);
-  $("news").replaceChildren(
-    ...part("Resources", resources.map(valueCard)),
-    ...part("Events", events.map(eventCard)),
-  );
+  const heading = (title) => el("div", { class: "heading" }, el("h2", {}, title), el("span", { class: "quiet" }, ticksOf(present)));
+  const part = (title, cards) => (cards.length ? [heading(title), ...cards] : []);
+  const resources = valueCards(present, "resources");
+  refill($("news"), [
+    ...part("Resources", resources.length ? [...headings(present), ...resources] : []),
+    ...part("Events", eventCards(present, "events")),
+    ...part("Delayed events, still waiting", eventCards(present, "waiting")),
+  ]);
   $("news").hidden = !$("news").firstChild;
-}, (took) => Math.min(10 * took, 2000));
+}
 
+const loadTick = latestOfFrame(async () => {
+  present = (await get("overview", { tick: state.frame.tick })).worlds;
+  showTick();
+}, (took) => sleep(Math.min(10 * took, 2000)));
+
+watch(["era"], () => {
+  [histories, present] = [[], []];
+  showChart();
+  showTick();
+});
 watch(["revision"], loadHistory);
-watch(["frame", "chart"], () => state.frame && loadTick());
+watch(["chart"], showTick);
+watch(["frame"], loadTick);

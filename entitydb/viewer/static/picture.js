@@ -1,158 +1,114 @@
-// The picture of the world, and the menus that choose what it shows.
+// The pictures of the worlds, side by side, with one camera, one legend and one selection.
 
 import { Camera } from "./camera.js";
-import { $, brief, el } from "./dom.js";
-import { TAGS, dots, sizeDots } from "./plot.js";
-import { bounds, draw, pick } from "./shapes.js";
-import { stamp } from "./stamp.js";
-import { set, state, watch } from "./state.js";
+import { ALIKE, DIFFERS, ONLY } from "./colors.js";
+import { $, el, grouped, quiet, swatch } from "./dom.js";
+import { Pane } from "./pane.js";
+import { cellShapes, coloring, dotRadius, dotShapes, linkShapes, stacksOf } from "./plot.js";
+import { bounds, pick } from "./shapes.js";
+import { comparing, set, state, watch } from "./state.js";
 
-const canvas = $("canvas");
-const pen = canvas.getContext("2d");
-let scene = { shapes: [], box: null };
+const panes = [new Pane(0), new Pane(1)];
+let box = null; // what the camera keeps in sight
+let boxed = null; // the plot that it is of
 
-export const camera = new Camera(canvas, {
-  onChange: () => requestAnimationFrame(paint),
-  onTap: (x, y) => {
-    set({ entity: pick(scene.shapes, x, y, (12 * devicePixelRatio) / camera.view.scale) });
-  },
-});
-
-const components = () => state.outline.tables.filter((table) => table.role === "component");
-const fields = (table) => table.columns.filter((column) => column.field);
-
-function plots() {
-  const plotted = components().filter((table) => table.axes.length).map(({ name }) => [name, name]);
-  return state.outline.renders ? [["", "the game"], ...plotted] : plotted;
+/** Select what is on top. Each further click on a stack selects the next one in it. */
+function onTap(place, x, y) {
+  const { layers } = panes[place];
+  const within = (12 * devicePixelRatio) / camera.view.scale;
+  const near = (shapes, share) => pick(shapes, x, y, share * within);
+  const over = [near(layers.drawn, 1), near(layers.dots, layers.cells.length ? 0.2 : 1), near(layers.links, 0.4)];
+  const top = over.find((ids) => ids.length) ?? [];
+  const piled = panes[place].stacks.find((dots) => dots.some((dot) => String(dot[1]) === top[0])) ?? [];
+  const stack = [...new Set([...top, ...piled.map((dot) => String(dot[1])), ...near(layers.cells, 0)])];
+  const again = String(stack) === String(state.stack) && stack.includes(state.entity);
+  set({ stack, entity: stack[again ? (stack.indexOf(state.entity) + 1) % stack.length : 0] ?? null });
 }
 
-function colorings() {
-  const names = components().flatMap((table) =>
-    fields(table).length ? fields(table).map(({ name }) => `${table.name}.${name}`) : [table.name]);
-  const tagged = components().some((table) => !fields(table).length);
-  return [["", "none"], ...(tagged ? [[TAGS, "tags"]] : []), ...names.map((name) => [name, name])];
+export const camera = new Camera(panes.map(({ canvas }) => canvas), onTap);
+
+/** Give each world's layers of a plot, and their legend. */
+function plotted({ worlds, picture }) {
+  const asCells = picture.plot === picture.cells;
+  const [ground, figures] = [["cells", "cell_scale"], ["dots", "scale"]].map(([layer, key]) =>
+    coloring(layer === "dots" && asCells ? [] : worlds.flatMap((world) => world[layer] ?? []), key));
+  const layers = worlds.map((world) => {
+    const cells = world.cells ? cellShapes(world.cells, ground.paint) : [];
+    const dots = world.dots && !asCells ? dotShapes(world.dots, figures.paint) : [];
+    return { cells, dots, links: linkShapes(world.links ?? [], asCells ? cells : dots) };
+  });
+  const titled = ({ legend }, title) => (legend.length && picture.cells ? [quiet(title), ...legend] : legend);
+  return { layers, legend: [...titled(figures, "dots"), ...titled(ground, "cells")] };
 }
 
-/** Guess what tells entities apart: an enum or a flag, else tags, else a state. */
-function telling() {
-  const tellers = (tables) => tables.flatMap((table) =>
-    fields(table)
-      .filter(({ kind }) => kind === "enum" || kind === "bool")
-      .map(({ name }) => `${table.name}.${name}`));
-  const tags = components().filter((table) => !fields(table).length);
-  const plain = tellers(components().filter((table) => !table.machine));
-  return plain[0] ?? (tags.length > 1 ? TAGS : tellers(components())[0] ?? (tags.length ? TAGS : ""));
-}
-
-export const hasPicture = () => plots().length > 0;
-
-/** Give the choices in force: the user's where this save allows them, else the defaults. */
-export function choice() {
-  const among = (options, value) => options.find(([key]) => key === value)?.[0];
-  const plot = among(plots(), state.plot) ?? plots()[0]?.[0];
-  return { plot, color: among(colorings(), state.color) ?? telling(), draw: plot === "" };
-}
-
-function fillMenus() {
-  const chosen = choice();
-  for (const [id, options] of [["plot", plots()], ["color", colorings()]]) {
-    $(id).replaceChildren(...options.map(([value, name]) => el("option", { value }, name)));
-    $(id).value = chosen[id];
+/** Paint entities by how the worlds differ, and give the legend of that. */
+function highlight(layers, groups) {
+  if (!groups) return [quiet("Nothing is highlighted: the two do not both have this tick.")];
+  const colors = [...ONLY, DIFFERS];
+  const painted = new Map(groups.flatMap(({ ids }, n) => ids.map((id) => [String(id), colors[n]])));
+  for (const [name, shapes] of layers.flatMap(Object.entries)) {
+    for (const shape of shapes) {
+      if (shape[1] !== null) shape[2] = painted.get(String(shape[1])) ?? ALIKE;
+    }
+    if (name === "dots") shapes.sort((a, b) => (a[2] !== ALIKE) - (b[2] !== ALIKE));
   }
-  $("coloring").hidden = !chosen.plot;
+  const entry = (words, n) => {
+    const { count, ids } = groups[n];
+    const cut = ids.length < count ? `, the first ${grouped(ids.length)} shown` : "";
+    return el("span", {}, swatch(colors[n]), `${grouped(count)} ${words}${cut}`);
+  };
+  return [...["only in A", "only in B", "differ"].map(entry), el("span", {}, swatch(ALIKE), "alike")];
 }
+
+function extentOf({ world, shapes }) {
+  const [left, top, width, height] = world?.extent ?? [];
+  return world?.extent ? [left, top, left + width, top + height] : bounds(shapes);
+}
+
+const union = (boxes) =>
+  boxes.filter(Boolean).reduce((all, one) => one.map((edge, n) => (n < 2 ? Math.min : Math.max)(edge, all?.[n] ?? edge)), null);
 
 function compose() {
   const { frame } = state;
-  if (!frame.points && !frame.shapes) return;
-  const { shapes, legend = [] } = frame.points ? dots(frame) : frame;
-  const [left, top, width, height] = frame.extent ?? [];
-  let box = frame.extent ? [left, top, left + width, top + height] : bounds(shapes);
-  if (frame.plot !== scene.plot) camera.moved = false;
-  else if (scene.box && !frame.extent) {
-    // With no extent the box only grows, so that the picture holds still while it plays.
-    box = scene.box.map((edge, side) => (side < 2 ? Math.min : Math.max)(edge, box?.[side] ?? edge));
-  }
-  scene = { shapes, box, plot: frame.plot, background: frame.extent?.[4], tick: frame.tick };
+  panes[1].element.hidden = !state.outline || !comparing();
+  const plot = frame?.picture.plot;
+  const drawn = () => ({ layers: frame.worlds.map(({ shapes = [] }) => ({ drawn: shapes })), legend: [] });
+  let { layers, legend } = plot === undefined ? { layers: [], legend: [] } : plot ? plotted(frame) : drawn();
+  if (layers.length && state.highlight && comparing()) legend = highlight(layers, frame.groups);
+  panes.forEach((pane, n) => pane.show(layers[n] && frame.worlds[n], layers[n], stacksOf(layers[n]?.dots ?? [])));
   $("legend").replaceChildren(...legend);
-  const empty = !shapes.length && `There is nothing to draw at tick ${frame.tick}.`;
-  const note = frame.error ?? frame.note ?? empty;
-  Object.assign($("note"), { textContent: note, hidden: !note, className: frame.error ? "error" : "" });
+  if (plot !== undefined) {
+    // With no extent the box only grows, so that the picture holds still while it plays.
+    const grows = plot === boxed && !frame.worlds.some(({ extent }) => extent);
+    [box, boxed] = [union([grows && box, ...panes.map(extentOf)]), plot];
+  }
   paint();
 }
 
 function paint() {
-  const size = [canvas.clientWidth, canvas.clientHeight].map((n) => Math.round(n * devicePixelRatio));
-  if (canvas.width !== size[0] || canvas.height !== size[1]) [canvas.width, canvas.height] = size;
-  pen.clearRect(0, 0, ...size);
-  canvas.dataset.tick = scene.tick;
-  if (!scene.box) return;
-  camera.frame(scene.box, scene.plot ? 36 : 14);
-  pen.save();
-  if (scene.plot) {
-    sizeDots(scene.shapes, scene.box, camera.view.scale);
-    paintGrid();
-  } else if (scene.background) {
-    pen.fillStyle = scene.background;
-    pen.beginPath();
-    pen.rect(...onScreen(scene.box, 0).map(Math.round));
-    pen.fill();
-    pen.clip();
-  }
-  (scene.plot ? stamp : draw)(pen, camera.view, scene.shapes);
-  pen.restore();
-  paintSelection();
-}
-
-function onScreen([left, top, right, bottom], margin) {
-  const { x, y, scale } = camera.view;
-  const size = [right - left, bottom - top].map((span) => span * scale + 2 * margin);
-  return [x + left * scale - margin, y + top * scale - margin, ...size];
-}
-
-function paintGrid() {
-  const { view } = camera;
-  const [unit, style] = [devicePixelRatio, getComputedStyle(canvas)];
-  const rough = (80 * unit) / view.scale;
-  const power = 10 ** Math.floor(Math.log10(rough));
-  const step = power * [1, 2, 5, 10, 20].find((n) => n * power >= rough);
-  pen.font = `${10 * unit}px system-ui, sans-serif`;
-  for (const [axis, length] of [["x", canvas.width], ["y", canvas.height]]) {
-    const first = Math.ceil(-view[axis] / view.scale / step);
-    for (let n = 0; n <= length / (step * view.scale); n++) {
-      const at = Math.round(view[axis] + (first + n) * step * view.scale);
-      pen.fillStyle = style.getPropertyValue("--line");
-      pen.fillRect(...(axis === "x" ? [at, 0, 1, canvas.height] : [0, at, canvas.width, 1]));
-      pen.fillStyle = style.getPropertyValue("--quiet");
-      const place = axis === "x" ? [at + 3 * unit, 12 * unit] : [3 * unit, at - 3 * unit];
-      if (at > 32 * unit) pen.fillText(brief((first + n) * step), ...place);
-    }
-  }
-}
-
-function paintSelection() {
-  if (state.entity === null) return;
-  const own = scene.shapes.filter((shape) => String(shape[1]) === state.entity);
-  // Lines and labels often lie far from the thing itself.
-  const box = bounds(own.filter(([kind]) => kind !== "line" && kind !== "text")) ?? bounds(own);
+  for (const pane of panes) pane.clear();
   if (!box) return;
-  pen.beginPath();
-  pen.roundRect(...onScreen(box, 5 * devicePixelRatio), 7 * devicePixelRatio);
-  for (const [color, width] of [["#10141ccc", 4.5], ["#fff", 2]]) {
-    Object.assign(pen, { strokeStyle: color, lineWidth: width * devicePixelRatio });
-    pen.stroke();
-  }
+  camera.frame(box, boxed ? 36 : 14);
+  const { view } = camera;
+  const count = Math.max(...panes.map(({ layers }) => layers.dots.length));
+  const onCells = panes.some(({ layers }) => layers.cells.length);
+  const radius = Math.min(dotRadius(count, box, view.scale), onCells ? Math.max(1.2, 0.36 * view.scale) : Infinity);
+  for (const pane of panes) pane.paint(view, radius);
 }
 
-$("plot").addEventListener("change", (event) => set({ plot: event.target.value }));
-$("color").addEventListener("change", (event) => set({ color: event.target.value }));
+$("stage").append(...panes.map(({ element }) => element));
 $("zoom-in").addEventListener("click", () => camera.zoom(1.5));
 $("zoom-out").addEventListener("click", () => camera.zoom(1 / 1.5));
 $("fit").addEventListener("click", () => {
-  if (!scene.background) scene.box = bounds(scene.shapes);
-  camera.reset();
+  set({ camera: null });
+  box = union(panes.map(extentOf));
+  paint();
 });
-new ResizeObserver(paint).observe(canvas);
-watch(["catalog", "plot", "color"], fillMenus);
-watch(["frame"], compose);
+new ResizeObserver(paint).observe($("stage"));
+watch(["era"], () => {
+  box = null;
+  if (state.era > 1) Object.assign(state, { scale: null, cell_scale: null, stack: [] });
+});
+watch(["era", "frame"], compose);
 watch(["entity"], paint);
+watch(["camera"], () => requestAnimationFrame(paint));

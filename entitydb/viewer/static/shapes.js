@@ -61,6 +61,27 @@ export function draw(pen, view, shapes) {
   }
 }
 
+/** Draw a plot's links as hairlines. An arrow stops short of its end's dot, of `gap` pixels. */
+export function drawLinks(pen, view, lines, gap) {
+  pen.lineWidth = 1; // a wider line takes many times as long
+  for (const [, , color, x1, y1, x2, y2, , arrow] of lines) {
+    const [x, y] = [view.x + x2 * view.scale, view.y + y2 * view.scale];
+    pen.strokeStyle = color;
+    pen.beginPath();
+    pen.moveTo(view.x + x1 * view.scale, view.y + y1 * view.scale);
+    pen.lineTo(x, y);
+    if (arrow) {
+      const angle = Math.atan2(y1 - y2, x1 - x2);
+      const point = (out, turn) => [x + out * Math.cos(angle + turn), y + out * Math.sin(angle + turn)];
+      const barb = gap + 6 * devicePixelRatio;
+      pen.moveTo(...point(barb, 0.3));
+      pen.lineTo(...point(gap, 0));
+      pen.lineTo(...point(barb, -0.3));
+    }
+    pen.stroke();
+  }
+}
+
 /** Give the corners of a shape with straight sides, about its own centre, and its rotation. */
 function cornersOf([kind, , , x, y, ...rest]) {
   if (kind === "polygon") return [rest.slice(1), rest[0]];
@@ -120,12 +141,13 @@ function distance(shape, px, py) {
   return toPolygon((px - x) * cos + (py - y) * sin, (py - y) * cos - (px - x) * sin, corners);
 }
 
-/** Give the entity on top at a point, or else the nearest within a distance, or null. */
+/** List the entities at a point, the top one first, or else those nearest within a distance. */
 export function pick(shapes, x, y, within) {
-  let best = null;
+  let found = [];
   for (const shape of shapes) {
     const gap = shape[1] === null ? Infinity : Math.max(0, distance(shape, x, y));
-    if (gap <= within) [best, within] = [String(shape[1]), gap];
+    if (gap < within) [found, within] = [[], gap];
+    if (gap === within) found.push(String(shape[1]));
   }
-  return best;
+  return found.reverse();
 }

@@ -32,7 +32,8 @@ function dot({ data, width, height }, x, y, radius, color) {
   }
 }
 
-export function stamp(pen, view, circles) {
+/** Paint circles. `rimmed` ones stand out from a ground of any colour. */
+export function stamp(pen, view, circles, rimmed) {
   const { width, height } = pen.canvas;
   if (!width || !height) return;
   if (image?.width !== width || image.height !== height) {
@@ -42,6 +43,7 @@ export function stamp(pen, view, circles) {
   image.data.fill(0);
   for (const circle of circles) {
     const [x, y] = [view.x + circle[3] * view.scale, view.y + circle[4] * view.scale];
+    if (rimmed) dot(image, x, y, circle[5] * view.scale + devicePixelRatio, channels("white"));
     dot(image, x, y, circle[5] * view.scale, channels(circle[2]));
   }
   ink.putImageData(image, 0, 0);

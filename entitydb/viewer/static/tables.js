@@ -1,7 +1,7 @@
 // Every table's rows at the tick shown, a page at a time.
 
-import { get, latest } from "./api.js";
-import { $, byRole, el, grid, grouped, quiet } from "./dom.js";
+import { get, latestOfFrame, sleep } from "./api.js";
+import { $, answerPanel, byRole, el, grid, grouped, quiet, refill } from "./dom.js";
 import { set, state, tableNamed, watch } from "./state.js";
 
 const PAGE = 100;
@@ -11,25 +11,32 @@ const current = () => tableNamed(state.table) ?? state.outline.tables[0];
 
 function listTables() {
   offset = 0;
+  $("table-rows").replaceChildren();
+  if (!state.outline) return;
   const button = ({ name }) =>
     el("button", { "aria-pressed": name === current().name, onclick: () => set({ table: name }) }, name);
-  $("table-names").replaceChildren(...byRole(state.outline.tables, button));
+  refill($("table-names"), byRole(state.outline.tables, button));
 }
 
-const load = latest(async () => {
-  if ($("tables").hidden || !state.frame) return;
-  const table = current();
-  const page = await get("rows", { table: table.name, tick: state.frame.tick, offset });
+function panel(page, side, worlds) {
+  if (page.error) return answerPanel(worlds, side);
   const [from, to] = [page.offset + 1, page.offset + page.rows.length].map(grouped);
-  const range = page.rows.length ? `, rows ${from} to ${to}` : "";
-  $("table-status").textContent = `${table.name} at tick ${page.tick}${range}`;
-  $("page-back").disabled = !page.offset;
-  $("page-on").disabled = !page.more;
-  const empty = table.role === "entities" && !page.offset
+  const status = `${page.name} at tick ${grouped(page.tick)}${page.rows.length ? `, rows ${from} to ${to}` : ""}`;
+  const empty = page.name === "game_object"
     ? "This world has no entities at this tick. They show here as soon as some are spawned."
     : "No rows.";
-  $("table-rows").replaceChildren(page.rows.length ? grid(table.columns, page.rows) : quiet(empty, "p"));
-}, (took) => Math.min(3 * took, 300));
+  return answerPanel(worlds, side, status, page.rows.length ? grid(page.columns, page.rows) : quiet(empty, "p"));
+}
+
+const load = latestOfFrame(async () => {
+  if ($("tables").hidden) return;
+  const asked = offset;
+  const { worlds } = await get("rows", { table: current().name, tick: state.frame.tick, offset });
+  if (offset === asked) offset = Math.max(...worlds.map((page) => page.offset ?? 0)); // a table may have shrunk
+  $("page-back").disabled = !offset;
+  $("page-on").disabled = !worlds.some(({ more }) => more);
+  refill($("table-rows"), worlds.map(panel));
+}, (took) => sleep(Math.min(3 * took, 300)));
 
 for (const [id, rows] of [["page-back", -PAGE], ["page-on", PAGE]]) {
   $(id).addEventListener("click", () => {
@@ -37,5 +44,5 @@ for (const [id, rows] of [["page-back", -PAGE], ["page-on", PAGE]]) {
     load();
   });
 }
-watch(["catalog", "table"], listTables);
+watch(["era", "table"], listTables);
 watch(["frame", "table", "tab"], load);
