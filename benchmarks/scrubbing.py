@@ -40,9 +40,9 @@ SCRUB = """async (tick) => {
 
 
 @contextmanager
-def viewer(target: str) -> Iterator[str]:
+def viewer(target: str, *options: str) -> Iterator[str]:
     command = [sys.executable, "-m", "entitydb", "view", target, "--port", "0", "--no-browser"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen([*command, *options], stdout=subprocess.PIPE, text=True) as process:
         try:
             assert process.stdout
             yield process.stdout.readline().split()[-1]
@@ -72,21 +72,23 @@ def main(entities: int, ticks: int, postgres: str | None) -> None:
     if not (chromium := shutil.which("chromium")):
         raise click.ClickException("This needs chromium on the PATH.")
     databases: list[Database] = [SQLite(), *([PostgreSQL(postgres)] if postgres else [])]
-    click.echo("| Database | Early, median | Late, median | Late / early | Slowest |")
+    click.echo("| Database | Worlds | Early, median | Late, median | Slowest |")
     click.echo("|---|--:|--:|--:|--:|")
     for database in databases:
         with (
             recorded(database, Shape(entities, entities // 10, ticks)) as target,
-            viewer(target) as address,
             sync_playwright() as playwright,
             playwright.chromium.launch(executable_path=chromium, args=QUIET) as browser,
         ):
-            times = scrub(browser.new_page(), address, ticks)
-        early, late = median(times["early"]), median(times["late"])
-        slowest = max(*times["early"], *times["late"])
-        click.echo(
-            f"| {database.name} | {early:.0f} | {late:.0f} | {late / early:.2f} | {slowest:.0f} |"
-        )
+            # A save never differs from itself, so the search for a difference runs all the while.
+            for worlds, options in enumerate([(), ("--against", target)], 1):
+                with viewer(target, *options) as address:
+                    times = scrub(browser.new_page(), address, ticks)
+                early, late = median(times["early"]), median(times["late"])
+                slowest = max(*times["early"], *times["late"])
+                click.echo(
+                    f"| {database.name} | {worlds} | {early:.0f} | {late:.0f} | {slowest:.0f} |"
+                )
 
 
 if __name__ == "__main__":

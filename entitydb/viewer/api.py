@@ -15,17 +15,17 @@ from entitydb.viewer.wire import Json
 
 Endpoint = Callable[[Request], Json]
 Part = Callable[[View, Request], Json]
-Shared = Callable[[View, View, Request], Json]  # what is said of two worlds together
+Whole = Callable[[list[View], Request], Json]  # may hold a part for each of the `worlds`
 
 
-def _answer(lane: str | None, part: Part | None, shared: Shared | None, request: Request) -> Json:
+def _answer(lane: str | None, part: Part | None, whole: Whole | None, request: Request) -> Json:
     started = time.perf_counter()
     with viewing(request, lane) as (tick, views):
-        answer: Json = {"tick": tick}
-        answer["worlds"] = [view.source() | _tried(part, view, request) for view in views]
-        if shared and len(views) == 2:
-            answer |= shared(views[0], views[1], request)
-    return answer | {"cost": time.perf_counter() - started}
+        sources = [view.source() for view in views]  # first, as an error may end the transaction
+        answer = whole(views, request) if whole else {}
+        parts = answer.get("worlds") or [_tried(part, view, request) for view in views]
+    worlds = [source | found for source, found in zip(sources, parts, strict=True)]
+    return answer | {"tick": tick, "worlds": worlds, "cost": time.perf_counter() - started}
 
 
 def _tried(part: Part | None, view: View, request: Request) -> Json:
@@ -50,9 +50,18 @@ def _rows(view: View, request: Request) -> Json:
     return details.rows(view.shown, request.text("table"), request.number("offset") or 0)
 
 
-def _series(view: View, request: Request) -> Json:
-    name, field = request.text("table"), request.text("field")
-    return charts.series(view.world, name, field, request.number("entity"))
+def _series(views: list[View], request: Request) -> Json:
+    worlds = [view.world for view in views]
+
+    def part(view: View, request: Request) -> Json:
+        name, field = request.text("table"), request.text("field")
+        return charts.series(view.world, worlds, name, field, request.number("entity"))
+
+    return {"worlds": [_tried(part, view, request) for view in views]}
+
+
+def _counts(views: list[View], _: Request) -> Json:
+    return {"worlds": charts.counts([view.world for view in views])}
 
 
 def _wait(request: Request) -> Json:
@@ -69,8 +78,8 @@ READS: dict[str, Endpoint] = {
     "entity": partial(_answer, "details", _entity, None),
     "rows": partial(_answer, "details", _rows, None),
     "marks": partial(_answer, "details", lambda view, _: ticks.marks(view.world), None),
-    "series": partial(_answer, "series", _series, None),
-    "counts": partial(_answer, "counts", lambda view, _: charts.counts(view.world), None),
+    "series": partial(_answer, "series", None, _series),
+    "counts": partial(_answer, "counts", None, _counts),
     "divergence": partial(_answer, "search", None, comparison.first_difference),
     "differing": partial(_answer, "differences", None, comparison.differing),
     "wait": _wait,

@@ -9,18 +9,19 @@ SEARCH_SECONDS = 0.25
 MOST_LISTED = 100_000
 
 
-def missing(left: View, right: View, _: Request) -> Json:
-    return {"missing": differences.missing(left.store, right.store)}
+def missing(views: list[View], _: Request) -> Json:
+    return {"missing": differences.missing(views[0].store, views[-1].store)}
 
 
-def first_difference(left: View, right: View, request: Request) -> Json:
+def first_difference(views: list[View], request: Request) -> Json:
     """Search on for a short while. The page asks again, so no transaction is held for long."""
-    after = request.number("after")
+    left, right, after = views[0], views[-1], request.number("after")
     return divergence.search(left.store, right.store, after, SEARCH_SECONDS)._asdict()
 
 
-def differing(left: View, right: View, _: Request) -> Json:
+def differing(views: list[View], _: Request) -> Json:
     """List the entities that only one world has, and those that differ, if both have the tick."""
+    left, right = views[0], views[-1]
     if left.shown.tick != right.shown.tick:
         return {}
     moments = Moment(left.store, left.shown.tick), Moment(right.store, right.shown.tick)

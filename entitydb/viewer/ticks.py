@@ -1,24 +1,41 @@
 """Choose among a save's ticks, and mark those with inputs or events. Use in a transaction."""
 
 from bisect import bisect_left
+from collections.abc import Sequence
 
 from entitydb import World
 from entitydb.history import summaries
 from entitydb.history import ticks as readable
+from entitydb.storage.store import Store
 from entitydb.viewer.wire import Json
 from entitydb.world.internals import saved_tables, store_of
 
 MOST_MARKS = 400
 
 
-def spread(world: World, first: int, last: int, most: int) -> tuple[list[int], bool]:
-    """Choose evenly among the readable ticks between two, and tell if any were left out."""
-    store = store_of(world)
-    ticks = {first, last, *readable.between(store, first, last, most + 1)}
+def spread(worlds: Sequence[World], first: int, last: int, most: int) -> tuple[list[int], bool]:
+    """Choose evenly among the ticks that any world has between two, and tell if some are left out.
+
+    Worlds that were sampled at different ticks would seem to differ where they do not.
+    """
+    stores = [store_of(world) for world in worlds]
+    ticks = {first, last}.union(*(readable.between(s, first, last, most + 1) for s in stores))
     if len(ticks) <= most:
         return sorted(ticks), False
     wanted = (first + (last - first) * place // (most - 1) for place in range(most))
-    return sorted({readable.at_or_before(store, tick) for tick in wanted}), True
+    return sorted({up_to(stores, tick) for tick in wanted}), True
+
+
+def up_to(stores: Sequence[Store], tick: int) -> int:
+    """Give the last tick that any save has up to one, or else the first."""
+    nearest = [readable.at_or_before(store, tick) for store in stores]
+    return max((found for found in nearest if found <= tick), default=min(nearest))
+
+
+def after(stores: Sequence[Store], tick: int) -> int:
+    """Give the first tick that any save has after one, or else the last."""
+    nearest = [readable.at_or_after(store, tick + 1) for store in stores]
+    return min((found for found in nearest if found > tick), default=max(nearest))
 
 
 def life(world: World, entity: int) -> tuple[int, int] | None:

@@ -9,6 +9,7 @@ from entitydb import InvalidValue, World
 from entitydb.history import ticks as readable
 from entitydb.schema.values import INT_MAX
 from entitydb.storage.store import Store
+from entitydb.viewer import ticks
 from entitydb.viewer.hangup import Hangup
 from entitydb.viewer.layout import Layouts
 from entitydb.viewer.save import Save
@@ -80,19 +81,10 @@ def viewing(request: Request, lane: str | None) -> Iterator[tuple[int, list[View
 
 def _tick(request: Request, stores: list[Store]) -> int:
     """Go from the tick asked for, or else the last, `on` or `back` by so many recorded ticks."""
-
-    def up_to(tick: int) -> int:
-        nearest = [readable.at_or_before(store, tick) for store in stores]
-        return max((found for found in nearest if found <= tick), default=min(nearest))
-
-    def after(tick: int) -> int:
-        nearest = [readable.at_or_after(store, tick + 1) for store in stores]
-        return min((found for found in nearest if found > tick), default=max(nearest))
-
     last, asked = max(store.clock.tick for store in stores), request.number("tick")
     tick = last if asked is None else min(asked, last)
     for _ in range(min(request.number("on") or 0, _MOST_STEPS)):
-        tick = after(tick)
+        tick = ticks.after(stores, tick)
     for _ in range(min(request.number("back") or 0, _MOST_STEPS)):
-        tick = up_to(tick - 1)
-    return up_to(tick)
+        tick = ticks.up_to(stores, tick - 1)
+    return ticks.up_to(stores, tick)

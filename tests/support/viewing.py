@@ -136,7 +136,7 @@ def _first(answer):
 def viewing(target, game=None, against=None):
     with ExitStack() as stack:
         patch = stack.enter_context(pytest.MonkeyPatch.context())
-        patch.setattr(save, "IDLE_SECONDS", 0.4)  # or stopping would wait for that long
+        patch.setattr(save, "IDLE_SECONDS", 0.3)  # or stopping would wait for that long
         targets = [target, against] if against else [target]
         saves = [stack.enter_context(closing(save.Save(one, game))) for one in targets]
         listener = stack.enter_context(listen(0))
@@ -146,5 +146,5 @@ def viewing(target, game=None, against=None):
         try:
             yield Viewer(port)
         finally:
-            server.should_exit = server.force_exit = True
+            server.should_exit = True
             thread.join()

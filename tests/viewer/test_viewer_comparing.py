@@ -2,6 +2,7 @@
 
 from browsing import NAVY, RED, ask, card, color_at, expect, place, shows
 from entitydb import component
+from entitydb.viewer import charts
 from viewing import MARKUP, Position, Ship, app, viewing, voyage
 
 
@@ -78,3 +79,12 @@ def test_worlds_that_run_and_keep_different_ticks_are_compared_where_they_can_be
 
         page.set_viewport_size({"width": 360, "height": 700})
         assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def test_both_worlds_are_sampled_at_the_same_ticks(sqlite_target, monkeypatch):
+    monkeypatch.setattr(charts, "MOST_POINTS", 5)
+    monkeypatch.setattr(charts, "MOST_COUNTS", 5)
+    with viewing(voyage(sqlite_target(), 40), against=voyage(sqlite_target(), 27)) as viewer:
+        for name in ("counts", "series"):
+            worlds = viewer.whole(name, entity=1, table="position", field="x")["worlds"]
+            assert [w["ticks"] for w in worlds] == [[0, 10, 20, 27, 30, 40], [0, 10, 20, 27]]

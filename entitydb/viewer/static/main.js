@@ -2,17 +2,17 @@
 
 import { readAddress } from "./address.js";
 import { get, latest } from "./api.js";
-import "./compare.js";
-import "./console.js";
+import "./panels/compare.js";
+import "./panels/console.js";
 import { $, el, side } from "./dom.js";
-import "./inspector.js";
-import { choice, hasPicture } from "./menus.js";
+import "./panels/inspector.js";
+import { choice, hasPicture } from "./picture/menus.js";
 import { start } from "./outline.js";
-import "./overview.js";
-import { camera } from "./picture.js";
+import "./panels/overview.js";
+import { camera } from "./picture/picture.js";
 import { comparing, seek, set, state, watch } from "./state.js";
-import "./tables.js";
-import { follow, step, togglePlay } from "./timeline.js";
+import "./panels/tables.js";
+import { follow, step, togglePlay } from "./panels/timeline.js";
 
 const TABS = ["picture", "tables", "sql"];
 
@@ -34,7 +34,8 @@ function showSaves() {
   if (!state.outline) return;
   const { worlds } = state.outline;
   const short = ({ label }) => (label.includes("://") ? label : label.split(/[/\\]/).at(-1));
-  const named = (world, place) => el("span", { title: world.label }, comparing() && side(place), short(world));
+  const named = (world, place) =>
+    el("span", { title: world.label }, comparing() && side(place), short(world));
   $("label").replaceChildren(...worlds.map(named));
   document.title = `${worlds.map(short).join(" against ")} · entitydb`;
   document.body.classList.toggle("comparing", comparing());
@@ -45,7 +46,9 @@ function showSaves() {
 const loadFrame = latest(async () => {
   if (!state.outline) return;
   const { wish, follow, era } = state;
-  const place = follow ? {} : { tick: wish.tick, on: Math.max(0, wish.steps), back: Math.max(0, -wish.steps) };
+  const place = follow
+    ? {}
+    : { tick: wish.tick, on: Math.max(0, wish.steps), back: Math.max(0, -wish.steps) };
   const picture = $("picture").hidden ? {} : choice();
   const frame = await get(picture.plot === "" ? "drawing" : "frame", { ...place, ...picture });
   if (picture.plot !== undefined && state.highlight && comparing()) {

@@ -1,14 +1,15 @@
 // One world's picture: its canvas, and the words over it.
 
-import { brief, el, grouped, side } from "./dom.js";
+import { brief, el, grouped, side } from "../dom.js";
+import { state } from "../state.js";
 import { sizeDots } from "./plot.js";
 import { bounds, draw, drawLinks } from "./shapes.js";
 import { stamp } from "./stamp.js";
-import { state } from "./state.js";
 
 /** Say which tick a world shows, and why if that is not the timeline's. */
 export function tickLabel({ tick, first, last }, wanted) {
-  const why = wanted > last ? "its last" : wanted < first ? "its first" : `as ${grouped(wanted)} was not kept`;
+  const why =
+    wanted > last ? "its last" : wanted < first ? "its first" : `as ${grouped(wanted)} was not kept`;
   return `tick ${grouped(tick)}${tick === wanted ? "" : `, ${why}`}`;
 }
 
@@ -19,7 +20,11 @@ export class Pane {
 
   constructor(place) {
     const suffix = place ? "-b" : "";
-    this.canvas = el("canvas", { id: `canvas${suffix}`, role: "img", "aria-label": "The world at the tick shown" });
+    this.canvas = el("canvas", {
+      id: `canvas${suffix}`,
+      role: "img",
+      "aria-label": "The world at the tick shown",
+    });
     this.when = el("span", { id: `when${suffix}` });
     this.note = el("p", { id: `note${suffix}`, role: "status", hidden: "" });
     const caption = el("p", { class: "caption" }, side(place), this.when);
@@ -36,7 +41,11 @@ export class Pane {
     Object.assign(this, { world, stacks, layers: { drawn: [], cells: [], links: [], dots: [], ...layers } });
     const empty = world && !this.shapes.length && `There is nothing to draw at tick ${world.tick}.`;
     const note = world?.error ?? world?.note ?? empty;
-    Object.assign(this.note, { textContent: note, hidden: !note, className: world?.error ? "note error" : "note" });
+    Object.assign(this.note, {
+      textContent: note,
+      hidden: !note,
+      className: world?.error ? "note error" : "note",
+    });
     this.when.textContent = world ? tickLabel(world, state.frame.tick) : "";
     this.element.classList.toggle("elsewhen", Boolean(world) && world.tick !== state.frame.tick);
   }
@@ -84,7 +93,10 @@ export class Pane {
     const power = 10 ** Math.floor(Math.log10(rough));
     const step = power * [1, 2, 5, 10, 20].find((n) => n * power >= rough);
     pen.font = `${10 * unit}px system-ui, sans-serif`;
-    for (const [axis, length] of [["x", canvas.width], ["y", canvas.height]]) {
+    for (const [axis, length] of [
+      ["x", canvas.width],
+      ["y", canvas.height],
+    ]) {
       const first = Math.ceil(-view[axis] / view.scale / step);
       for (let n = 0; n <= length / (step * view.scale); n++) {
         const at = Math.round(view[axis] + (first + n) * step * view.scale);
@@ -105,7 +117,10 @@ export class Pane {
     if (!box) return;
     this.pen.beginPath();
     this.pen.roundRect(...this.onScreen(box, 5 * devicePixelRatio), 7 * devicePixelRatio);
-    for (const [color, width] of [["#10141ccc", 4.5], ["#fff", 2]]) {
+    for (const [color, width] of [
+      ["#10141ccc", 4.5],
+      ["#fff", 2],
+    ]) {
       Object.assign(this.pen, { strokeStyle: color, lineWidth: width * devicePixelRatio });
       this.pen.stroke();
     }

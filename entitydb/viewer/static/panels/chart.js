@@ -1,7 +1,7 @@
 // A line chart over ticks. It marks the tick shown, and a click on it goes to that tick.
 
-import { brief, grouped, svg } from "./dom.js";
-import { seek, state, watch } from "./state.js";
+import { brief, grouped, svg } from "../dom.js";
+import { seek, state, watch } from "../state.js";
 
 const compact = new Intl.NumberFormat("en-US", { notation: "compact", maximumSignificantDigits: 4 });
 
@@ -11,7 +11,9 @@ function labels(values) {
   const digits = 1 + Math.floor(Math.log10(size)) - Math.floor(Math.log10(values[1] - values[0]) + 1e-6);
   if (size >= 1e15 || size < 1e-4) return values.map((value) => value.toExponential(Math.max(1, digits - 1)));
   if (size >= 1e5 && digits <= 4) return values.map(compact.format);
-  return values.map((value) => (size >= 1e5 && Number.isInteger(value) ? grouped(value) : brief(value, digits + 1)));
+  return values.map((value) =>
+    size >= 1e5 && Number.isInteger(value) ? grouped(value) : brief(value, digits + 1),
+  );
 }
 
 /** Give a few round values that span a range. */
@@ -60,10 +62,15 @@ export class Chart {
   }
 
   build(points) {
-    const range = (part) => [Math.min, Math.max].map((best) =>
-      points.reduce((found, point) => best(found, point[part]), points[0][part]));
+    const range = (part) =>
+      [Math.min, Math.max].map((best) =>
+        points.reduce((found, point) => best(found, point[part]), points[0][part]),
+      );
     const [first, last] = range(0);
-    const rules = levels(...range(1), points.every(([, value]) => Number.isInteger(value)));
+    const rules = levels(
+      ...range(1),
+      points.every(([, value]) => Number.isInteger(value)),
+    );
     const texts = labels(rules);
     const left = 8 + 6.4 * Math.max(...texts.map(({ length }) => length));
     const [right, bottom] = [this.width - 4, this.height - 18];
@@ -74,7 +81,8 @@ export class Chart {
       const across = event.clientX - event.currentTarget.getBoundingClientRect().left;
       seek(Math.round(first + ((across - left) / (right - left)) * (last - first)));
     };
-    const kind = ({ scattered, side, points }) => (scattered || points.length === 1 ? "scattered" : `side-${side}`);
+    const kind = ({ scattered, side, points }) =>
+      scattered || points.length === 1 ? "scattered" : `side-${side}`;
     this.place = (tick) => (tick >= first && tick <= last ? x(tick) : -10);
     this.now = svg("line", { class: "now", y1: 4, y2: bottom });
     return svg(

@@ -1,15 +1,17 @@
 // What two worlds have in common: where they first differ, and what only one of them has.
 
-import { get, latest, restBesideRun, sleep } from "./api.js";
-import { $, el, grouped, quiet } from "./dom.js";
-import { SIDES, comparing, seek, set, state, watch } from "./state.js";
+import { get, latest, restBesideRun, sleep } from "../api.js";
+import { $, el, grouped, quiet } from "../dom.js";
+import { SIDES, comparing, seek, set, state, watch } from "../state.js";
 import { along } from "./timeline.js";
 
 let search = null; // the server's last answer
 
 function verdict() {
   if (!search?.finished) {
-    return quiet(`Looking for the first difference${search ? `: none up to tick ${grouped(search.agreed)}` : ""}…`);
+    return quiet(
+      `Looking for the first difference${search ? `: none up to tick ${grouped(search.agreed)}` : ""}…`,
+    );
   }
   const { found, compared } = search;
   if (found !== null) {
@@ -57,7 +59,9 @@ const searchOn = latest(async () => {
   }
 }, restBesideRun);
 
-$("highlight").addEventListener("click", () => set({ highlight: state.highlight ? null : "1", tab: "picture" }));
+$("highlight").addEventListener("click", () =>
+  set({ highlight: state.highlight ? null : "1", tab: "picture" }),
+);
 $("parting").addEventListener("click", () => seek(search.found));
 watch(["era"], () => (search = null));
 watch(["era", "revision", "frame", "highlight"], show);

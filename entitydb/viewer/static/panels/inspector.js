@@ -1,11 +1,11 @@
 // The selected entity at the tick shown, and the chart of one field over time.
 
-import { get, latest, latestOfFrame, restBesideRun, sleep } from "./api.js";
+import { get, latest, latestOfFrame, restBesideRun, sleep } from "../api.js";
+import { category } from "../colors.js";
+import { $, counted, el, grouped, pressed, quiet, refill } from "../dom.js";
+import { SIDES, isNumeric, seek, set, state, tableNamed, watch } from "../state.js";
 import { eventCards, headings, referrersCards, stackCard, ticksOf, valueCards } from "./cards.js";
 import { Chart } from "./chart.js";
-import { category } from "./colors.js";
-import { $, counted, el, grouped, pressed, quiet, refill } from "./dom.js";
-import { SIDES, isNumeric, seek, set, state, tableNamed, watch } from "./state.js";
 
 const chart = new Chart($("field-chart"), 120);
 let shownWorlds = []; // the parts of the answer on screen
@@ -13,11 +13,24 @@ let shownWorlds = []; // the parts of the answer on screen
 /** Say why an entity has nothing to show, if it has not. */
 function remark({ id, tick, absence, components }, side, worlds) {
   const who = `${worlds.length > 1 ? `In ${SIDES[side]}, entity` : "Entity"} ${id}`;
-  if (!absence) return components.length ? [] : quiet(`${who} has no components at tick ${grouped(tick)}.`, "p");
+  if (!absence)
+    return components.length ? [] : quiet(`${who} has no components at tick ${grouped(tick)}.`, "p");
   const { why, seen } = absence;
-  const words = { gone: "has been despawned", coming: "has not been spawned yet", never: "has never existed" };
-  const go = seen !== null && el("a", { href: `#tick=${seen}&entity=${id}`, ...pressed(() => seek(seen)) }, `tick ${grouped(seen)}`);
-  return quiet([`${who} ${words[why]}.`, ...(go ? [` It is ${why === "gone" ? "last" : "first"} seen at `, go, "."] : [])], "p");
+  const words = {
+    gone: "has been despawned",
+    coming: "has not been spawned yet",
+    never: "has never existed",
+  };
+  const go =
+    seen !== null &&
+    el("a", { href: `#tick=${seen}&entity=${id}`, ...pressed(() => seek(seen)) }, `tick ${grouped(seen)}`);
+  return quiet(
+    [
+      `${who} ${words[why]}.`,
+      ...(go ? [` It is ${why === "gone" ? "last" : "first"} seen at `, go, "."] : []),
+    ],
+    "p",
+  );
 }
 
 function showEntity() {
@@ -43,20 +56,24 @@ function showEntity() {
   ]);
 }
 
-const loadEntity = latestOfFrame(async () => {
-  const { entity, frame } = state;
-  if (entity === null) return;
-  const { worlds } = await get("entity", { entity, tick: frame.tick });
-  if (entity !== state.entity) return;
-  shownWorlds = worlds;
-  showEntity();
-  suggestChart(worlds.flatMap(({ components = [] }) => components));
-}, (took) => sleep(Math.min(3 * took, 300)));
+const loadEntity = latestOfFrame(
+  async () => {
+    const { entity, frame } = state;
+    if (entity === null) return;
+    const { worlds } = await get("entity", { entity, tick: frame.tick });
+    if (entity !== state.entity) return;
+    shownWorlds = worlds;
+    showEntity();
+    suggestChart(worlds.flatMap(({ components = [] }) => components));
+  },
+  (took) => sleep(Math.min(3 * took, 300)),
+);
 
 /** Unless the user chose a field that is still in sight, chart one that is changing. */
 function suggestChart(components) {
   const numbers = components.flatMap(({ name, fields }) =>
-    fields.filter(isNumeric).map((field) => ({ key: `${name}.${field.column}`, ...field })));
+    fields.filter(isNumeric).map((field) => ({ key: `${name}.${field.column}`, ...field })),
+  );
   const resource = tableNamed(state.chart?.split(".")[0])?.role === "resource";
   if (!numbers.length || resource || numbers.some(({ key }) => key === state.chart)) return;
   set({ chart: (numbers.find((field) => "before" in field) ?? numbers[0]).key });
@@ -83,7 +100,11 @@ const loadChart = latest(async () => {
   const { ticks } = found.find(({ sampled }) => sampled) ?? {};
   const none = found.every(({ values }) => values.every((value) => value === null)) ? "no values" : "";
   $("charted-note").textContent = ticks ? `a sample of ${counted(ticks.length, "tick")}` : none;
-  const line = ({ ticks = [], values }, side) => ({ color: category(side), side, points: ticks.map((tick, n) => [tick, values[n]]) });
+  const line = ({ ticks = [], values }, side) => ({
+    color: category(side),
+    side,
+    points: ticks.map((tick, n) => [tick, values[n]]),
+  });
   chart.show(worlds.map(line));
 });
 

@@ -3,7 +3,8 @@
 export const ID = "game_object_id";
 
 /** Tell whether some columns, with the tick, are enough to tell all rows apart. */
-const suffice = (rows, places) => new Set(rows.map((row) => JSON.stringify(places.map((n) => row[n])))).size === rows.length;
+const suffice = (rows, places) =>
+  new Set(rows.map((row) => JSON.stringify(places.map((n) => row[n])))).size === rows.length;
 
 /** Choose the columns that say which line a row is on: ids, text, what it groups by, or a whole number. */
 function keysOf({ columns, numeric, grouped }, tick, rowsOf) {
@@ -15,9 +16,13 @@ function keysOf({ columns, numeric, grouped }, tick, rowsOf) {
   if (enough(naming)) return { keys: naming, measures };
   // A number names lines only if it has no more values than a tick has rows.
   const rows = rowsOf.flat();
-  const perTick = (some) => Math.max(...some.reduce((seen, row) => seen.set(row[tick], (seen.get(row[tick]) ?? 0) + 1), new Map()).values());
+  const perTick = (some) =>
+    Math.max(
+      ...some.reduce((seen, row) => seen.set(row[tick], (seen.get(row[tick]) ?? 0) + 1), new Map()).values(),
+    );
   const most = Math.max(...rowsOf.map(perTick));
-  const names = (n) => rows.every((row) => Number.isInteger(row[n])) && new Set(rows.map((row) => row[n])).size <= most;
+  const names = (n) =>
+    rows.every((row) => Number.isInteger(row[n])) && new Set(rows.map((row) => row[n])).size <= most;
   const key = measures.length > 1 ? measures.find((n) => names(n) && enough([...naming, n])) : undefined;
   if (key === undefined) return { keys: naming, measures, scattered: true };
   return { keys: [...naming, key], measures: measures.filter((n) => n !== key) };
@@ -32,13 +37,15 @@ export function linesOf(worlds) {
   const alike = (world) => String(world.columns) === String(columns);
   // With * two worlds may give different columns, and then each is charted by itself.
   const unlike = worlds.map((world) => (alike(world) ? {} : world));
-  const timed = (world) => world.rows.filter((row) => typeof row[tick] === "number").sort((a, b) => a[tick] - b[tick]);
+  const timed = (world) =>
+    world.rows.filter((row) => typeof row[tick] === "number").sort((a, b) => a[tick] - b[tick]);
   const rowsOf = worlds.map((world) => (alike(world) ? timed(world) : []));
   const numeric = columns.map((name, n) => worlds.filter(alike).every((world) => world.numeric[n]));
   const { keys, measures, scattered } = keysOf({ ...first, numeric }, tick, rowsOf);
   const repeated = (n) => columns.indexOf(columns[n]) !== columns.lastIndexOf(columns[n]);
   const title = (n) => (repeated(n) ? `${columns[n]} (column ${n + 1})` : columns[n]);
-  const keyText = (row, n) => (columns[n] === ID ? `#${row[n]}` : numeric[n] ? `${columns[n]}=${row[n]}` : String(row[n]));
+  const keyText = (row, n) =>
+    columns[n] === ID ? `#${row[n]}` : numeric[n] ? `${columns[n]}=${row[n]}` : String(row[n]);
   const lines = new Map();
   rowsOf.forEach((rows, side) => {
     for (const row of rows) {

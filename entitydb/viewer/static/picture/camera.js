@@ -1,6 +1,6 @@
 // Pan and zoom, by mouse, wheel and touch. One camera serves all canvases, which have one size.
 
-import { set, state } from "./state.js";
+import { set, state } from "../state.js";
 
 const DRAG_PIXELS = 4;
 

@@ -1,8 +1,8 @@
 // The menus that choose what the picture shows, and their defaults.
 
-import { $, el } from "./dom.js";
+import { $, el } from "../dom.js";
+import { components, fieldsOf, isNumeric, set, state, tableNamed, tagNames, watch } from "../state.js";
 import { TAGS } from "./plot.js";
-import { components, fieldsOf, isNumeric, set, state, tableNamed, tagNames, watch } from "./state.js";
 
 const same = (name) => [name, name];
 const grids = () => components().filter(({ grid }) => grid);
@@ -21,19 +21,27 @@ function plots() {
 
 function colorings() {
   const names = components().flatMap((table) =>
-    fieldsOf(table).length ? fieldsOf(table).map(({ name }) => `${table.name}.${name}`) : [table.name]);
+    fieldsOf(table).length ? fieldsOf(table).map(({ name }) => `${table.name}.${name}`) : [table.name],
+  );
   return [["", "none"], ...(tagNames().length ? [[TAGS, "tags"]] : []), ...names.map(same)];
 }
 
 const fieldNames = (tables, test) =>
-  tables.flatMap((table) => ownFields(table).filter(test).map(({ name }) => `${table.name}.${name}`));
+  tables.flatMap((table) =>
+    ownFields(table)
+      .filter(test)
+      .map(({ name }) => `${table.name}.${name}`),
+  );
 const isKind = ({ kind }) => kind === "enum" || kind === "bool";
 
 /** Guess what tells entities apart: an enum or a flag, else tags, else a state. */
 function telling(tables) {
-  const [plain] = fieldNames(tables.filter(({ machine }) => !machine), isKind);
+  const [plain] = fieldNames(
+    tables.filter(({ machine }) => !machine),
+    isKind,
+  );
   const tags = tagNames().length;
-  return plain ?? (tags > 1 ? TAGS : fieldNames(tables, isKind)[0] ?? (tags ? TAGS : ""));
+  return plain ?? (tags > 1 ? TAGS : (fieldNames(tables, isKind)[0] ?? (tags ? TAGS : "")));
 }
 
 function cellColor(grid) {
@@ -50,8 +58,8 @@ export function choice() {
   if (!plot) return { plot };
   const table = tableNamed(plot);
   const usual = grids().find((grid) => grid !== table) ?? (table.grid ? table : null);
-  const cells = table.axes.length ? among(groundings(), state.cells) ?? usual?.name ?? "" : "";
-  const cell_color = cells ? among(colorings(), state.cell_color) ?? cellColor(tableNamed(cells)) : "";
+  const cells = table.axes.length ? (among(groundings(), state.cells) ?? usual?.name ?? "") : "";
+  const cell_color = cells ? (among(colorings(), state.cell_color) ?? cellColor(tableNamed(cells))) : "";
   const others = held(table).filter(({ name, link }) => name !== cells && !link);
   return { plot, color: among(colorings(), state.color) ?? telling(others), cells, cell_color };
 }

@@ -1,8 +1,8 @@
 // Turns coordinates into coloured cells, links and dots, for a save with no render systems.
 
-import { MISSING, RAMP, category, placed, shade } from "./colors.js";
-import { apart, el, quiet, swatch } from "./dom.js";
-import { isNumeric, state, tableNamed, tagNames, watch } from "./state.js";
+import { MISSING, RAMP, category, placed, shade } from "../colors.js";
+import { apart, el, quiet, swatch } from "../dom.js";
+import { isNumeric, state, tableNamed, tagNames, watch } from "../state.js";
 
 export const TAGS = "*"; // colour by which tags an entity has
 const MOST_IN_LEGEND = 10;
@@ -49,7 +49,9 @@ export function coloring(layers, key) {
   const [table, field] = color.split(".");
   const column = tableNamed(table)?.columns.find(({ name }) => name === field);
   const numeric = column && isNumeric(column);
-  const { paint, legend } = numeric ? quantities(values, key) : categories(values, color, column?.kind === "enum" ? column.members : []);
+  const { paint, legend } = numeric
+    ? quantities(values, key)
+    : categories(values, color, column?.kind === "enum" ? column.members : []);
   if (values.includes(null)) legend.push(el("span", { class: "quiet" }, swatch(MISSING), "none"));
   return { paint: (value) => (value === null ? MISSING : paint(value)), legend };
 }
@@ -85,7 +87,8 @@ export function linkShapes(kinds, ends) {
       const [from, to] = [at.get(String(sources[i])), at.get(String(targets[i]))];
       const arrow = directed && ids.length <= MOST_ARROWS;
       return from && to ? [["line", id, LINK, from[3], from[4], to[3], to[4], 0, arrow]] : [];
-    }));
+    }),
+  );
 }
 
 /** Group the dots that stand on one point with others. */
@@ -103,7 +106,9 @@ export function stacksOf(dots) {
 /** Choose the dots' radius, in pixels, from how crowded they are. They may all be on one line. */
 export function dotRadius(count, [left, top, right, bottom], scale) {
   const [short, long] = [right - left, bottom - top].map((span) => span * scale).sort((a, b) => a - b);
-  const room = Math.sqrt((Math.max(short, 120 * devicePixelRatio) * Math.max(long, 120 * devicePixelRatio)) / count);
+  const room = Math.sqrt(
+    (Math.max(short, 120 * devicePixelRatio) * Math.max(long, 120 * devicePixelRatio)) / count,
+  );
   return Math.min(6 * devicePixelRatio, Math.max(1.2 * devicePixelRatio, room * 0.4));
 }
 
@@ -113,10 +118,17 @@ export function sizeDots(dots, stacks, pixels, scale) {
   for (const stack of stacks) {
     const onCell = Number.isInteger(stack[0][6]) && Number.isInteger(stack[0][7]);
     const reach = Math.min(1.3 * pixels * Math.sqrt(stack.length), onCell ? 0.45 * scale : 4 * pixels);
-    const radius = Math.max(Math.min(pixels, (0.75 * reach) / Math.sqrt(stack.length)), Math.min(pixels, 1.2));
+    const radius = Math.max(
+      Math.min(pixels, (0.75 * reach) / Math.sqrt(stack.length)),
+      Math.min(pixels, 1.2),
+    );
     stack.forEach((dot, n) => {
-      const [out, angle] = [reach * Math.sqrt((n + 0.5) / (stack.length + 1)) / scale, n * 2.39996];
-      [dot[3], dot[4], dot[5]] = [dot[6] + out * Math.cos(angle), dot[7] + out * Math.sin(angle), radius / scale];
+      const [out, angle] = [(reach * Math.sqrt((n + 0.5) / (stack.length + 1))) / scale, n * 2.39996];
+      [dot[3], dot[4], dot[5]] = [
+        dot[6] + out * Math.cos(angle),
+        dot[7] + out * Math.sin(angle),
+        radius / scale,
+      ];
     });
   }
 }

@@ -1,11 +1,11 @@
 // The world as a whole: entities per component over time, and the tick's resources and events.
 
-import { get, latest, latestOfFrame, restBesideRun, sleep } from "./api.js";
+import { get, latest, latestOfFrame, restBesideRun, sleep } from "../api.js";
+import { category, placed } from "../colors.js";
+import { $, counted, el, grouped, refill, side, swatch } from "../dom.js";
+import { state, tableNamed, tagNames, watch } from "../state.js";
 import { eventCards, headings, sideBySide, ticksOf, valueCards } from "./cards.js";
 import { Chart } from "./chart.js";
-import { category, placed } from "./colors.js";
-import { $, counted, el, grouped, refill, swatch } from "./dom.js";
-import { state, tableNamed, tagNames, watch } from "./state.js";
 
 const ALL = "game_object";
 const chart = new Chart($("counts-chart"), 140);
@@ -41,7 +41,9 @@ function lineColors() {
   const free = (place) => ![...places.values()].includes(place);
   for (const name of names) {
     const [table, member] = name.split(".");
-    const place = placed(member ? (tableNamed(table)?.columns[1].members ?? []) : tagNames()).get(member ?? name);
+    const place = placed(member ? (tableNamed(table)?.columns[1].members ?? []) : tagNames()).get(
+      member ?? name,
+    );
     if (place >= 0 && free(place)) places.set(name, place);
   }
   for (const name of names) {
@@ -52,8 +54,12 @@ function lineColors() {
 
 function showChart() {
   const colors = lineColors();
-  const lines = ({ ticks, series }, side) =>
-    [...colors].map(([name, color]) => ({ color, side, points: ticks.map((tick, n) => [tick, series[name]?.[n] ?? 0]) }));
+  const lines = ({ ticks, series }, place) =>
+    [...colors].map(([name, color]) => ({
+      color,
+      side: place,
+      points: ticks.map((tick, n) => [tick, series[name]?.[n] ?? 0]),
+    }));
   chart.show(histories.flatMap(lines));
   const button = (name) => {
     const on = colors.has(name);
@@ -70,7 +76,10 @@ function showChart() {
 }
 
 function showCounts() {
-  $("counts-tick").textContent = ticksOf(present);
+  $("counts-tick").replaceChildren(
+    ticksOf(present),
+    ...(present.length > 1 ? [sideBySide(present, [side(0), side(1)])] : []),
+  );
   for (const button of $("counts").children) {
     const counts = present.map((world) => grouped(world.counts[button.dataset.name] ?? 0));
     button.lastChild.replaceWith(sideBySide(present, counts, counts[0] !== counts[1]));
@@ -89,7 +98,8 @@ const loadHistory = latest(async () => {
 
 function showTick() {
   showCounts();
-  const heading = (title) => el("div", { class: "heading" }, el("h2", {}, title), el("span", { class: "quiet" }, ticksOf(present)));
+  const heading = (title) =>
+    el("div", { class: "heading" }, el("h2", {}, title), el("span", { class: "quiet" }, ticksOf(present)));
   const part = (title, cards) => (cards.length ? [heading(title), ...cards] : []);
   const resources = valueCards(present, "resources");
   refill($("news"), [
@@ -100,10 +110,13 @@ function showTick() {
   $("news").hidden = !$("news").firstChild;
 }
 
-const loadTick = latestOfFrame(async () => {
-  present = (await get("overview", { tick: state.frame.tick })).worlds;
-  showTick();
-}, (took) => sleep(Math.min(10 * took, 2000)));
+const loadTick = latestOfFrame(
+  async () => {
+    present = (await get("overview", { tick: state.frame.tick })).worlds;
+    showTick();
+  },
+  (took) => sleep(Math.min(10 * took, 2000)),
+);
 
 watch(["era"], () => {
   [histories, present] = [[], []];

@@ -1,8 +1,8 @@
 // The timeline: scrubbing, playing, following, and marks for inputs and events.
 
-import { get, latest, restBesideRun } from "./api.js";
-import { $, brief, grouped, pressed, svg } from "./dom.js";
-import { SIDES, comparing, lastTick, seek, set, state, watch } from "./state.js";
+import { get, latest, restBesideRun } from "../api.js";
+import { $, brief, grouped, pressed, svg } from "../dom.js";
+import { SIDES, comparing, lastTick, seek, set, state, watch } from "../state.js";
 
 let marks = [];
 let animation = null;
@@ -37,7 +37,8 @@ function play() {
     before = now;
     animation = requestAnimationFrame(advance);
     if (position >= lastTick()) follow();
-    else if (Math.floor(position) !== state.wish.tick) set({ wish: { tick: Math.floor(position), steps: 0 } });
+    else if (Math.floor(position) !== state.wish.tick)
+      set({ wish: { tick: Math.floor(position), steps: 0 } });
   };
   if (state.playing) advance();
 }
@@ -46,7 +47,8 @@ function play() {
 function excuse({ tick, wish }) {
   const forgotten = wish.tick < state.outline.first;
   if (moving() || tick === wish.tick || !(wish.named || forgotten || wish.tick > lastTick())) return "";
-  const why = wish.tick > lastTick() ? "has not been reached" : forgotten ? "is no longer kept" : "was not kept";
+  const why =
+    wish.tick > lastTick() ? "has not been reached" : forgotten ? "is no longer kept" : "was not kept";
   return `Tick ${grouped(wish.tick)} ${why}, so this is tick ${grouped(tick)}.`;
 }
 
@@ -71,12 +73,15 @@ function showPosition() {
   $("play").setAttribute("aria-label", moving() ? "Pause" : "Play");
   $("follow").setAttribute("aria-pressed", state.follow);
   const { time } = frame.worlds.find(({ tick }) => tick === frame.tick);
-  $("history-note").textContent = [`time ${brief(time)}`, ...outline.worlds.map(keeping)].filter(Boolean).join(" · ");
+  $("history-note").textContent = [`time ${brief(time)}`, ...outline.worlds.map(keeping)]
+    .filter(Boolean)
+    .join(" · ");
   $("excuse").textContent = excuse(frame);
 }
 
 /** Give how far along the timeline a tick is. */
-export const along = (tick) => `${((tick - state.outline.first) / (lastTick() - state.outline.first || 1)) * 100}%`;
+export const along = (tick) =>
+  `${((tick - state.outline.first) / (lastTick() - state.outline.first || 1)) * 100}%`;
 
 function showMarks() {
   const notes = { input: new Map(), event: new Map() };
@@ -84,14 +89,20 @@ function showMarks() {
   for (const [side, { inputs, events }] of state.outline ? marks.entries() : []) {
     const where = comparing() ? ` in ${SIDES[side]}` : "";
     for (const tick of inputs) note("input", tick, `inputs${where}`);
-    for (const [name, ticks] of Object.entries(events)) for (const tick of ticks) note("event", tick, name + where);
+    for (const [name, ticks] of Object.entries(events))
+      for (const tick of ticks) note("event", tick, name + where);
   }
-  const mark = (kind, y1) => ([tick, texts]) => {
-    const go = pressed(() => (tick ? seek(tick - 1, { steps: 1 }) : seek(0))); // the first kept from there on
-    const title = svg("title", {}, `Tick ${tick}: ${texts.join(", ")}`);
-    return svg("line", { class: kind, x1: along(tick), x2: along(tick), y1, y2: y1 + 6, ...go }, title);
-  };
-  $("marks").replaceChildren(...[...notes.input].map(mark("input", 0)), ...[...notes.event].map(mark("event", 7)));
+  const mark =
+    (kind, y1) =>
+    ([tick, texts]) => {
+      const go = pressed(() => (tick ? seek(tick - 1, { steps: 1 }) : seek(0))); // the first kept from there on
+      const title = svg("title", {}, `Tick ${tick}: ${texts.join(", ")}`);
+      return svg("line", { class: kind, x1: along(tick), x2: along(tick), y1, y2: y1 + 6, ...go }, title);
+    };
+  $("marks").replaceChildren(
+    ...[...notes.input].map(mark("input", 0)),
+    ...[...notes.event].map(mark("event", 7)),
+  );
 }
 
 const loadMarks = latest(async () => {

@@ -1,12 +1,12 @@
 // The pictures of the worlds, side by side, with one camera, one legend and one selection.
 
+import { ALIKE, DIFFERS, ONLY } from "../colors.js";
+import { $, el, grouped, quiet, swatch } from "../dom.js";
+import { comparing, set, state, watch } from "../state.js";
 import { Camera } from "./camera.js";
-import { ALIKE, DIFFERS, ONLY } from "./colors.js";
-import { $, el, grouped, quiet, swatch } from "./dom.js";
 import { Pane } from "./pane.js";
 import { cellShapes, coloring, dotRadius, dotShapes, linkShapes, stacksOf } from "./plot.js";
 import { bounds, pick } from "./shapes.js";
-import { comparing, set, state, watch } from "./state.js";
 
 const panes = [new Pane(0), new Pane(1)];
 let box = null; // what the camera keeps in sight
@@ -17,7 +17,11 @@ function onTap(place, x, y) {
   const { layers } = panes[place];
   const within = (12 * devicePixelRatio) / camera.view.scale;
   const near = (shapes, share) => pick(shapes, x, y, share * within);
-  const over = [near(layers.drawn, 1), near(layers.dots, layers.cells.length ? 0.2 : 1), near(layers.links, 0.4)];
+  const over = [
+    near(layers.drawn, 1),
+    near(layers.dots, layers.cells.length ? 0.2 : 1),
+    near(layers.links, 0.4),
+  ];
   const top = over.find((ids) => ids.length) ?? [];
   const piled = panes[place].stacks.find((dots) => dots.some((dot) => String(dot[1]) === top[0])) ?? [];
   const stack = [...new Set([...top, ...piled.map((dot) => String(dot[1])), ...near(layers.cells, 0)])];
@@ -25,13 +29,20 @@ function onTap(place, x, y) {
   set({ stack, entity: stack[again ? (stack.indexOf(state.entity) + 1) % stack.length : 0] ?? null });
 }
 
-export const camera = new Camera(panes.map(({ canvas }) => canvas), onTap);
+export const camera = new Camera(
+  panes.map(({ canvas }) => canvas),
+  onTap,
+);
 
 /** Give each world's layers of a plot, and their legend. */
 function plotted({ worlds, picture }) {
   const asCells = picture.plot === picture.cells;
-  const [ground, figures] = [["cells", "cell_scale"], ["dots", "scale"]].map(([layer, key]) =>
-    coloring(layer === "dots" && asCells ? [] : worlds.flatMap((world) => world[layer] ?? []), key));
+  const [ground, figures] = [
+    ["cells", "cell_scale"],
+    ["dots", "scale"],
+  ].map(([layer, key]) =>
+    coloring(layer === "dots" && asCells ? [] : worlds.flatMap((world) => world[layer] ?? []), key),
+  );
   const layers = worlds.map((world) => {
     const cells = world.cells ? cellShapes(world.cells, ground.paint) : [];
     const dots = world.dots && !asCells ? dotShapes(world.dots, figures.paint) : [];
@@ -66,7 +77,9 @@ function extentOf({ world, shapes }) {
 }
 
 const union = (boxes) =>
-  boxes.filter(Boolean).reduce((all, one) => one.map((edge, n) => (n < 2 ? Math.min : Math.max)(edge, all?.[n] ?? edge)), null);
+  boxes
+    .filter(Boolean)
+    .reduce((all, one) => one.map((edge, n) => (n < 2 ? Math.min : Math.max)(edge, all?.[n] ?? edge)), null);
 
 function compose() {
   const { frame } = state;
@@ -75,7 +88,9 @@ function compose() {
   const drawn = () => ({ layers: frame.worlds.map(({ shapes = [] }) => ({ drawn: shapes })), legend: [] });
   let { layers, legend } = plot === undefined ? { layers: [], legend: [] } : plot ? plotted(frame) : drawn();
   if (layers.length && state.highlight && comparing()) legend = highlight(layers, frame.groups);
-  panes.forEach((pane, n) => pane.show(layers[n] && frame.worlds[n], layers[n], stacksOf(layers[n]?.dots ?? [])));
+  panes.forEach((pane, n) =>
+    pane.show(layers[n] && frame.worlds[n], layers[n], stacksOf(layers[n]?.dots ?? [])),
+  );
   $("legend").replaceChildren(...legend);
   if (plot !== undefined) {
     // With no extent the box only grows, so that the picture holds still while it plays.
@@ -92,7 +107,10 @@ function paint() {
   const { view } = camera;
   const count = Math.max(...panes.map(({ layers }) => layers.dots.length));
   const onCells = panes.some(({ layers }) => layers.cells.length);
-  const radius = Math.min(dotRadius(count, box, view.scale), onCells ? Math.max(1.2, 0.36 * view.scale) : Infinity);
+  const radius = Math.min(
+    dotRadius(count, box, view.scale),
+    onCells ? Math.max(1.2, 0.36 * view.scale) : Infinity,
+  );
   for (const pane of panes) pane.paint(view, radius);
 }
 

@@ -1,11 +1,11 @@
 // The SQL console: a query on the tick shown, the schema, and the answer as a table and a chart.
 
-import { Outdated, latestOfFrame, post, sleep } from "./api.js";
+import { Outdated, latestOfFrame, post, sleep } from "../api.js";
+import { category } from "../colors.js";
+import { $, answerPanel, byRole, counted, el, grid, grouped, quiet, refill, swatch } from "../dom.js";
+import { set, state, watch } from "../state.js";
 import { Chart } from "./chart.js";
-import { category } from "./colors.js";
-import { $, answerPanel, byRole, counted, el, grid, grouped, quiet, refill, swatch } from "./dom.js";
 import { ID, linesOf } from "./lines.js";
-import { set, state, watch } from "./state.js";
 
 const MOST_LINES = 10;
 const MOST_LISTED = 500;
@@ -33,7 +33,11 @@ function listSchema() {
       columns.map((column) => item(column.name, column.kind)),
       role !== "event" && role !== "ticks" && item(`${name}_history`, "view"),
     );
-  const clock = [["tick", "int"], ["time", "float"], ["dt", "float"]].map(([name, kind]) => ({ name, kind }));
+  const clock = [
+    ["tick", "int"],
+    ["time", "float"],
+    ["dt", "float"],
+  ].map(([name, kind]) => ({ name, kind }));
   const ticks = entry({ name: "tick_history", role: "ticks", columns: clock });
   $("schema").replaceChildren(...byRole(state.outline.tables, entry), ticks);
   $("query").value ||= example();
@@ -43,7 +47,7 @@ function example() {
   const table = state.outline.tables.find(({ axes }) => axes.length);
   const recent = "WHERE tick BETWEEN :tick - 20 AND :tick\nGROUP BY tick ORDER BY tick";
   if (!table) return `SELECT tick, count(*) AS entities\nFROM game_object_history\n${recent}`;
-  const means = table.axes.map((axis) => `avg("${axis}") AS mean_${axis}`).join(", ");
+  const means = table.axes.map((axis) => `avg(${axis}) AS mean_${axis}`).join(", ");
   return `SELECT tick, ${means}\nFROM ${table.name}_history\n${recent}`;
 }
 
@@ -51,7 +55,9 @@ function showChart(worlds) {
   const lines = linesOf(worlds);
   const names = [...new Set(lines.map(({ name }) => name))];
   const colors = new Map(names.slice(0, MOST_LINES).map((name, place) => [name, category(place)]));
-  chart.show(lines.filter(({ name }) => colors.has(name)).map((line) => ({ ...line, color: colors.get(line.name) })));
+  chart.show(
+    lines.filter(({ name }) => colors.has(name)).map((line) => ({ ...line, color: colors.get(line.name) })),
+  );
   const notes = [
     names.length > MOST_LINES && `${grouped(names.length - MOST_LINES)} more not drawn`,
     lines.some(({ scattered }) => scattered) && "Drawn as points: no column tells a tick's rows apart.",
@@ -70,7 +76,11 @@ function listed(columns, rows, most) {
 function panel(world, side, worlds) {
   if (world.error) return answerPanel(worlds, side);
   const { columns, numeric, rows, more, tick, seconds } = world;
-  const described = columns.map((name, n) => ({ name, kind: name === ID ? "entity" : null, numeric: numeric[n] }));
+  const described = columns.map((name, n) => ({
+    name,
+    kind: name === ID ? "entity" : null,
+    numeric: numeric[n],
+  }));
   const took = `${grouped(Math.ceil(seconds * 1000))} ms`;
   const status = `${more ? "Only the first " : ""}${counted(rows.length, "row")} at tick ${grouped(tick)}, in ${took}`;
   return answerPanel(worlds, side, status, listed(described, rows, MOST_LISTED));
@@ -82,23 +92,37 @@ function show(worlds, status = "") {
   $("query-status").textContent = status;
 }
 
-const ask = latestOfFrame(async () => {
-  running = new AbortController();
-  const slow = setTimeout(() => ($("cancel").hidden = false), 200);
-  try {
-    const { worlds, cost } = await post("sql", { sql: asked, tick: state.frame.tick, entity: state.entity }, running.signal);
-    const took = worlds.some(({ error }) => error) ? cost : Math.max(...worlds.map(({ seconds }) => seconds));
-    repeats = 1000 * took < QUICK_MS;
-    show(worlds, repeats || worlds.every(({ error }) => error) ? "" : "It is too slow to follow the tick. Run it again for another.");
-  } catch (error) {
-    if (error instanceof Outdated) return;
-    if (error.name === "AbortError") repeats = false;
-    show([], error.name === "AbortError" ? "Cancelled." : error.message);
-  } finally {
-    clearTimeout(slow);
-    $("cancel").hidden = true;
-  }
-}, (took) => repeats && sleep(Math.min(5 * took, 1000)));
+const ask = latestOfFrame(
+  async () => {
+    running = new AbortController();
+    const slow = setTimeout(() => ($("cancel").hidden = false), 200);
+    try {
+      const { worlds, cost } = await post(
+        "sql",
+        { sql: asked, tick: state.frame.tick, entity: state.entity },
+        running.signal,
+      );
+      const took = worlds.some(({ error }) => error)
+        ? cost
+        : Math.max(...worlds.map(({ seconds }) => seconds));
+      repeats = 1000 * took < QUICK_MS;
+      show(
+        worlds,
+        repeats || worlds.every(({ error }) => error)
+          ? ""
+          : "It is too slow to follow the tick. Run it again for another.",
+      );
+    } catch (error) {
+      if (error instanceof Outdated) return;
+      if (error.name === "AbortError") repeats = false;
+      show([], error.name === "AbortError" ? "Cancelled." : error.message);
+    } finally {
+      clearTimeout(slow);
+      $("cancel").hidden = true;
+    }
+  },
+  (took) => repeats && sleep(Math.min(5 * took, 1000)),
+);
 
 function run() {
   running?.abort();
