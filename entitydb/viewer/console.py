@@ -29,7 +29,7 @@ def run(view: View, request: Request) -> Json:
     grouped = parsing.grouped_columns(store.dialect, text)
     started = time.monotonic()  # after the parser has loaded, which only the first query does
     with (
-        view.world.transaction(),  # a savepoint, so that an error leaves the rest usable
+        reader_of(view.shown).reading(savepoint=True),  # so that an error spoils nothing else
         request.hangup.stopping(store.db.interrupt),
         store.db.untrusted(past.text if past else text, SECONDS, LONGEST_CELL) as rows,
     ):

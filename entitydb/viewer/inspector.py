@@ -109,11 +109,12 @@ def _events(shown: World, earlier: World | None, entity: int | None = None) -> l
 def _waiting(shown: World, entity: int | None = None) -> list[Json]:
     """List the delayed events of each type that are due first, each under its due tick."""
     params = {"tick": shown.tick, "entity": entity, "most": MOST_EVENTS}
-    catalog, found = store_of(shown).catalog, []
-    for log in catalog.delayed:
-        events = catalog.tables[log.source or ""]
+    store, found = store_of(shown), []
+    for log in store.catalog.delayed:
+        events = store.catalog.tables[log.source or ""]
+        discarded = store.db.pack_ids(list(Moment(store, shown.tick).discarded().of(log)))
         query = listings.waiting(log, events, entity is not None)
-        if rows := reader_of(shown).rows(query, [log], params):
+        if rows := reader_of(shown).rows(query, [log], params | {"discarded": discarded}):
             found.append(_listing(events, rows[0][-1], rows))
     return found
 

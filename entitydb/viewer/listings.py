@@ -5,7 +5,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from entitydb.databases.clauses import Element, Parameter
+from entitydb.databases.clauses import Element, ListedIds, Parameter
 from entitydb.schema.tables import DUE, EVENT_KEY, ID, Column, Table
 from entitydb.storage.catalog import all_columns
 from entitydb.storage.relations import live
@@ -56,6 +56,7 @@ def waiting(log: Table, events: Table, to_entity: bool) -> sa.Select[Any]:
     row = live(log).c
     columns = [row[name] for name in (DUE, ID, *events.names)]
     query = sa.select(*columns, sa.func.count().over()).where(row[DUE] > Parameter("tick", "int"))
+    query = query.where(row[EVENT_KEY].not_in(ListedIds("discarded")))
     query = query.where(row[ID] == _ENTITY) if to_entity else query
     return query.order_by(row[DUE], row[EVENT_KEY]).limit(_MOST)
 

@@ -64,6 +64,8 @@ def test_a_grid_lies_under_links_and_entities_placed_by_a_vector(page, target):
         tiles = world.spawn_many(Tile(x, y, x) for y in range(5) for x in range(5))
         world.step()
         world.emit(Recover(5), to=a, delay=3)
+        world.emit(Recover(6), to=b, delay=2)
+        world.discard(Recover, to=b)
         world.step(4)
     with viewing(target) as viewer:
         page.goto(f"{viewer.address}#tick=2&camera=2,2,80")

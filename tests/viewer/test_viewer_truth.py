@@ -64,8 +64,7 @@ def test_a_save_that_is_replaced_by_one_as_long_is_noticed(page, sqlite_target):
         world.step(5)
         page.goto(f"{viewer.address}#tick=3&entity=1")
         expect(card(page, "position")).to_contain_text("42 → 43")
-        world.close()
-        os.replace(other, save)
+        world.fork(save, overwrite=True).close()
         expect(card(page, "position")).to_contain_text("44 → 46")
 
 
