@@ -15,9 +15,11 @@ from benchmarks import (
     movement,
     overhead,
     past,
+    reading,
     report,
     rivals,
     scaling,
+    vectors,
 )
 from benchmarks.databases import Database, PostgreSQL, SQLite
 from benchmarks.harness import FULL_SIZE, Disagreement, Race, measure
@@ -34,6 +36,9 @@ ENTRIES: dict[str, Callable[[Database, int], Iterable[Race]]] = {
     "wolf_sheep": models.wolf_sheep,
     "small": overhead.races,
     "spawn": bulk.spawn,
+    "frames": bulk.frames,
+    "reading": reading.races,
+    "vectors": vectors.races,
     "python": bulk.python,
     "scale": growth.scale,
     "endurance": growth.endurance,

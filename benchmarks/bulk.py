@@ -1,8 +1,9 @@
-"""Work that takes every row through Python: `spawn_many`, and a `python=True` system."""
+"""Work that takes every row through Python: spawning in bulk, and a `python=True` system."""
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import partial
+from importlib import import_module
 from typing import Any
 
 from benchmarks import movement
@@ -41,9 +42,24 @@ def spawn(database: Database, entities: int) -> Iterator[Race]:
     yield Race(f"{entities:,} entities", contenders, ratios, turns, warm_up=0, unit="loads")
 
 
+def frames(database: Database, entities: int) -> Iterator[Race]:
+    """As `spawn`, from a data frame that is already made, and with history."""
+    numbers = [(n, *position, *velocity) for n, position, velocity in Crowd(entities).start()]
+    bare = _inserting(database, numbers, partial(insert_each, database))
+    ours = [
+        Contender(name, _spawning(database, numbers, history=True, library=library), library)
+        for name, library in (("from pandas", "pandas"), ("from Polars", "polars"))
+    ]
+    on_sqlite = isinstance(database, SQLite)
+    ratios = [Ratio(each.name, "executemany", 2 if on_sqlite else None) for each in ours]
+    contenders, turns = [Contender("executemany", bare), *ours], 5 if on_sqlite else 2
+    yield Race(f"{entities:,} rows", contenders, ratios, turns, warm_up=0, unit="loads")
+
+
 def _spawning(
-    database: Database, numbers: Numbers, history: bool, ready: bool = True
+    database: Database, numbers: Numbers, history: bool, ready: bool = True, library: str = ""
 ) -> AbstractContextManager[Simulation]:
+    """Spawn components, or with a `library`, one of its data frames."""
     app = App(components=[Position, Velocity])
 
     @contextmanager
@@ -55,9 +71,16 @@ def _spawning(
     def make() -> list[tuple[Position, Velocity]]:
         return [(Position(x, y), Velocity(dx, dy)) for _, x, y, dx, dy in numbers]
 
+    def make_frame() -> object:
+        _, *columns = map(list, zip(*numbers, strict=True))
+        named = dict(zip(("x", "y", "dx", "dy"), columns, strict=True))
+        return import_module(library).DataFrame(named)
+
     def read(world: World) -> list[tuple[object, ...]]:
         return [tuple(row) for row in world.sql(_ALL_ROWS.format(id="game_object_id"))]
 
+    if library:
+        return _loads(empty, make_frame, World.spawn_frame, read, ready)
     return _loads(empty, make, World.spawn_many, read, ready)
 
 

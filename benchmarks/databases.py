@@ -60,9 +60,12 @@ class SQLite:
     def plain_connection(self) -> Iterator[Any]:
         """Connect to an empty database with the pragmas that a world really runs under."""
         with self._file() as path, closing(sqlite3.connect(path, isolation_level=None)) as db:
-            for name, value in self._settings.items():
-                db.execute(f"PRAGMA {name} = {value}")
+            self.configure(db)
             yield db
+
+    def configure(self, db: sqlite3.Connection) -> None:
+        for name, value in self._settings.items():
+            db.execute(f"PRAGMA {name} = {value}")
 
     def fill(self, db: Any, table: str, rows: Rows) -> None:
         """Insert rows by the driver's fastest way."""

@@ -45,6 +45,10 @@ def test_entitydb_agrees_with_the_bare_driver_on_both_databases(postgres_url):
     assert output.count("Check: All ended in exactly the same state.") == 9
 
 
+def test_frames_vectors_and_reads_agree_with_their_plain_forms():
+    assert run("frames", "reading", "vectors").count("ended in exactly the same state.") == 5
+
+
 def test_an_entry_without_its_database_is_skipped():
     assert "Skipped endurance: it runs only on PostgreSQL" in run("endurance")
 

@@ -2,18 +2,23 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import compress, repeat
+from functools import partial
+from itertools import chain, compress, repeat
+from operator import itemgetter
 from typing import Any
 
+from entitydb.databases.batches import chunks
 from entitydb.schema.frozen import FrozenFields
 from entitydb.schema.selection import Item, Selection
 from entitydb.schema.tables import Table
 from entitydb.schema.values import Row, class_of, load_all
 
 Columns = Sequence[Sequence[Any]]
+_Span = tuple[Item, int | None, slice]
+_AT_ONCE = 128  # rows; objects that die this young are hardly seen by the garbage collector
 
 
-def _spans(selection: Selection) -> Iterator[tuple[Item, int | None, slice]]:
+def _spans(selection: Selection) -> Iterator[_Span]:
     """Give where each item's columns are, and its key if it may be missing. The id comes first."""
     start = 1
     for item in selection.items:
@@ -26,12 +31,15 @@ def _spans(selection: Selection) -> Iterator[tuple[Item, int | None, slice]]:
         start += len(item.table.columns)
 
 
-def decoded(selection: Selection, batch: Sequence[Row]) -> Iterable[Row]:
+def decoded(selection: Selection, rows: Iterable[Row]) -> Iterator[Row]:
     """Give a tuple of frozen values for each row."""
-    if not batch:
-        return ()
+    decode = partial(_decoded, list(_spans(selection)))
+    return chain.from_iterable(map(decode, chunks(rows, _AT_ONCE)))
+
+
+def _decoded(spans: list[_Span], batch: Sequence[Row]) -> Iterable[Row]:
     columns, items = list(zip(*batch, strict=True)), list[Iterable[Any]]()
-    for item, key, span in _spans(selection):
+    for item, key, span in spans:
         if item.table is None:
             items.append(columns[0])
         elif key is None:
@@ -59,8 +67,7 @@ def stored_columns(selection: Selection, batches: Iterable[Sequence[Row]]) -> li
     """Give the id for each `Entity` and the columns of each component, as they are stored."""
     places = [place for _, _, span in _spans(selection) for place in range(span.start, span.stop)]
     columns: list[list[Any]] = [[] for _ in places]
-    for batch in filter(None, batches):
-        given = list(zip(*batch, strict=True))
+    for batch in batches:
         for column, place in zip(columns, places, strict=True):
-            column += given[place]
+            column += map(itemgetter(place), batch)
     return columns

@@ -12,7 +12,7 @@ from entitydb.schema.components import Entity, table_of
 from entitydb.schema.display import clipped, html_table
 from entitydb.schema.guards import own_method, refuse_stray, writable_copy
 from entitydb.schema.tables import Table
-from entitydb.schema.values import NotCopyable, encode, flatten, shown
+from entitydb.schema.values import NotCopyable, class_of, encode, flatten, shown
 from entitydb.storage import points, unique
 from entitydb.storage.writes import no_entity
 
@@ -35,10 +35,14 @@ class GameObject:
     def __getitem__(self, kind: str) -> Any: ...
     def __getitem__(self, kind: Any) -> Any:
         """Give a component whose fields read and write the database on each access."""
-        value = self.world.get(self.id, kind)
-        if isinstance(value, Enum):
-            return value
-        live = object.__new__(_live_class(value.__class__))
+        reader = self.world._reader
+        table = reader.resolve(kind)
+        if table.is_enum and table.cls:
+            return self.world.get(self.id, kind)
+        if reader.fields(table, self.id) is None:
+            self.world.get(self.id, kind)  # says what is missing
+        cls: type = class_of(table)
+        live = object.__new__(_live_class(cls))
         object.__setattr__(live, "entitydb_owner", self)
         return live
 

@@ -6,7 +6,7 @@ multiples of 1/2, so that their sums are exact in any order.
 
 import enum
 
-from entitydb import Entity, component, enum_component, event, field, resource
+from entitydb import Entity, Vec2, component, enum_component, event, field, resource
 
 
 @component(space=("x", "y"))
@@ -22,6 +22,8 @@ class Unit:
     charge: float = 0.0
     name: str = "a"
     friend: Entity | None = None
+    home: Vec2 = Vec2(0, 0)
+    aim: Vec2 | None = None
 
 
 @component
@@ -84,6 +86,7 @@ def population(rng):
             rng.randint(0, 2), rng.randint(-2, 5), rng.randint(-4, 4) / 2, rng.choice("aBé"), friend
         )
         pos = Pos(rng.randint(-4, 8) / 2, rng.randint(-1, 3))
+        unit.home, unit.aim = Vec2(pos.y / 2, unit.team), rng.choice([None, Vec2(pos.y, 1)])
         extras = [Shield(rng.randint(0, 2)), Tag(), rng.choice(list(Mode))]
         row = [part for part in (pos, unit) if rng.random() < 0.92]
         row += [part for part in extras if rng.random() < 0.6]
@@ -131,8 +134,16 @@ class Writer:
     def real(self, rows):
         n, m = self.row(rows), self.row(rows)
         return self.pick(
-            f"p{n}.x", f"u{n}.charge", f"(p{n}.y - p{m}.x)", f"(u{n}.charge * u{m}.hp)"
+            f"p{n}.x",
+            f"u{n}.charge",
+            f"(p{n}.y - p{m}.x)",
+            f"(u{n}.charge * u{m}.hp)",
+            lambda: f"{self.vector(rows)}.x",
         )
+
+    def vector(self, rows):
+        n, m = self.row(rows), self.row(rows)
+        return self.pick(f"u{n}.home", f"(u{n}.aim or u{m}.home)", f"(u{n}.home * 2 - (p{m}.x, 1))")
 
     def test(self, rows, depth=1):
         n, m = rows[-1], self.rng.choice(rows[:-1] or rows)
@@ -140,6 +151,7 @@ class Writer:
             f"u{n}.team == u{m}.team",
             f"u{n}.team != u{m}.team",
             f"u{n}.hp > 0",
+            f"u{n}.aim == u{m}.aim",
             f"u{n}.friend == e{m}",
             f"u{n}.friend != u{m}.friend",
             f"u{n}.name <= u{m}.name",
@@ -156,6 +168,7 @@ class Writer:
             f"-u{n}.hp",
             f"u{n}.name",
             f"u{n}.friend",
+            f"u{n}.home",
             f"(s{n} is None, -e{n})",
             lambda: self.real(rows),
             lambda: f"({self.integer(rows, 0)}, {self.real(rows)})",
@@ -167,7 +180,7 @@ class Writer:
 
     def search(self, rows, radius=""):
         n = self.row(rows)
-        centre = self.pick(f"p{n}", f"p{n}", f"(p{n}.y, u{n}.hp)", "(0, 1.5)")
+        centre = self.pick(f"p{n}", f"p{n}", f"(p{n}.y, u{n}.hp)", "(0, 1.5)", f"u{n}.home")
         metric = self.pick("", "", ", metric='manhattan'", ", metric='chebyshev'")
         wrap = self.pick("", "", ", wrap=(rules.size, 3)", ", wrap=(2.5, 4.0)")
         return f"{centre}{radius}{metric}{wrap}"
@@ -198,6 +211,7 @@ class Writer:
             f"{query}.count()",
             lambda: f"sum({self.integer(inner, depth)} {over})",
             lambda: f"int(2 * sum({self.real(inner)} {over}))",
+            lambda: f"int(sum(({self.vector(inner)} {over}), Vec2(1, 0)).dot((2, 6)))",
             lambda: f"int({self.pick('any', 'all')}({self.test(inner, depth)} {over}))",
             lambda: f"{how}(({self.integer(inner, depth)} {over}), default=-7)",
             lambda: f"int(2 * {how}(({self.real(inner)} {over}), default=9.5))",
@@ -266,6 +280,7 @@ class Writer:
         options = [
             lambda: [f"total {self.pick('+=', '-=')} {self.integer(rows, depth)}"],
             lambda: [f"weight += {self.real(rows)}"],
+            lambda: [f"pull {self.pick('+=', '-=')} {self.vector(rows)}"],
             lambda: [f"least = min(least, {self.integer(rows, 0)})"],
             lambda: [self.command(rows)],
             lambda: [self.command(rows)],
@@ -278,6 +293,7 @@ class Writer:
                 lambda: [f"u0.hp = (total + {self.integer(rows, 0)}) % 7 - 2"],
                 lambda: [f"p0.x = ({self.integer(rows, 0)} % 9) / 2"],
                 lambda: ["total += rng.randint(0, 9)"],
+                lambda: [f"u0.aim = {self.vector(rows)} if {self.test(rows, 0)} else None"],
             ]
         if depth:
             options += [
@@ -301,9 +317,10 @@ class Writer:
         more = {"handler": ", hit: Hit", "removed": ", lost: Removed[Shield]"}.get(kind, "")
         option = self.pick(*[""] * 5, "having=[Tag]", "without=[Mode.BUSY]", "changed=[Unit]")
         start = "lost.value.n" if kind == "removed" else "0"
-        body = [f"total, weight, least = {start}, 0.0, 99"]
+        body = [f"total, weight, least, pull = {start}, 0.0, 99, Vec2(0, 0)"]
         body += self.claim() if kind == "claim" else []
         body += self.block([0], self.pick(1, 1, 2), False)
+        body += ["weight += pull.dot((3, 5))"]
         body += ["trace.hash = (trace.hash * 31 + total + int(weight * 14) + least * 11) % 1000003"]
         return [f"@system({option})", f"def {name}({PARAMETERS}{more}):", *indented(body), ""]
 

@@ -16,9 +16,20 @@ from types import SimpleNamespace
 
 import pytest
 
-from entitydb import App, Entity, TickError, system
+from entitydb import App, Entity, TickError, Vec2, system
 from reference_random import ReferenceRandom
-from subset_types import COMPONENTS, INT_MAX, INT_MIN, Active, Maybe, Shield, Stats, Weather
+from subset_types import (
+    COMPONENTS,
+    INT_MAX,
+    INT_MIN,
+    Active,
+    Bundle,
+    Clock,
+    Maybe,
+    Shield,
+    Stats,
+    Weather,
+)
 
 SEED, DT = 42, 0.1
 IMPORTS = "import math\nfrom entitydb import *\nfrom subset_types import *\n"
@@ -62,7 +73,11 @@ class Watch(ast.NodeTransformer):
 
     def operate(self, name, function, left, right):
         # Compiled, `int / int` converts both sides first, which differs only above 2**53.
-        if name == "Div" and left / right != float(left) / float(right):
+        if (
+            name == "Div"
+            and not isinstance(left, tuple)
+            and left / right != float(left) / float(right)
+        ):
             self.notes.append(Verdict.UNPROMISED)
         value = function(left, right)
         infinite = [abs(x) == math.inf for x in (value, left, right) if type(value) is float]
@@ -120,11 +135,15 @@ def stored(value):
     changes = {}
     for field in dataclasses.fields(value):
         item = getattr(value, field.name)
-        if item is None and field.type in (int, float, bool, str, bytes):
+        if item is None and field.type in (int, float, bool, str, bytes, Vec2, Clock):
             raise ValueError(f"{field.name} is None")
         if item is not None and field.type in (float, float | None):
             item = changes[field.name] = float(item) + 0.0
             if not math.isfinite(item):
+                raise ValueError(f"{field.name} is {item}")
+        if item is not None and field.type in (Vec2, Vec2 | None):
+            changes[field.name] = Vec2(*(float(part) + 0.0 for part in item))
+            if not all(map(math.isfinite, item)):
                 raise ValueError(f"{field.name} is {item}")
         if type(item) is bool and field.type in (int, int | None):
             changes[field.name] = int(item)
@@ -164,6 +183,7 @@ class PlainWorld:
 
     def matching(self, rule):
         wanted = {Stats, *([Maybe] if "m" in parameters(rule) else [])}
+        wanted |= {Bundle} if "bag" in parameters(rule) else set()
         return [id for id, row in self.entities.items() if wanted <= row.keys()]
 
     def call(self, rule, id):
@@ -173,6 +193,7 @@ class PlainWorld:
             "s": row[Stats],
             "m": row.get(Maybe),
             "shield": row.get(Shield),
+            "bag": row.get(Bundle),
             "me": id,
             "weather": Weather(),
             "tick": SimpleNamespace(number=self.tick + 1, dt=DT, time=self.time + DT),

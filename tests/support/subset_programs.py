@@ -126,6 +126,29 @@ COMPOUNDS = {
     "fixed": ["({int}, {int})", "[{int}, {int}]", "range(2)", "LISTED", "STEPS"],
 }
 
+# Values and the further types. A name in capitals is one that cannot nest, which ends the others.
+COMPOUNDS |= {
+    "VEC": ["bag.at", "bag.at", "HOME", "(bag.aim or HOME)", "Vec2({float} % 8, -0.5)"],
+    "vec": [
+        *("{VEC}", "({VEC} + {vec})", "({VEC} - (0.5, {float} % 3))", "((1.0, 2.0) + {VEC})"),
+        *("({VEC} * ({number} % 4))", "(({int} % 3) * {VEC})", "({VEC} / ({int} % 3))", "(-{VEC})"),
+        *("{VEC}.normalized()", "({VEC} if {bool} else {VEC})", "{VEC}._replace(y=0.25)"),
+        *("({VEC} + bag.aim)", "sum(({VEC}, {VEC}), HOME)"),
+    ],
+    "aim": ["bag.aim", "{vec}", "({vec} if {bool} else None)"],
+    "CLOCK": ["bag.alarm", "NOON", "Clock({int} % 99, {int} % 999)", "(bag.tag[1] or bag.alarm)"],
+    "clock": [
+        *("{CLOCK}", "({CLOCK} + {CLOCK})", "({int} + {CLOCK})"),
+        *("({CLOCK} if {bool} else {CLOCK})", "sum([c for c in ({CLOCK}, NOON) if c], {CLOCK})"),
+    ],
+    "GEAR": ["bag.gear", "bag.gear", "Gear.MAP", "Gear.KIT", "Gear({int} % 4)"],
+    "gear": [
+        *(f"({{GEAR}} {op} {{GEAR}})" for op in "&|^"),
+        *("{GEAR}", "(~{GEAR})", "({GEAR} if {bool} else {GEAR})"),
+    ],
+    "day": ["bag.day", "EPOCH", "date(2000, 1, 1)", "(bag.day or EPOCH)"],
+}
+
 # A kind that stands for any one of several.
 UNIONS = {
     "number": ["int", "float"],
@@ -205,6 +228,26 @@ PARAMETERS = [
         ),
     ),
     Parameter(
+        "bag: Bundle",
+        forms={
+            "int": ["{clock}.hour", "{clock}.minute", "{gear}.value", "bag.tag[1].hour"],
+            "float": ["{vec}.x", "{vec}[1]", "{vec}.length()", "{vec}.dot({vec})", "bag.aim.y"],
+            "bool": [
+                *("({aim} == {aim})", "({vec} < {vec})", "({aim} is None)", "bool({clock})"),
+                *("({clock} != {clock})", "({clock} <= {clock})", "(bag.tag == ({str}, {clock}))"),
+                *("({gear} in {gear})", "({gear} == {gear})", "(not {gear})"),
+                *("({day} == {day})", "({day} < {day})", "({day} in (None, EPOCH))"),
+            ],
+            "str": ["bag.tag[0]", "({gear}.name or '')"],
+        },
+        statements=(
+            *("bag.at = {vec}", "bag.at += {vec}", "bag.aim = {aim}", "bag.at = bag.aim or {vec}"),
+            *("s.x, s.y = {vec}", "bag.at, bag.aim = {vec}, bag.at", "bag.alarm += {clock}"),
+            *("bag.tag = {str}, ({clock} if {test} else None)", "bag.gear ^= {gear}"),
+            *("bag.day = {day}", "if bag.aim is not None:\n    bag.aim -= {vec}"),
+        ),
+    ),
+    Parameter(
         "me: Entity",
         leaves={"int": ["(me % 5)"], "entity?": ["me"]},
         forms={"bool": ["(me == {entity?})"]},
@@ -242,6 +285,7 @@ PARAMETERS = [
         statements=(
             "cmd.spawn(Note({int}, {number}, mood={Mood?}, owner={entity?}))",
             "cmd.spawn(s, Mark())",
+            "cmd.spawn(Bundle(aim=HOME * ({int} % 5) if {test} else None, alarm=Clock({int})))",
             "cmd.spawn(Shield(x={float}), Stance.FLEE)",
             "cmd.add({entity?}, Note(text={str}, i={int}))",
             "cmd.add({entity?}, Shield({int}), Mark())",

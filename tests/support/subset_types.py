@@ -1,9 +1,11 @@
 """The types that generated and table-driven systems work on, and rows of awkward values."""
 
+import dataclasses
 import enum
 import random
+from datetime import date
 
-from entitydb import Entity, component, enum_component, resource
+from entitydb import Entity, Vec2, component, enum_component, resource
 
 INT_MAX = 2**63 - 1
 INT_MIN = -(2**63)
@@ -74,6 +76,50 @@ class Note:
     owner: Entity | None = None
 
 
+class Gear(enum.Flag):
+    ROPE = 1
+    LAMP = 2
+    MAP = 8
+    KIT = 3
+
+
+@dataclasses.dataclass(frozen=True, order=True)
+class Clock:
+    """Keeps its parts small, as the oracle does not watch methods for overflow."""
+
+    hour: int
+    minute: int = 0
+
+    def __post_init__(self):
+        object.__setattr__(self, "hour", (self.hour % 24 + self.minute // 60) % 24)
+        if not 0 <= self.minute < 60:
+            object.__setattr__(self, "minute", self.minute % 60)
+
+    def __add__(self, other):
+        if isinstance(other, Clock):
+            return Clock(self.hour + other.hour, self.minute + other.minute)
+        return NotImplemented
+
+    def __radd__(self, minutes):
+        return dataclasses.replace(self, minute=self.minute + minutes % 1000)
+
+    def __bool__(self):
+        return self.hour > 11
+
+
+@component
+class Bundle:
+    at: Vec2 = Vec2(0, 1)
+    aim: Vec2 | None = None
+    alarm: Clock = Clock(7)
+    tag: tuple[str, Clock | None] = ("a", None)
+    gear: Gear = Gear.ROPE
+    day: date | None = None
+
+
+HOME, NOON, EPOCH = Vec2(1.5, -2.0), Clock(12), date(1970, 1, 1)
+
+
 @component
 class Mark:
     pass
@@ -93,7 +139,7 @@ class Weather:
     mood: Mood = Mood.ANGRY
 
 
-COMPONENTS = (Stats, Maybe, Shield, Note, Mark, Stance, Active)
+COMPONENTS = (Stats, Maybe, Shield, Note, Bundle, Mark, Stance, Active)
 
 TAME = {
     "int": [1, 2, 3, -1, -2, 0, 7, -7, 10, 100, -360],
@@ -125,6 +171,18 @@ def sample_rows(seed, count):
             return rng.uniform(-50, 50)
         return rng.choice(TAME[kind])
 
+    def vector():
+        return Vec2(value("float", False), value("float", False))
+
+    def bundle():
+        alarm, aim = (
+            Clock(rng.randint(0, 23), rng.randint(0, 59)),
+            rng.choice([None, HOME, vector()]),
+        )
+        tag = value("str", False), rng.choice([None, NOON, alarm])
+        day = rng.choice([None, EPOCH, date.min, date(2024, 2, 29)])
+        return Bundle(vector(), aim, alarm, tag, Gear(rng.randrange(16) & 11), day)
+
     def row(index):
         wild = index % 3 == 2
         stats = {name: value(kind, wild) for kind, name in FIELD_OF.items()}
@@ -132,6 +190,7 @@ def sample_rows(seed, count):
         friend = rng.randint(1, index) if index and rng.random() < 0.7 else None
         return [
             Stats(j=value("int", wild), y=value("float", wild), **stats),
+            bundle(),
             *([Maybe(friend=friend, **maybe)] if rng.random() < 0.95 else []),
             *([Shield(value("int", wild), value("float", wild))] if rng.random() < 0.7 else []),
             *([rng.choice([Mark(), Note(1), Stance.IDLE])] if rng.random() < 0.5 else []),
