@@ -113,7 +113,7 @@ class Random:
         options = list(population) if isinstance(population, EnumType) else by_position(population)
         if (given := cum_weights if weights is None else weights) is None:
             return [self.choice(population) for _ in range(k)]
-        totals = _running_totals(list(map(_real, given)), len(population), weights is None)
+        totals = running_totals(given, len(population), weights is None)
         last = len(totals) - 1
         return [
             options[bisect.bisect(totals, self.random() * totals[-1], 0, last)] for _ in range(k)
@@ -173,7 +173,9 @@ def _real(value: float) -> float:
     return float(value * 1.0)
 
 
-def _running_totals(given: list[float], options: int, summed: bool) -> list[float]:
+def running_totals(weights: Iterable[float], options: int, summed: bool) -> list[float]:
+    """Check the weights of so many options, and add them up unless they are `summed` already."""
+    given = list(map(_real, weights))
     if len(given) != options:
         raise ValueError(f"{WEIGHT_COUNT}, not {len(given)} for {options}")
     totals = given if summed else list(itertools.accumulate(given))

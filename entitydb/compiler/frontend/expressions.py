@@ -188,6 +188,9 @@ def _subscript(t: Tracer, node: ast.Subscript) -> Value:
 def _item(t: Tracer, value: Value, index: Value) -> Value:
     if value is None:
         raise t.graph.fail("None cannot be indexed")
+    if isinstance(value, Node) and value.type.kind == "str" and not isinstance(index, slice):
+        t.prefer_constant(value)
+        value = items_of(t, value) if value.is_const else value
     if isinstance(value, Node):
         json = value.type.kind in ("list", "dict")
         raise Refusal(

@@ -77,7 +77,7 @@ class Tracer:
         self.heap: Heap = {}  # variables by (frame, name), and assigned fields by (record, name)
         self.frames: list[Frame] = []
         self.tables: list[Table] = []  # the types that the body names
-        self.unrollable: set[Any] = set()  # the long constant loops, as labels to pin
+        self.fallbacks: set[Any] = set()  # labels that, once pinned, unroll a loop or a table
         self.sites = 0  # counts commands and loops, in the order that Python meets them
 
     definition = staticmethod(definition)

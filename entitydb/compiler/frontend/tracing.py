@@ -24,7 +24,7 @@ def traced(subject: str, way_out: str, trace: Callable[[Tracer], T]) -> T:
                 return trace(tracer)
         except Retrace:
             continue
-        except CompileError:  # what follows a loop may need it to leave constants behind
-            if tracer.unrollable <= pinned:
+        except CompileError:  # some code compiles only with its loops and tables written out
+            if tracer.fallbacks <= pinned:
                 raise
-            pinned |= tracer.unrollable
+            pinned |= tracer.fallbacks

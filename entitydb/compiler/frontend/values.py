@@ -115,6 +115,8 @@ class LazySequence:
     kind: type = Iterable
     contains: Callable[[Value], Node] | None = None
     scope: Scope | None = None  # of an iterator, which can be read only once
+    # Of a packed table of weights: their running totals, given whether they are those already.
+    totals: "Callable[[bool], LazySequence] | None" = None
 
 
 @dataclass(frozen=True, eq=False)

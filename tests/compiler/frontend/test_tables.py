@@ -8,6 +8,7 @@ from subset_oracle import load
 from subset_types import INT_MAX, INT_MIN, Mood, Stats
 
 PRELUDE = """
+from subset_classes import Access
 import collections, dataclasses, enum, numpy
 
 @dataclasses.dataclass(frozen=True)
@@ -31,6 +32,7 @@ EXTREMES = [-0.0, 5e-324, math.inf, 8.253552, 2**62] * 60
 RECORDS = {str(n): {"hp": n, "name": f"n{n}", "drops": list(range(n % 20))} for n in range(99)}
 HEIGHTS, TALLY = numpy.arange(600).reshape(20, 30) * 0.1, collections.Counter("aab")
 BY_MOOD = {mood: list(range(mood.value, 300)) for mood in Mood}
+RIGHTS, BLOBS = [Access(n % 4) for n in range(40)], [bytes([n]) for n in range(40)]
 EVENS, BY_PLACE = range(0, 10**12, 2), {Vec2(1, 2): "home"}
 """
 PLACES = grid(i=[0, 1, -1, 2])
@@ -121,6 +123,19 @@ if free:
     m.i = rng.choice(free)[0] * 9 + free[-1][1] + ((0, 1) in free)
 s.x = sum(dx for dx, _ in free) + len([dy for _, dy in free if dy])""",
         grid(i=[-1, 0, 1], j=[-1, 0, 1]),
+    ),
+    case(
+        "weights",
+        """free = [n for n in (1, 2, 3) if n > s.i]
+s.j = rng.choices(free, [n * n for n in free])[0] + rng.choices(range(400), SQUARES)[0]
+s.x = sum(rng.choices(TERRAIN[s.i], TERRAIN[s.i], k=2))
+s.text = rng.choices(list(NAMES)[:3], list(NAMES.values())[:3])[0] + rng.choice("NSEW")""",
+        PLACES,
+        grid(i=[3]),
+    ),
+    case("flags", "s.flag = Access.READ in RIGHTS[s.i]", PLACES),
+    case(
+        "items that cannot be packed", "s.blob = rng.choice(BLOBS) if s.i else BLOBS[s.j]", PLACES
     ),
     case(
         "a long table as a whole",

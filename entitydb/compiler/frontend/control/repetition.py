@@ -74,7 +74,7 @@ def for_each(
         count = length.data
         length = g.param(("length", t.next_site().data, "turns"), length.type, lambda _: count)
     if can_unroll:
-        t.unrollable.add(_unrolled(site))
+        t.fallbacks.add(_unrolled(site))
     try:
         any_ = compare(g, ">", series.length, g.const(0))
         t.branch(any_, lambda: repeat(t, take, check), lambda: None)

@@ -19,7 +19,7 @@ from entitydb.compiler.frontend.values import (
     describe,
     family,
 )
-from entitydb.compiler.ir.nodes import Node, Refusal
+from entitydb.compiler.ir.nodes import STR, Node, Refusal
 
 CONSTANT_ITEMS = "It needs a tuple, list, range, dict or query."
 NO_FIXED_LENGTH = (
@@ -115,6 +115,8 @@ def items_of(t: Tracer, value: Value) -> tuple[Value, ...]:
         value = t.handlers[LazyMapping](t, value)
     if isinstance(value, LazySequence):
         return _listed(t, value)
+    if isinstance(value, Node) and value.type == STR:
+        return tuple(map(t.graph.const, t.constant(value, CONSTANT_ITEMS)))
     value = expanded(t, value)
     if isinstance(value, Outer) and is_array(value.value):
         return t.captured.items(value)

@@ -3,12 +3,12 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial, reduce
-from itertools import accumulate
+from functools import partial
 
 from entitydb.compiler.frontend.arithmetic import binary, compare, negative, number, real
-from entitydb.compiler.frontend.datamodel.sequences import items_of, sequence
+from entitydb.compiler.frontend.datamodel.sequences import sequence
 from entitydb.compiler.frontend.mathematics import FUNCTIONS, extreme
+from entitydb.compiler.frontend.numerics.choices import weighed
 from entitydb.compiler.frontend.refusals import Mistake
 from entitydb.compiler.frontend.tables.lazy import as_series, span
 from entitydb.compiler.frontend.tracer import Tracer
@@ -20,7 +20,6 @@ from entitydb.schema.random import NO_OPTIONS
 from entitydb.schema.values import INT_MAX
 
 _MOST_CHOICES = 1000
-_MOST_SUMMED = 64  # weights; a longer table of them is added up when compiling
 
 
 @dataclass(frozen=True)
@@ -138,41 +137,11 @@ class Distributions:
             options = as_series(t, found)
             if given is None:
                 return sequence(list, [self.one_of(options) for _ in range(count)])
-            totals = self._totals(options, given, summed=cum_weights is not None)
-            return sequence(list, [options.at(self._place(totals)) for _ in range(count)])
+            search = weighed(t, options.length, given, summed=cum_weights is not None)
+            return sequence(list, [options.at(search(self.random())) for _ in range(count)])
 
         either = cum_weights if weights is None else weights
         return t.cases(population, lambda found: t.cases(either, partial(picks, found)))
-
-    def _totals(self, options: LazySequence, given: Value, summed: bool) -> list[Node]:
-        """Give the running totals of the weights."""
-        t, g, zero = self.t, self.t.graph, self.t.graph.const(0.0)
-        weights = [self._real(weight) for weight in items_of(t, given)]
-        if len(weights) > _MOST_SUMMED:
-            t.prefer_constant(*weights)
-        g.require(compare(g, "==", options.length, g.const(len(weights))), random.WEIGHT_COUNT)
-        if not weights:
-            raise g.fail(random.WEIGHT_DOMAIN)
-        totals = weights if summed else list(accumulate(weights, partial(binary, g, "+")))
-        least = [zero, *totals] if summed else [zero] * len(weights)
-        tests = [compare(g, ">=", weight, low) for weight, low in zip(weights, least, strict=False)]
-        tests += [compare(g, ">", totals[-1], zero), FUNCTIONS[math.isfinite](g, totals[-1])]
-        g.require(reduce(g.both, tests), random.WEIGHT_DOMAIN)
-        return totals
-
-    def _place(self, totals: list[Node]) -> Node:
-        """Draw the place of the first total that is above a random share of the last."""
-        g = self.t.graph
-        share = binary(g, "*", self.random(), totals[-1])
-
-        def among(low: int, high: int) -> Node:  # halving keeps the SQL shallow
-            if low == high:
-                return g.const(low)
-            middle = (low + high) // 2
-            before = compare(g, "<", share, totals[middle])
-            return g.select(before, among(low, middle), among(middle + 1, high))
-
-        return among(0, len(totals) - 1)
 
 
 def _or_one(t: Tracer, divisor: Node) -> Node:

@@ -7,7 +7,7 @@ from typing import Any
 
 from entitydb.compiler.frontend import calls
 from entitydb.compiler.frontend.arithmetic import binary, compare, number
-from entitydb.compiler.frontend.captured import is_array, is_table
+from entitydb.compiler.frontend.captured import MOST_INLINED, is_array, is_table
 from entitydb.compiler.frontend.datamodel import comparisons
 from entitydb.compiler.frontend.datamodel.sequences import expanded, items_of, sequence
 from entitydb.compiler.frontend.datamodel.text import joined, shown
@@ -33,6 +33,8 @@ from entitydb.compiler.frontend.values import (
 )
 from entitydb.compiler.ir.nodes import INT, Node, Refusal
 from entitydb.compiler.ir.operations import Op
+
+_CHANGES_A_LIST = ("append", "extend", "insert", "pop", "remove", "reverse", "sort")
 
 
 def subscript(t: Tracer, container: Value, index: Value) -> Value:
@@ -131,7 +133,7 @@ def as_keyed(t: Tracer, value: Value, key: Value = None) -> LazyMapping | None:
         enum = key.type.enum if isinstance(key, Node) else None
         if enum and hasattr(held, "__missing__"):
             return _of_module(t, value, list(enum), dict)
-        if not is_large(value) or (enum and not is_large(Outer(list(held), value.get, ()))):
+        if not is_large(t, value) or (enum and len(held) <= MOST_INLINED):
             return _of_module(t, value, list(held), type(held))
     found = opened(t, value) if family(value) is None else None
     return found if isinstance(found, LazyMapping) else None
@@ -216,9 +218,11 @@ def keys_of(t: Tracer, value: Value) -> Value:
 
 def method(t: Tracer, owner: Value, name: str) -> Native | None:
     """Give a method of a dict, or `index` of a sequence."""
-    if name == "index" and (family(owner) in (tuple, list) or is_large(owner)):
+    if name == "index" and (family(owner) in (tuple, list) or is_large(t, owner)):
         is_field = name in getattr(t.class_of(owner), "_fields", ())
         return None if is_field else Native(partial(_index, t, owner))
+    if family(owner) is list and name in _CHANGES_A_LIST:
+        raise Refusal("A list cannot be changed. Make it with a comprehension, or keep a total.")
     if name not in ("get", "keys", "values", "items"):
         return None
     if not (keyed := as_keyed(t, owner)) or not keyed.value_of:

@@ -1,17 +1,19 @@
 """The keys of a large table, as text that is equal just where Python finds the keys equal."""
 
+import math
 import numbers
+from decimal import Decimal
 from typing import Any
 
 from entitydb.compiler.frontend.arithmetic import compare, number
-from entitydb.compiler.frontend.datamodel.special import override
+from entitydb.compiler.frontend.datamodel.special import is_generated, override
 from entitydb.compiler.frontend.datamodel.text import joined, of_int
 from entitydb.compiler.frontend.mathematics import absolute, to_int
 from entitydb.compiler.frontend.tracer import Tracer
 from entitydb.compiler.frontend.values import Value, describe, family
 from entitydb.compiler.ir.nodes import FLOAT, INT, STR, Node, Refusal, Type
 from entitydb.compiler.ir.operations import Op
-from entitydb.schema.interop.foreign import native
+from entitydb.schema.interop.foreign import PYTHONS_OWN, native
 
 Form = Type | tuple[Any, ...] | None  # of a tuple or list: its class, then the form of each item
 _NONE, _NO_KEY = "-", "?"
@@ -62,6 +64,9 @@ def _text(t: Tracer, key: Node) -> Node:
 
 def written(key: Any, form: Form) -> str | None:
     """Give the text of one of the table's keys, or None if no key of this form can equal it."""
+    own = type(key) not in PYTHONS_OWN and override(type(key), "__eq__")
+    if own and not is_generated(own) and not isinstance(key, numbers.Real):
+        raise Refusal(f"A large table cannot be searched past a {type(key).__name__}. Use ints.")
     if key is None or form is None:
         return _NONE if key is None and not isinstance(form, tuple) else None
     if isinstance(form, tuple):
@@ -75,10 +80,10 @@ def written(key: Any, form: Form) -> str | None:
         return next((member.name for member in members if member == key), None)
     if form.kind == "str":
         return f"{len(key)}:{str.__str__(key)}" if isinstance(key, str) else None
-    if not isinstance(key := native(key), numbers.Real):
+    if not isinstance(key := native(key), numbers.Real | Decimal):
         return None
     if key % 1 == 0 and (form.kind != "float" or abs(float(key)) < 2**63):
-        return str(int(key))  # type: ignore[call-overload]
+        return str(math.floor(key))
     if form.kind == "float":
         raise Refusal(
             "A large table cannot be keyed by fractions. Key it by ints, and use round()."

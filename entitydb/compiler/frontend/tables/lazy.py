@@ -32,6 +32,7 @@ from entitydb.compiler.ir.nodes import BOOL, INT, Node, Refusal
 from entitydb.compiler.ir.operations import Op
 
 MOST_UNROLLED = 64  # turns of a constant loop; a longer one runs in the database
+_MOST_UNPACKED = 5000  # values of a table
 
 
 def traced_range(t: Tracer, *ends: Value) -> Value:
@@ -75,10 +76,14 @@ def span(t: Tracer, *ends: Value) -> LazySequence:
     return LazySequence(length, lambda place: op("+", start, op("*", place, step)), range, contains)
 
 
-def is_large(value: Value) -> bool:
-    """Tell whether a value is a module-level table that is too large to write into the SQL."""
+def _source(value: Value) -> Outer | None:
     source = value.source if isinstance(value, Items) else value
-    if not isinstance(source, Outer):
+    return source if isinstance(source, Outer) else None
+
+
+def is_large(t: Tracer, value: Value) -> bool:
+    """Tell whether a value is a module-level table that is better packed than written as SQL."""
+    if not (source := _source(value)) or ("unpacked", source.label) in t.captured.pinned:
         return False
     held = source.value
     return is_array(held) or (is_table(held) and weight(held, MOST_INLINED) > MOST_INLINED)
@@ -86,14 +91,15 @@ def is_large(value: Value) -> bool:
 
 def opened(t: Tracer, value: Value) -> Value:
     """Give a large table as a `LazySequence` or a `LazyMapping`, and any other value as it is."""
-    if not is_large(value):
+    if not (source := _source(value)) or not is_large(t, value):
         return value
-    source = value.source if isinstance(value, Items) else value
-    assert source
     if isinstance(source.value, range):
         get, held = source.get, source.value
         t.captured.assumptions.append(lambda env: repr(get(env)) == repr(held))
         return span(t, *map(t.graph.const, (held.start, held.stop, held.step)))
+    size = source.value.size if is_array(source.value) else weight(source.value, _MOST_UNPACKED)
+    if size <= _MOST_UNPACKED:  # some items, such as archetypes, can only be written out
+        t.fallbacks.add(("unpacked", source.label))
     return packed.table(t, source)
 
 

@@ -6,7 +6,7 @@ follows positions from one level to the next. If the table changes, the function
 
 import numbers
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from enum import Enum
+from enum import Enum, Flag
 from functools import cached_property, partial
 from itertools import accumulate, chain
 from operator import is_
@@ -23,6 +23,7 @@ from entitydb.compiler.frontend.refusals import Mistake
 from entitydb.compiler.frontend.tables import keys
 from entitydb.compiler.frontend.tracer import Tracer
 from entitydb.compiler.frontend.values import (
+    Flags,
     Instance,
     LazyMapping,
     LazySequence,
@@ -34,8 +35,10 @@ from entitydb.compiler.frontend.values import (
 from entitydb.compiler.ir.nodes import INT, STR, Node, Refusal, Type, type_of
 from entitydb.compiler.ir.operations import Entries, Op
 from entitydb.schema.components import declared
+from entitydb.schema.fields.scalars import textual_kind
 from entitydb.schema.fields.tree import part_names
 from entitydb.schema.interop.foreign import native
+from entitydb.schema.random import running_totals
 from entitydb.schema.values import storable_text, whole_number
 
 MOST_ENTRIES = 2_000_000  # at one level
@@ -58,7 +61,7 @@ def of_constants(t: Tracer, items: Sequence[Value]) -> LazySequence | None:
     def held(item: Value) -> Any:
         if isinstance(item, tuple) and (kind := t.class_of(item)) in (tuple, list):
             return kind(map(held, item))
-        if item is None or (isinstance(item, Node) and item.is_const):
+        if item is None or (isinstance(item, Node) and item.is_const and _is_plain(item)):
             return item and item.data
         raise LookupError
 
@@ -115,6 +118,9 @@ class Level:
         t, g, groups = self.t, self.t.graph, self._groups
         if not groups:
             raise g.fail("the table is empty")
+        if place.is_const and place.data in self.objects:
+            kind = _kind(self.objects[place.data])
+            return groups[kind]._alike(kind, place)
         if len(groups) == 1:
             return self._alike(next(iter(groups)), place)
         kinds = list(groups)
@@ -146,6 +152,11 @@ class Level:
         sample = next(iter(self.objects.values()))
         if sample is None:
             return None
+        if isinstance(sample, Flag):
+            objects = self.objects.items()
+            return Flags(
+                kind, self._read("bits", lambda: {n: x.value for n, x in objects}, place, INT)
+            )
         if isinstance(kind, Type):
             return self._read("values", lambda: _stored(self.objects, kind), place, kind)
         if is_table(sample) or is_array(sample):
@@ -156,13 +167,13 @@ class Level:
                 return sequence(kind, (self.item(n, place) for n in range(len(sample))))
             return found
         if is_frozen_dataclass(kind) and not declared(kind):
-            return Instance(kind, {name: self._attribute(place, name) for name in part_names(kind)})
+            return Instance(kind, {name: self.attribute(place, name) for name in part_names(kind)})
         distinct = self._once("distinct", lambda: {id(x): x for x in self.objects.values()})
         if len(distinct) <= MOST_INLINED:
             return self._one_of(list(distinct.values()), place)
         if component := declared(kind):
             frozen = "It belongs to the module, not to the entity. Make a new one."
-            return Record(component, partial(self._attribute, place), frozen)
+            return Record(component, partial(self.attribute, place), frozen)
         return Namespace(f"a {kind.__name__}", _Attributes(self, place))
 
     def _one_of(self, distinct: list[Any], place: Node) -> Value:
@@ -176,7 +187,7 @@ class Level:
             result = t.merge(chosen, calls.fixed(t, item), result)
         return result
 
-    def _attribute(self, place: Node, name: str) -> Value:
+    def attribute(self, place: Node, name: str) -> Value:
         def level() -> Level:
             owners = list(self.objects.values())
             if not all(hasattr(owner, name) for owner in owners):
@@ -262,8 +273,13 @@ class Level:
                 raise Refusal("`in` needs an array of one dimension. Use a list or a set.")
             return g.negation(g.is_none(find(value)))
 
+        def totals(summed: bool) -> LazySequence:
+            level = self._once(("totals", summed), partial(self._totals, summed))
+            found: LazySequence = level.collection(place)
+            return found
+
         def at(index: Node) -> Value:
-            if index.is_const:
+            if index.is_const and not isinstance(sample, Mapping):
                 return self.item(index.data, place)
             return self._children.value(binary(g, "+", start, index))
 
@@ -276,14 +292,21 @@ class Level:
             return self._children.value(found)
 
         if isinstance(sample, Mapping):
-            values = LazySequence(
-                length, lambda at: self._children.value(binary(g, "+", start, at))
-            )
+            values = LazySequence(length, at, totals=totals)
             listed = LazySequence(length, key_at, contains=contains)
             return LazyMapping(length, type(sample), find, value_of, listed, values)
         if isinstance(sample, set | frozenset):
             return LazyMapping(length, type(sample), find)
-        return LazySequence(length, at, type(sample), contains)
+        return LazySequence(length, at, type(sample), contains, totals=totals)
+
+    def _totals(self, summed: bool) -> "Level":
+        def of(weights: list[Any]) -> tuple[float, ...]:
+            try:
+                return tuple(running_totals(weights, len(weights), summed))
+            except (TypeError, ValueError):  # it fails only where it is drawn from
+                return (0.0,) * len(weights)
+
+        return Level(self.t, dict(zip(self.objects, map(of, self._contents), strict=True)))
 
     def _find(self, place: Node, key: Value) -> Node:
         """Give the position among `_children` of the first key that equals a value, or None."""
@@ -319,19 +342,24 @@ class _Attributes(dict[str, Value]):
         return name != "components"
 
     def __missing__(self, name: str) -> Value:
-        return self.level._attribute(self.place, name)
+        return self.level.attribute(self.place, name)
+
+
+def _is_plain(constant: Node) -> bool:
+    """Tell whether a constant's Python value shows its type. That of a date does not."""
+    return constant.data is None or type_of(constant.data) == constant.type
 
 
 def _kind(item: Any) -> Any:
     """Give the type of a single value, and the class of any other."""
-    if is_array(item):
+    if is_array(item) or isinstance(item, Flag):
         return type(item)
     single = native(item) if getattr(item, "ndim", 0) == 0 else item
     if type(single) is bytes:
         raise Refusal("A large table cannot hold bytes. Use text.")
     if isinstance(single, Enum) or type(single) in (bool, int, float, str):
         return type_of(single)
-    if isinstance(single, numbers.Number | str):
+    if isinstance(single, numbers.Number | str) or textual_kind(single):
         raise Refusal(f"A large table cannot hold a {type(item).__name__}. Use plain values.")
     return type(item)
 
