@@ -22,10 +22,10 @@ def check_keys(store: Store, table: Table) -> None:
         raise SchemaError(f"{refusal} {clash}") from None
     for key in table.keys:
         if past := latest_clash(store, table, key):
-            first, second = past.entities
+            (first, second), values = past.entities, unique.described(table, key, past.values)
             raise SchemaError(
                 f"{refusal} At tick {past.tick}, entities {first} and {second} both had "
-                f"{unique.described(key, past.values)}. {_FORGET.format('clash')}"
+                f"{values}. {_FORGET.format('clash')}"
             )
     for end in ENDS if table.link else ():
         if loose := latest_dangling(store, table, end):

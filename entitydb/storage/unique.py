@@ -16,6 +16,8 @@ from entitydb.databases import clauses
 from entitydb.databases.capture import SUSPECTS, KeyRule, Trigger
 from entitydb.databases.clauses import Element, InsertRows, Member, Parameter
 from entitydb.errors import Clash
+from entitydb.schema.fields.scalars import TEXTUAL
+from entitydb.schema.keys import Sought
 from entitydb.schema.tables import ENDS, ID, Key, Table
 from entitydb.schema.values import shown
 from entitydb.storage.interrupts import interruptible
@@ -135,7 +137,7 @@ def _check_rows(store: "Store", table: Table, number: int | None) -> None:
 def _least_shared(table: Table, key: Key, number: int | None) -> sa.Select[Any]:
     """Select the least value of a key that a suspect shares, or with no `number`, any row."""
     rows = live(table).alias("_row")
-    values = [rows.c[name] for name in key.names]
+    values = [rows.c[name].label(f"v{place}") for place, name in enumerate(key.names)]
     query = sa.select(*values).where(_clashes(table, [key], _columns(rows)))
     if number is not None:
         suspects = sa.select(_SUSPECTS.c.id).where(_SUSPECTS.c.type == number)
@@ -162,9 +164,12 @@ def given(values: Sequence[Any]) -> dict[str, Any]:
     return {f"v{place}": value for place, value in enumerate(values)}
 
 
-def described(key: Key, values: Sequence[Any]) -> str:
-    pairs = zip(key.names, values, strict=True)
-    text = ", ".join(f"{name}={shown(value)}" for name, value in pairs)
+def described(table: Table, key: Key, values: Sequence[Any]) -> str:
+    pairs = zip(key.names, Sought(table, key, tuple(values)).as_held()[0], strict=True)
+    text = ", ".join(
+        f"{name}={value if table.column(name).kind in TEXTUAL else shown(value)}"
+        for name, value in pairs
+    )
     return f"{text}, in either order" if key.symmetric else text
 
 
@@ -175,7 +180,7 @@ def clash(table: Table, key: Key, values: Sequence[Any], entities: tuple[int, in
         remedy = "A pair has one link of a type: drop one of them, or set its values with link()."
     return Clash(
         f"Entities {first} and {second} would both have the {table.label} with "
-        f"{described(key, values)}, which must be unique. {remedy}",
+        f"{described(table, key, values)}, which must be unique. {remedy}",
         table.name,
         tuple(values),
         entities,

@@ -1,5 +1,6 @@
 """A unique key holds after each system and each call, and for other clients."""
 
+import datetime
 import sqlite3
 
 import psycopg
@@ -64,6 +65,17 @@ def test_none_is_no_key_and_long_text_is_one(target):
         world.spawn_many([Player(None), Player(None), Player(long), Player("a"), Player("A")])
         with pytest.raises(InvalidValue, match="Entities 3 and 6"):
             world.spawn(Player(long))
+
+
+def test_a_clash_shows_values_as_python_has_them_whatever_the_names(target):
+    @component(unique=("true", "type"))
+    class New:
+        true: bool
+        type: datetime.date
+
+    with App().open(target) as world, pytest.raises(InvalidValue) as caught:
+        world.spawn_many([New(True, datetime.date(2020, 1, 2))] * 2)
+    assert "New with true=True, type=2020-01-02," in str(caught.value)
 
 
 def test_systems_may_clash_on_their_way(target, python):
