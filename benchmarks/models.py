@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from itertools import count, product
 from statistics import mean
@@ -15,6 +15,7 @@ from benchmarks.processes import apart
 from entitydb import App, World
 from examples import flocking as birds
 from examples import schelling as people
+from examples import virus_network as hosts
 from examples import wolf_sheep as animals
 
 # The settings of github.com/JuliaDynamics/ABMFrameworksComparison. The defaults are its "small".
@@ -64,6 +65,15 @@ def wolf_sheep(database: Database, entities: int) -> Iterator[Race]:
         # Chance moves a hundred animals much further than it moves thousands.
         check = partial(similar_populations, 0.1 if large else 0.4)
         yield _race(database, model, entities, 1, check)
+
+
+def virus(database: Database, entities: int) -> Iterator[Race]:
+    if isinstance(database, SQLite):
+        large = entities >= FULL_SIZE
+        odds = hosts.Outbreak(spread=0.4, rewiring=0.0)  # the odds of Mesa's own example
+        odds = replace(odds, people=10_000) if large else odds
+        model = Model("virus", hosts.app, odds, 50, _health)
+        yield _race(database, model, entities, 1, partial(equally_ill, 0.02 if large else 0.2))
 
 
 def _race(
@@ -130,6 +140,10 @@ def _populations(world: World) -> list[tuple[int, int]]:
     return [(sheep.get(tick, 0), wolves.get(tick, 0)) for tick in range(1, world.tick + 1)]
 
 
+def _health(world: World) -> list[str]:
+    return [state for (state,) in world.sql("SELECT state FROM health")]
+
+
 def same_flock(size: float, outcomes: Outcomes) -> str:
     gap = max(
         abs(math.remainder(a - b, size))  # the sky wraps round
@@ -176,6 +190,17 @@ def similar_populations(tolerance: float, outcomes: Outcomes) -> str:
         parts.append(f"{ours:,.0f} {name} ({theirs:,.0f} in Mesa)")
         close &= math.isclose(ours, theirs, rel_tol=tolerance)
     return _found(f"A mean tick has {' and '.join(parts)} (allowed: {tolerance:.0%} apart).", close)
+
+
+def equally_ill(tolerance: float, outcomes: Outcomes) -> str:
+    parts, close = [], True
+    for state in ("INFECTED", "RESISTANT"):
+        ours, theirs = (
+            mean(run.count(state) / len(run) for run in runs) for runs in outcomes.values()
+        )
+        parts.append(f"{ours:.3f} {state.lower()} ({theirs:.3f} in Mesa)")
+        close &= abs(ours - theirs) <= tolerance
+    return _found(f"The shares end at {' and '.join(parts)} (allowed: {tolerance} apart).", close)
 
 
 def _found(finding: str, agreed: bool) -> str:

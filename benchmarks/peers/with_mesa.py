@@ -1,7 +1,7 @@
-"""The three agent-based models in Mesa, with the rules of the bundled examples, saving nothing.
+"""The agent-based models in Mesa, with the rules of the bundled examples, saving nothing.
 
 There is no data collector. The grids are those of `mesa.space`, on which these models run faster
-than on `mesa.discrete_space`.
+than on `mesa.discrete_space`. For the network it is the other way round.
 """
 
 from collections.abc import Iterator, Sequence
@@ -10,8 +10,11 @@ from itertools import count
 from types import SimpleNamespace as Rules
 from typing import Any
 
+import networkx as nx
 import numpy as np
 from mesa import Agent, Model
+from mesa.discrete_space import Cell as Node
+from mesa.discrete_space import FixedAgent, Network
 from mesa.experimental.continuous_space import ContinuousSpace, ContinuousSpaceAgent
 from mesa.space import MultiGrid, SingleGrid
 
@@ -161,7 +164,44 @@ class WolfSheep(Model):
         return self.populations
 
 
-MODELS = {"flocking": Flocking, "schelling": Schelling, "wolf_sheep": WolfSheep}
+class Host(FixedAgent):
+    def __init__(self, model: "Virus", health: str, node: Node) -> None:
+        super().__init__(model)
+        self.cell = node
+        self.health, self.since = health, 0  # a change takes effect in the tick after `since`
+
+    def step(self) -> None:
+        if self.health == "INFECTED" and self.since < (tick := self.model.tick):
+            odds, draw = self.model.rules, self.random.random
+            for other in self.cell.neighborhood.agents:
+                if other.health == "SUSCEPTIBLE" and other.since < tick and draw() < odds.spread:
+                    other.health, other.since = "INFECTED", tick
+            if draw() < odds.checking * odds.recovery:
+                self.health = "RESISTANT" if draw() < odds.resistance else "SUSCEPTIBLE"
+                self.since = tick
+
+
+class Virus(Model):
+    """Nobody rewires. All act at once, as in the example, which also spares Mesa a shuffle."""
+
+    def __init__(self, rules: Rules, seed: int) -> None:
+        super().__init__(rng=seed)
+        self.rules, self.tick = rules, 0
+        links = round(rules.people * rules.degree / 2)
+        graph = nx.gnm_random_graph(rules.people, links, self.random)
+        self.grid = Network(graph, random=self.random, layout=nx.circular_layout)
+        for number, node in enumerate(self.grid.all_cells):
+            Host(self, "INFECTED" if number < rules.first_cases else "SUSCEPTIBLE", node)
+
+    def step(self) -> None:
+        self.tick += 1
+        self.agents.do("step")
+
+    def outcome(self) -> list[str]:
+        return [host.health for host in self.agents]
+
+
+MODELS = {"flocking": Flocking, "schelling": Schelling, "wolf_sheep": WolfSheep, "virus": Virus}
 
 
 @contextmanager
