@@ -9,9 +9,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import sqlalchemy as sa
+
 from entitydb.compiler.frontend.refusals import ShortTraceback
 from entitydb.databases import DEFAULT, Target, dialect_named
 from entitydb.databases.dialect import Dialect
+from entitydb.databases.host import Place
 from entitydb.errors import DeclarationError, InvalidValue
 from entitydb.history.stores import open_target
 from entitydb.migration.editor import Report
@@ -208,14 +211,15 @@ class App:
 
     def open(
         self,
-        target: Target = ":memory:",
+        target: Target | sa.Engine = ":memory:",
         *,
         seed: int | None = None,
         record_every: int | None = KEEP,
         resources: Iterable[object] = (),
         python: bool = False,
+        schema: str | None = None,
     ) -> World:
-        """Create a world at a path or URL, or resume the one that is there.
+        """Create a world at a path, a URL or an engine's database, or resume the one there.
 
         `seed` (0), `record_every` (1) and `resources` are starting values: a resume may omit or
         repeat them. `python=True` runs every system as Python.
@@ -229,7 +233,7 @@ class App:
         rules = self._schedule()
         given = {table: encode(table, value) for table, value in values.items()}
         rows = self._starting_rows() | given
-        store = open_target(target)
+        store = open_target(Place(target, schema))
         renew = self._renewed if namespace() else None
         stepper = Stepper(store, rules, list(self._tables.values()), rows, self._dt, python, renew)
         world = World(Reader(store), stepper)
@@ -249,6 +253,8 @@ class App:
                 latest(self._setup)(world)
             if new:
                 store.recorder.end_set_up()
+        with closing_on_error(store):
+            store.db.host.opened()
         announce(store, report)
         return world
 

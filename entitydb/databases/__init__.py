@@ -3,8 +3,11 @@
 import os
 import re
 
-from entitydb.databases.base import Access, Database
+import sqlalchemy as sa
+
+from entitydb.databases.base import Access, Database, Server
 from entitydb.databases.dialect import Dialect
+from entitydb.databases.host import Place
 from entitydb.databases.postgresql.connection import PostgreSQL
 from entitydb.databases.sqlite.connection import SQLite
 from entitydb.errors import InvalidValue, SaveError
@@ -40,6 +43,22 @@ def database_for(target: Target) -> type[Database]:
     return _named(scheme[1].lower()) if scheme else SQLite
 
 
-def connect(target: Target, access: Access) -> Database:
-    """Connect to a path or URL. Only `create` access makes a file."""
-    return database_for(target)(os.fsdecode(target), access)
+def connect(target: Target | Place, access: Access) -> Database:
+    """Connect to a path, a URL or an engine's database. Only `create` access makes a file."""
+    place = target if isinstance(target, Place) else Place(target)
+    engine = place.target if isinstance(place.target, sa.Engine) else None
+    database = _named(engine.dialect.name) if engine else database_for(place.target)
+    text = database.target_of(engine) if engine else os.fsdecode(place.target)
+    if place.schema is not None:
+        text = _in_schema(database, text, place.schema)
+    return database(text, access, engine)
+
+
+def _in_schema(database: type[Database], url: str, schema: object) -> str:
+    if not issubclass(database, Server):
+        raise InvalidValue("A SQLite file holds one world, and has no schemas. Leave out schema=.")
+    if not isinstance(schema, str) or not schema or "\0" in schema:
+        raise InvalidValue(f"schema must be a name, not {shown(schema)}.")
+    if database.schema_in(url) not in (None, schema):
+        raise InvalidValue("The URL names another schema than schema= does. Leave out one.")
+    return database.with_schema(url, schema)

@@ -17,6 +17,7 @@ from entitydb.databases.batches import batched as batched
 from entitydb.databases.capture import Capture
 from entitydb.databases.dialect import Dialect
 from entitydb.databases.editor import SchemaEditor
+from entitydb.databases.host import Host
 from entitydb.databases.statement import SQL as SQL
 from entitydb.databases.statement import Statement, Verb
 from entitydb.databases.sums import Summation
@@ -51,6 +52,7 @@ class Database(ABC):
     raw: Any
     capture: Capture
     editor: SchemaEditor
+    host: Host
     tally: Tally  # a stepper puts a new one here for each tick
     driver_errors: tuple[type[BaseException], ...]
     file_id: object = None  # where the world is a file, what tells that from any other
@@ -61,7 +63,12 @@ class Database(ABC):
     commit_drops_temporary_tables = False  # those that the open transaction has made
 
     @abstractmethod
-    def __init__(self, target: str, access: Access) -> None: ...
+    def __init__(self, target: str, access: Access, engine: sa.Engine | None = None) -> None: ...
+
+    @classmethod
+    @abstractmethod
+    def target_of(cls, engine: sa.Engine) -> str:
+        """Name the database of a host's engine."""
 
     @classmethod
     @abstractmethod
@@ -249,12 +256,12 @@ class Database(ABC):
         """Do the housekeeping that a long run needs, outside any transaction."""
 
     @abstractmethod
-    def _engine_dialect(self) -> sa.Dialect: ...
+    def engine_dialect(self) -> sa.Dialect: ...
 
     @cached_property
     def connection(self) -> sa.Connection:
         """This connection as SQLAlchemy sees it, for Alembic. Transactions stay with us."""
-        dialect = self._engine_dialect()
+        dialect = self.engine_dialect()
         pool = StaticPool(lambda: self.raw, reset_on_return=None, dialect=dialect)
         connection = sa.Engine(pool, dialect, sa.URL.create(dialect.name)).connect()
         connection.begin()

@@ -5,6 +5,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from entitydb.databases import Target, connect
+from entitydb.databases.host import Place
 from entitydb.errors import NoSave
 from entitydb.history import past, ticks
 from entitydb.history.moments import Moment
@@ -39,7 +40,7 @@ class LoggedPast(Past):
         return past.views(self._store.dialect, self._store.catalog, self._store.recording)
 
 
-def open_target(target: Target) -> Store:
+def open_target(target: Target | Place) -> Store:
     """Connect to a place that holds a world, or in which one is to be made."""
     return Store(connect(target, "create"), True, LogRecorder, LoggedPast)
 

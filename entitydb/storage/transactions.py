@@ -174,10 +174,26 @@ class Transactional(ABC):
                 if self.db.scalar(sa.select(CLOCK.c.generation)) == attempted:
                     self.generation = attempted
 
-    def _nested(self) -> Iterator[None]:
-        name, generation = f"entitydb_{self.depth}", self.generation
-        promised = len(self.after_commit)
+    def restorer(self) -> Callable[[], None]:
+        """Prepare for a savepoint, and give what to call after rolling back to it."""
+        generation, promised = self.generation, len(self.after_commit)
         self.save_clock()
+
+        def restore() -> None:
+            del self.after_commit[promised:]
+            self._forget()
+            self.generation = generation
+            if not self._lost:
+                self.refresh(lock=False)
+
+        return restore
+
+    def give_up(self) -> None:
+        """Refuse all further work in the innermost transaction, which can only be rolled back."""
+        self._lost = True
+
+    def _nested(self) -> Iterator[None]:
+        name, restore = f"entitydb_{self.depth}", self.restorer()
         self.db.savepoint(name)
         self.depth += 1
         try:
@@ -185,12 +201,8 @@ class Transactional(ABC):
             self._check_usable(False)
             self.db.release(name)
         except BaseException:
-            del self.after_commit[promised:]
             self._lost = not self._roll_back(name)
-            self._forget()
-            self.generation = generation
-            if not self._lost:
-                self.refresh(lock=False)
+            restore()
             raise
         finally:
             self.depth -= 1

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
-from functools import cache
+from functools import cache, cached_property
 from itertools import islice
 from typing import Any, NoReturn, Self, cast
 
@@ -51,6 +51,7 @@ from entitydb.world.batches import Batch
 from entitydb.world.facade import GameObject, field_values
 from entitydb.world.reading import E, Reading, entity_id
 from entitydb.world.results import TypedResult
+from entitydb.world.sharing import Lender
 from entitydb.world.until import Until, step_until
 
 _SPAWN_BATCH = 50_000
@@ -127,13 +128,21 @@ class World(Reading):
         return self._store.transaction(write=True, savepoint=savepoint)
 
     @interruptible
-    def transaction(self) -> Iterator[None]:
-        """Make a block's writes all or nothing. On a read-only world, make its reads agree."""
+    def transaction(self) -> Iterator[sa.Connection]:
+        """Make a block's writes all or nothing. On a read-only world, make its reads agree.
+
+        What runs on the connection that it gives is part of the same transaction.
+        """
         writable = self._store.writable and self._reader.tick is None
         with self._store.block(write=writable):
             if self._reader.tick is not None:
                 self._store.past.require(self._reader.tick)
-            yield
+            with self._lender.lending(writable, self._reader.tick) as connection:
+                yield connection
+
+    @cached_property
+    def _lender(self) -> Lender:
+        return Lender(self._store)
 
     def _encoded(self, entity: int, components: Iterable[object]) -> dict[Table, list[Row]]:
         return {t: [(entity, *encode(t, value))] for t, value in by_table(components).items()}

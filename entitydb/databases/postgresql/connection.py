@@ -18,6 +18,7 @@ from entitydb.databases.postgresql.capture import PostgreSQLCapture
 from entitydb.databases.postgresql.dialect import SQL_TYPES, PostgreSQLDialect
 from entitydb.databases.postgresql.editor import PostgreSQLEditor
 from entitydb.databases.postgresql.failures import translated
+from entitydb.databases.postgresql.host import PostgreSQLHost, target_of
 from entitydb.databases.postgresql.loaders import loading_text
 from entitydb.databases.postgresql.session import connect, session_for
 from entitydb.databases.postgresql.statistics import with_statistics
@@ -54,8 +55,9 @@ class PostgreSQL(Server):
     schema_bytes = NAME_BYTES
     reserved_prefix = "pg_"
     capture: PostgreSQLCapture
+    host: PostgreSQLHost
 
-    def __init__(self, target: str, access: Access) -> None:
+    def __init__(self, target: str, access: Access, engine: sa.Engine | None = None) -> None:
         self._psycopg = import_extra("psycopg", "postgres")
         self.driver_errors = (self._psycopg.Error,)
         self._url, self._access = URL.parse(target), access
@@ -71,21 +73,25 @@ class PostgreSQL(Server):
         self._dead: defaultdict[str, float] = defaultdict(float)  # rows, since each last vacuum
         self._cursors = itertools.count()
         self._type_changes = 0
-        self.raw = connect(self._psycopg, self._url)
-        self.raw.adapters.register_loader("numeric", _number_loader(self._psycopg))
-        self._cursor = loading_text(self._psycopg.RawCursor(self.raw))
+        self.host = PostgreSQLHost(self, engine)
+        self.raw = connect(self._psycopg, self._url, self.host)
         try:
             with self.translating():
+                self.host.note_defaults(self.raw)
                 self._session = session_for(self.raw, self.schema)
         except BaseException:
             self.raw.close()
             raise
+        self.search_path = self._session.settings["search_path"]
+        self.raw.adapters.register_loader("numeric", _number_loader(self._psycopg))
+        self._cursor = loading_text(self._psycopg.RawCursor(self.raw))
 
-    def _plan_for(self, purpose: str) -> None:
-        if self._planning != purpose:
+    def plan_for(self, purpose: str | None) -> None:
+        """Put a purpose's planner settings in force. None says that they are no longer known."""
+        if purpose and self._planning != purpose:
             with self.translating():
                 self._cursor.execute(self._session.setting(_PLANNING[purpose]), prepare=False)
-            self._planning = purpose
+        self._planning = purpose
 
     def run_scanning(self, sql: SQL, params: Params) -> int:
         self._purpose = "scanning"
@@ -93,6 +99,10 @@ class PostgreSQL(Server):
             return self.run(sql, params)
         finally:
             self._purpose = "own"
+
+    @classmethod
+    def target_of(cls, engine: sa.Engine) -> str:
+        return target_of(engine)
 
     @classmethod
     def schema_in(cls, url: str) -> str | None:
@@ -107,10 +117,10 @@ class PostgreSQL(Server):
         return cls.with_schema(beside, "pg_temp")
 
     def scratch_copy(self) -> Self:
-        return type(self)(self.scratch_target(self._url.text), "create")
+        return type(self)(self.scratch_target(self._url.text), "create", self.host.engine)
 
     def connect_again(self) -> Self:
-        return type(self)(self._url.text, "read")
+        return type(self)(self._url.text, "read", self.host.engine)
 
     def watch(self) -> PostgreSQLWatch:
         return PostgreSQLWatch(self, self._session.pooled)
@@ -137,7 +147,7 @@ class PostgreSQL(Server):
         text, verb = statement.text, statement.verb
         repeats = verb is not Verb.OTHER
         if repeats:
-            self._plan_for(self._purpose)
+            self.plan_for(self._purpose)
             if self._type_changes:
                 text = f"/* {self._type_changes} */ {text}"
         values = [params[name] for name in statement.parameters]
@@ -182,7 +192,7 @@ class PostgreSQL(Server):
             yield self.run_user(statement, params)[0]
             return
         with self.translating():
-            self._plan_for("user")
+            self.plan_for("user")
             cursor = self._psycopg.RawServerCursor(self.raw, f"entitydb_{next(self._cursors)}")
             if not statement.by_user:
                 loading_text(cursor)
@@ -203,7 +213,7 @@ class PostgreSQL(Server):
 
     @contextmanager
     def untrusted(self, sql: str, seconds: float, cell: int) -> Iterator[Stream]:
-        self._plan_for("user")
+        self.plan_for("user")
         self._session.may_hold_locks = True
         sql = with_statistics(sql, self.dialect.function_prefix)
         running = untrusted(self._psycopg, self.raw, sql, seconds, cell, self.interrupt)
@@ -213,7 +223,7 @@ class PostgreSQL(Server):
     def run_user(self, statement: Statement, params: Params) -> tuple[Stream, int]:
         values = self._like_literals(params, statement.parameters)
         with self.translating():
-            self._plan_for("user")
+            self.plan_for("user")
             cursor = self._psycopg.RawCursor(self.raw).execute(
                 statement.text, values, prepare=False
             )
@@ -228,7 +238,7 @@ class PostgreSQL(Server):
             explain = replace(statement, text=f"EXPLAIN {statement.text}")
             return [line for (line,) in next(self.run_user(explain, params)[0].batches)]
         names = statement.parameters
-        self._plan_for("own")  # ours have one plan for all values
+        self.plan_for("own")  # ours have one plan for all values
         self.run_verbatim(f"PREPARE entitydb_explained AS {statement.text}")
         nulls = f"({', '.join(['NULL'] * len(names))})" if names else ""
         lines = self.rows(f"EXPLAIN (COSTS OFF) EXECUTE entitydb_explained{nulls}")
@@ -400,7 +410,7 @@ class PostgreSQL(Server):
                 self._session.leave()
         super().close()
 
-    def _engine_dialect(self) -> sa.Dialect:
+    def engine_dialect(self) -> sa.Dialect:
         from sqlalchemy.dialects.postgresql.psycopg import PGDialect_psycopg
 
         return PGDialect_psycopg(dbapi=self._psycopg, use_native_hstore=False)  # type: ignore[no-untyped-call]

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from entitydb.databases.base import LOCK_WAIT_SECONDS, first_line
+from entitydb.databases.postgresql.host import PostgreSQLHost
 from entitydb.databases.postgresql.url import URL
 from entitydb.databases.text import quote, string
 from entitydb.errors import ServerFull, Unreachable
@@ -14,12 +15,12 @@ _BEGIN_READ = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
 _VACUUM = "VACUUM (SKIP_LOCKED, TRUNCATE false)"
 
 
-def connect(psycopg: Any, url: URL) -> Any:
+def connect(psycopg: Any, url: URL, host: PostgreSQLHost) -> Any:
     """Give the driver's connection, in autocommit mode."""
     options = {"connect_timeout": "10", "application_name": "entitydb"} | url.parameters()
     options["client_encoding"] = "utf8"  # values arrive as str, and no other encoding holds all
     try:
-        return psycopg.connect(autocommit=True, **options)
+        return host.connect() if host.engine else psycopg.connect(autocommit=True, **options)
     # The driver lets Python's own errors through for a malformed host name or timeout.
     except (psycopg.Error, ValueError, OverflowError) as error:
         cause = first_line(error).rpartition("failed: ")[2]
@@ -48,7 +49,7 @@ class Session:
     def __init__(self, raw: Any, schema: str) -> None:
         self.raw, self._schema = raw, schema
         self._cursor = raw.cursor()
-        self._settings = {
+        self.settings = {
             "search_path": quote(schema),
             "jit": "off",
             "extra_float_digits": "3",
@@ -62,7 +63,7 @@ class Session:
 
     def _start(self) -> None:
         self.raw.prepared_max = 1000
-        self._run(self.setting(self._settings | {"temp_buffers": "128MB"}))
+        self._run(self.setting(self.settings | {"temp_buffers": "128MB"}))
 
     def setting(self, settings: Mapping[str, str]) -> str:
         """Write the statement that changes settings."""
@@ -104,11 +105,11 @@ class PooledSession(Session):
     def _start(self) -> None:
         self.raw.prepare_threshold = None
         # Unless it is named last, a temporary table that another client left would hide ours.
-        self._settings["search_path"] += ", pg_temp"
+        self.settings["search_path"] += ", pg_temp"
 
     def begin(self, write: bool) -> None:
         self._writes, self.in_transaction = write, True
-        self._begin(f"{_BEGIN_WRITE if write else _BEGIN_READ}; {self.setting(self._settings)}")
+        self._begin(f"{_BEGIN_WRITE if write else _BEGIN_READ}; {self.setting(self.settings)}")
 
     def commit(self) -> None:
         # Even a query can change a setting, with set_config, and a rollback undoes that.

@@ -24,10 +24,8 @@ ANNOUNCED = (
 class PostgreSQLWatch(Watch):
     """Listens where it can. A pooler would not pass notices on, and a standby has none."""
 
-    longest_interval = 0.05
-
     def __init__(self, db: "PostgreSQL", pooled: bool) -> None:
-        super().__init__()
+        super().__init__(self._last_writer, longest_interval=0.05)
         self._db = db
         self._polls = pooled or db.raw.info.parameter_status("in_hot_standby") == "on"
         self._clock_id = 0
@@ -37,7 +35,7 @@ class PostgreSQLWatch(Watch):
         with self._db.translating():
             return self._db.raw.execute(sql, prepare=False).fetchone()
 
-    def version(self) -> object:
+    def _last_writer(self) -> object:
         clock = f"{self._db.qualifier}entitydb_clock"
         row = self._ask(f"SELECT CAST(tableoid AS integer), xmin FROM {clock}")
         self._clock_id = row[0] if row else 0

@@ -109,6 +109,9 @@ class SQLiteCapture(Capture):
             self._triggered = version, {folded(name) for (name,) in names}
         return table in self._triggered[1]
 
+    def has_foreign_referrer(self, table: str) -> bool:
+        return self.db.host.refers_to(table)
+
     def check_foreign_triggers(self) -> None:
         halting.refuse_temporary(self.db)
 

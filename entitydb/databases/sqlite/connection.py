@@ -31,6 +31,7 @@ from entitydb.databases.sqlite.dialect import SQLiteDialect
 from entitydb.databases.sqlite.editor import SQLiteEditor
 from entitydb.databases.sqlite.failures import TROUBLES, translated
 from entitydb.databases.sqlite.functions import define_functions
+from entitydb.databases.sqlite.host import SQLiteHost, target_of
 from entitydb.databases.sqlite.location import (
     MEMORY,
     SCRATCH,
@@ -42,10 +43,10 @@ from entitydb.databases.sqlite.statistics import add_statistics
 from entitydb.databases.sqlite.sums import SQLiteSummation
 from entitydb.databases.sqlite.unlocked import Unlocked, lacks_lock_file
 from entitydb.databases.sqlite.untrusted import untrusted
-from entitydb.databases.sqlite.watch import SQLiteWatch
 from entitydb.databases.statement import Statement, Verb
 from entitydb.databases.tally import Tally
 from entitydb.databases.text import quote, quoted
+from entitydb.databases.watch import Watch
 from entitydb.errors import InvalidValue, ReadOnlyError, SaveError, SQLError
 from entitydb.schema.tables import ID, Column
 from entitydb.schema.values import Row
@@ -60,11 +61,12 @@ class SQLite(Database):
     dialect = SQLiteDialect()
     qualifier = "main."
     capture: SQLiteCapture
+    host: SQLiteHost
     summation: SQLiteSummation
     file_id: forks.FileId | None
     driver_errors = (sqlite3.Error, sqlite3.Warning)
 
-    def __init__(self, target: str, access: Access) -> None:
+    def __init__(self, target: str, access: Access, engine: sa.Engine | None = None) -> None:
         if sqlite3.sqlite_version_info < OLDEST:
             raise SaveError(f"SQLite {sqlite3.sqlite_version} is too old. Use 3.38.2 or later.")
         self._location, self._access = Location.parse(target), access
@@ -74,6 +76,7 @@ class SQLite(Database):
         self.tally, self.tick_statements = Tally(), 0
         self._failures: list[str] = []
         self.capture, self.editor = SQLiteCapture(self), SQLiteEditor(self)
+        self.host = SQLiteHost(self, engine)
         self._new_file = self._path if self._path and not os.path.lexists(self._path) else None
         self._unlocked: Unlocked | None = None
         self._connections = 0
@@ -166,6 +169,10 @@ class SQLite(Database):
                 raise SaveError(f"{self.label} {TROUBLES['SQLITE_CORRUPT']}")
 
     @classmethod
+    def target_of(cls, engine: sa.Engine) -> str:
+        return target_of(engine)
+
+    @classmethod
     def scratch_target(cls, beside: str) -> str:
         return SCRATCH
 
@@ -178,16 +185,20 @@ class SQLite(Database):
         second.label = self.label
         return second
 
-    def watch(self) -> SQLiteWatch:
-        return SQLiteWatch(self)
+    def watch(self) -> Watch:
+        """SQLite tells no one of a commit, but asking reads only shared memory."""
+        return Watch(self._version, longest_interval=0.02)
+
+    def _version(self) -> object:
+        if self.is_private:  # the one connection, which another thread may be using
+            with self.translating():
+                return self.raw.total_changes
+        self.require_in_place()
+        return object() if self._unlocked and self._unlocked.outdated() else self.write_count()
 
     def require_in_place(self) -> None:
         if self._path and forks.file_id(self._path) != self.file_id:
             raise another_world(self.label)
-
-    def is_outdated(self) -> bool:
-        """Tell whether a reader without locks must connect anew to see the latest commit."""
-        return bool(self._unlocked and self._unlocked.outdated())
 
     def _execute(self, statement: Statement, params: Params) -> Any:
         return self.raw.execute(statement.text, params if type(params) is dict else dict(params))
@@ -390,5 +401,5 @@ class SQLite(Database):
                     if not execute(anything).fetchall():
                         self._new_file.unlink()
 
-    def _engine_dialect(self) -> sa.Dialect:
+    def engine_dialect(self) -> sa.Dialect:
         return SQLiteDialect_pysqlite(dbapi=SQLiteDialect_pysqlite.import_dbapi())
