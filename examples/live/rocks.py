@@ -140,7 +140,7 @@ def keep_score(burst: Burst, match: Match) -> None:
 
 @system(run_if=playing)
 def send_wave(match: Match, rocks: Query[Rock], rng: Random, cmd: Commands) -> None:
-    if not rocks:
+    if not rocks.count():
         for _ in range(match.wave):
             speed = Vec2(rng.uniform(20, 60), 0).rotated(rng.uniform(0, math.tau))
             cmd.spawn(Body(Vec2(rng.uniform(0, WIDTH), 0), speed), Rock(LARGEST))
