@@ -88,23 +88,108 @@ def mistakes(world: World) -> None:
 """
 
 
-def test_mypy_accepts_a_game_and_finds_exactly_its_mistakes(tmp_path):
+SHAPES = """
+from dataclasses import dataclass
+from datetime import date, datetime
+from enum import Flag, auto
+from typing import Literal, NamedTuple, assert_type
+from uuid import UUID
+
+import pandas
+
+from entitydb import App, Commands, Entity, Link, Query, Vec2, World, component, system
+
+class Cell(NamedTuple):
+    x: int
+    y: int
+
+@dataclass(frozen=True)
+class Load:
+    kind: Literal["ore", "wood"]
+    size: tuple[int, int] = (1, 1)
+
+class Gear(Flag):
+    LAMP = auto()
+    ROPE = auto()
+
+@component(space="cell", unique="cell")
+class Tile:
+    cell: Cell
+    wall: bool = False
+
+@component(space="at", unique="serial")
+class Cart:
+    serial: UUID
+    at: Vec2
+    load: Load | None = None
+    gear: Gear = Gear.LAMP
+    built: date = date(1900, 1, 1)
+    seen: datetime | None = None
+
+@component(symmetric=True)
+class Tows(Link):
+    slack: Vec2 = Vec2(0, 0)
+
+@system
+def roll(me: Entity, cart: Cart, carts: Query[Cart, Tows], tiles: Query[Tile]) -> None:
+    towed = carts.linked(Tows, source=me)
+    pull = sum((other.at - cart.at + tow.slack for other, tow in towed), Vec2(0, 0))
+    goal = cart.at + 2 * pull.normalized().rotated(0) / 2
+    tile = tiles.find(Tile, cell=Cell(int(goal.x), int(goal.y)))
+    if tile and not tile[0].wall and tiles.within(cart.at, 1, wrap=(4, None)).count():
+        cart.at, cart.gear = goal, cart.gear | Gear.ROPE
+
+@system(turns="ordered")
+def hitch(me: Entity, cart: Cart, carts: Query[Entity, Cart], cmd: Commands) -> None:
+    for other, _ in carts.within(cart, 0):
+        cmd.unlink(Tows, me, other)
+        cmd.link(Tows(me, other, -cart.at))
+
+with App(systems=[roll, hitch]).open() as world:
+    tiles = world.spawn_frame(pandas.DataFrame({"cell_x": range(4), "cell_y": 0}))
+    assert_type(tiles, list[Entity])
+    a, b = (world.spawn(Cart(UUID(int=n), Vec2(2 * n, 0), Load("ore"))) for n in range(2))
+    assert_type(world.link(Tows(a, b)), Entity)
+    world.step()
+    assert_type(world.query(Cart).find(Cart, serial=UUID(int=0)), tuple[Cart] | None)
+    assert_type(world[a][Cart].at - (1, 1), Vec2)
+    assert world.query(Entity).linked(Tows, source=a, depth=None).count() == 1
+    total = world.query(Cart).to_numpy()["at_x"].prod()
+
+def mistakes(world: World, cart: Cart) -> None:
+    cart.at.x = 1  # caught
+    cart.at = (1, 2)  # caught
+    cart.at * cart.at  # caught
+    cart.at + 1  # caught
+    cart.load.kind  # caught
+    Load("coal")  # caught
+    Tows(Entity(1))  # caught
+"""
+PROGRAMS = {"game.py": GAME, "shapes.py": SHAPES}
+
+
+def test_mypy_accepts_games_and_finds_exactly_their_mistakes(tmp_path):
     pytest.importorskip("mypy")
-    game = tmp_path / "game.py"
-    game.write_text(GAME)
-    assert runpy.run_path(str(game))["total"] > 0
+    for name, text in PROGRAMS.items():
+        (tmp_path / name).write_text(text)
+        assert runpy.run_path(str(tmp_path / name))["total"] > 0
     # The library's dependencies take most of mypy's time and none of their types matter here.
     skipped = ",".join(
         f"{name}.*" for name in ["sqlalchemy", "alembic", "psycopg", "pandas", "polars"]
     )
     (tmp_path / "mypy.ini").write_text(f"[mypy]\n[mypy-{skipped}]\nfollow_imports = skip\n")
     done = subprocess.run(
-        [sys.executable, "-m", "mypy", "--strict", "--follow-imports=silent", "game.py"],
+        [sys.executable, "-m", "mypy", "--strict", "--follow-imports=silent", *PROGRAMS],
         cwd=tmp_path,
         env={**os.environ, "MYPYPATH": str(Path(entitydb.__file__).parent.parent)},
         capture_output=True,
         text=True,
     )
-    found = {int(line) for line in re.findall(r"^game\.py:(\d+): error", done.stdout, re.M)}
-    marked = {n for n, line in enumerate(GAME.splitlines(), 1) if line.endswith("# caught")}
+    found = set(re.findall(r"^(\w+\.py:\d+): error", done.stdout, re.M))
+    marked = {
+        f"{name}:{number}"
+        for name, text in PROGRAMS.items()
+        for number, line in enumerate(text.splitlines(), 1)
+        if line.endswith("# caught")
+    }
     assert found == marked, done.stdout + done.stderr
