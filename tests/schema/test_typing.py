@@ -95,7 +95,7 @@ from enum import Flag, auto
 from typing import Literal, NamedTuple, assert_type
 from uuid import UUID
 
-import pandas
+import pandas  # type: ignore[import-untyped]
 
 from entitydb import App, Commands, Entity, Link, Query, Vec2, World, component, system
 

@@ -192,7 +192,7 @@ def weight(table: Any, most: int) -> int:
         elif len(value[: most + 1] if isinstance(value, range) else value) > most or opened > most:
             return most + 1
         else:
-            pending += value.values() if isinstance(value, Mapping) else value
+            pending.extend(value.values() if isinstance(value, Mapping) else value)
             opened += 1
     return total
 

@@ -253,7 +253,7 @@ class TracedQuery(Symbolic):
             if not isinstance(value, Node):
                 raise Refusal(f"{how} with a key can have only the one `for`, over the query.")
             value = plain(g, value)
-            if value.type.kind not in ("bool", "int", "float", "str"):
+            if value.type.kind not in ("bool", "int", "float", "str", "date", "datetime"):
                 hint = " Use .value or .name." if value.type.enum else ""
                 kind = Mistake if value.type.enum else Refusal
                 raise kind(f"{how} needs numbers or text, and this is {value.type}.{hint}")

@@ -15,6 +15,8 @@ class Vec2(NamedTuple):
         return Vec2(self.x + x, self.y + y)
 
     def __radd__(self, other: tuple[float, float]) -> "Vec2":
+        if not isinstance(other, tuple):  # so that `coordinates += vector` extends a list
+            return NotImplemented
         x, y = other
         return Vec2(x + self.x, y + self.y)
 

@@ -286,5 +286,8 @@ def test_vec2_is_a_vector():
     assert (v.length(), v.dot((2, 1)), v.normalized()) == (5, 10, (0.6, 0.8))
     assert Vec2(0, 0).normalized() == (0, 0)
     assert v.rotated(math.pi / 2) == pytest.approx((-4, 3))
+    coordinates = [1, 2]
+    coordinates += v
+    assert coordinates == [1, 2, 3, 4]
     with pytest.raises(TypeError):
         v * v

@@ -7,7 +7,7 @@ from entitydb.compiler.frontend import calls
 from entitydb.compiler.frontend.datamodel.special import override
 from entitydb.compiler.frontend.refusals import Mistake
 from entitydb.compiler.frontend.tracer import Tracer
-from entitydb.compiler.frontend.values import Instance, Items, Outer, Value, describe
+from entitydb.compiler.frontend.values import Instance, Items, Outer, Value, describe, family
 from entitydb.compiler.ir.nodes import Node, Refusal
 
 _STEMS = {
@@ -91,7 +91,9 @@ def first_answer(
         if not rest:
             if any(operand is None for operand in operands):
                 raise t.graph.fail("a value is None")
-            raise Mistake(f"It does not work on {' and '.join(map(describe, operands))}.")
+            # Python might go on to a sequence's own operator, as in `items += vector`.
+            kind = Refusal if list in map(family, operands) else Mistake
+            raise kind(f"It does not work on {' and '.join(map(describe, operands))}.")
 
         def settle(given: Value) -> Value:
             declined = isinstance(given, Outer) and given.value is NotImplemented
