@@ -57,7 +57,7 @@ class _Run:
             return self.present.resource(parameter.table)
         if parameter.kind == "query":
             return PresentQuery(
-                PresentSource(self.present, self.visit), Request(parameter.selection)
+                PresentSource(self.present, self.visit, self.system), Request(parameter.selection)
             )
         if parameter.kind == "commands":
             return Immediate(self.present, self.outbox)

@@ -9,8 +9,10 @@ from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 from entitydb.runtime.turns.grid import Grid
+from entitydb.runtime.turns.matches import Matches
 from entitydb.runtime.turns.queries import PresentSource
-from entitydb.schema.query import Metric, Query, Request
+from entitydb.schema.query import Metric, Query, Request, Weight
+from entitydb.schema.random import PRIME
 from entitydb.schema.space import Point, Wrap
 from entitydb.schema.values import Row
 
@@ -40,6 +42,12 @@ class PresentQuery(Query[*tuple[Any, ...]]):
     def _known(self) -> dict[Any, Any]:
         """What this query has given before, by the arguments."""
         return {}
+
+    @cached_property
+    def _everyone(self) -> Matches | None:
+        """The query's rows and the caller's own, if only components narrow it."""
+        request = self._request
+        return self._source.matches(request) if request == Request(request.selection) else None
 
     def _narrowed(self, how: str, types: tuple[object, ...]) -> Self:
         try:
@@ -87,4 +95,24 @@ class PresentQuery(Query[*tuple[Any, ...]]):
         return filter(None, map(self._search[0].rows.get, self._found()))
 
     def count(self) -> int:
-        return super().count() if self._search is None else len(self._found())
+        if self._search:
+            return len(self._found())
+        if matches := self._everyone:
+            return len(matches.ids) - (self._source.visit.entity in matches.rows)
+        return super().count()
+
+    def get(self, entity: int | None) -> Row | None:
+        if type(entity) is int and (matches := self._everyone):
+            return matches.rows.get(entity)
+        return super().get(entity)
+
+    def _choose(self, draw: int, weight: Weight | None) -> Row | None:
+        if weight is None and self._search:
+            ids = self._found()
+            return self._search[0].rows[ids[draw * len(ids) // PRIME]] if ids else None
+        if weight is None and (matches := self._everyone):
+            if not (others := self.count()):
+                return None
+            ids, place, me = matches.ids, draw * others // PRIME, self._source.visit.entity
+            return matches.rows[ids[place + (me in matches.rows and ids[place] >= me)]]
+        return super()._choose(draw, weight)

@@ -349,3 +349,35 @@ def with_bank(bank: Bank) -> None: ...
 def test_what_cannot_take_turns_is_refused(function, turns, message):
     with pytest.raises(DeclarationError, match=message):
         system(turns=turns)(function)
+
+
+@pytest.mark.parametrize(
+    "ask",
+    [
+        lambda q, pos, rng: rng.choice(q),
+        lambda q, pos, rng: rng.choice(q.having(Tag)),
+        lambda q, pos, rng: rng.choice(q.having(Mood)),
+        lambda q, pos, rng: rng.choice(q.within(pos, 0)),
+        lambda q, pos, rng: rng.choice(q.without(Tag).within(pos, 1, wrap=(4, None))),
+        lambda q, pos, rng: rng.choice(q.within(pos, 2), weight=lambda e, _: e % 3),
+        lambda q, pos, rng: rng.choice(q.where(lambda *_: rng.random() < 0.1)),
+        lambda q, pos, rng: q.get(q.count() - q.without(Tag).count() + q.within(pos, 1).count()),
+        lambda q, pos, rng: q.within(pos, 1).get(rng.randint(1, 30)),
+        lambda q, pos, rng: q.claim(),
+        lambda q, pos, rng: q.claim(same=pos),
+        lambda q, pos, rng: q.within(pos, 1).order_by(lambda _, p: -p.x).claim(),
+        lambda q, pos, rng: q.where(lambda e, _: e % 2).within(pos, 1).claim(same=Purse()),
+    ],
+)
+def test_where_nothing_moves_picks_and_claims_are_those_of_acting_at_once(ask):
+    def pick(pos: Position, purse: Purse, q: Query[Entity, Position], rng: Random) -> None:
+        if row := ask(q, pos, rng):
+            purse.friend = row[0]
+
+    found = []
+    for options in ({"python": True}, {"turns": "random"}):
+        with App(systems=[system(having=[Tag], **options)(pick)]).open(seed=4) as world:
+            world.spawn_many((Position(n % 4, n % 3), Purse(), *[Tag()] * (n % 5 < 2)) for n in range(30))
+            world.step()
+            found.append(list(world.query(Purse)))
+    assert found[0] == found[1]
