@@ -18,6 +18,7 @@ SKIRMISH = {"width": 360, "income": 50, "war_chest": 25, "alarm": 150, "wave": 2
 # Ticks, then a resource's name and fields: a small world in which much happens soon.
 # An example that is not listed plays ten ticks with its own settings.
 QUICK = {
+    "boltzmann": (5, "Market", {"size": 5, "people": 30}),
     "flocking": (5, "Sky", {"size": 25, "birds": 30}),
     "forest_fire": (8, "Forest", {"size": 12}),
     "monster_wars": (24, "Rules", SKIRMISH),
@@ -93,7 +94,7 @@ def test_python_systems_give_the_same_world_on_both_databases(name, postgres_tar
         assert contents(world, reference(name)) == reference(name)
 
 
-@pytest.mark.parametrize("name", sorted(EXAMPLES))
+@pytest.mark.parametrize("name", sorted(EXAMPLES.keys() - {"boltzmann"}))  # which takes turns
 def test_only_systems_with_no_entity_run_as_python(name):
     explained = module(name)["app"].explain()
     assert set(re.findall(r"runs as Python, once per (\w+)", explained)) <= {"tick"}

@@ -50,7 +50,9 @@ class PresentSource:
             self._grids[key] = Grid(matches, self._present.rows(around.table), around.wrap)
         return self._grids[key]
 
-    def _candidates(self, request: Request, matches: Matches, ids: list[int] | None) -> list[int] | None:
+    def _candidates(
+        self, request: Request, matches: Matches, ids: list[int] | None
+    ) -> list[int] | None:
         """Narrow some ids, in order, by the request's key or search. None is all."""
         ids = ids if request.entity is None else [request.entity]
         if around := request.within:
@@ -58,7 +60,9 @@ class PresentSource:
             ids = near if ids is None else sorted(set(ids).intersection(near))
         return ids
 
-    def _ids(self, request: Request, matches: Matches, among: list[int] | None = None) -> Iterable[int]:
+    def _ids(
+        self, request: Request, matches: Matches, among: list[int] | None = None
+    ) -> Iterable[int]:
         rows = self._network.narrowed(matches.rows, request)
         me = self.visit.entity if request.entity is None else 0
         among = self._candidates(request, matches, among)

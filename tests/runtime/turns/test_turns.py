@@ -377,7 +377,9 @@ def test_where_nothing_moves_picks_and_claims_are_those_of_acting_at_once(ask):
     found = []
     for options in ({"python": True}, {"turns": "random"}):
         with App(systems=[system(having=[Tag], **options)(pick)]).open(seed=4) as world:
-            world.spawn_many((Position(n % 4, n % 3), Purse(), *[Tag()] * (n % 5 < 2)) for n in range(30))
+            world.spawn_many(
+                (Position(n % 4, n % 3), Purse(), *[Tag()] * (n % 5 < 2)) for n in range(30)
+            )
             world.step()
             found.append(list(world.query(Purse)))
     assert found[0] == found[1]
