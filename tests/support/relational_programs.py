@@ -255,6 +255,16 @@ class Writer:
         query, (n, names) = self.query(rows, depth), self.new_row()
         return [f"for {names} in {query}:", *indented(self.block([*rows, n], depth, True))]
 
+    def repeat(self, rows, depth, looping):
+        """A loop that runs in the database, for up to two turns."""
+        name, turns = f"k{self.new_row()[0]}", f"{self.integer(rows, 0)} % 3"
+        head = self.pick(
+            [f"for {name} in range({turns}):"],
+            [f"{name} = {turns}", f"while {name}:", f"    {name} -= 1"],
+        )
+        leaving = self.pick([], [f"if {name} == {self.integer(rows, 0)}:", "    break"])
+        return [*head, *indented([*self.block(rows, depth, looping), *leaving])]
+
     def one_row(self, rows, depth, looping, call=None):
         call = call or self.pick(
             lambda: f"{self.query(rows, depth)}.first()",
@@ -299,6 +309,7 @@ class Writer:
             options += [
                 lambda: self.loop(rows, depth - 1),
                 lambda: self.one_row(rows, depth - 1, looping),
+                lambda: self.repeat(rows, depth - 1, looping),
                 lambda: [f"total += {self.aggregate(rows, depth - 1)}"],
                 lambda: [
                     f"if {self.test(rows, 0)}:",

@@ -3,8 +3,10 @@
 import ast
 import builtins
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial, reduce
+from itertools import product
 
 from entitydb.compiler.frontend.arithmetic import binary, negative, number
 from entitydb.compiler.frontend.datamodel.composites import made_of
@@ -14,11 +16,12 @@ from entitydb.compiler.frontend.iteration import better, or_else
 from entitydb.compiler.frontend.mathematics import extreme
 from entitydb.compiler.frontend.refusals import Mistake
 from entitydb.compiler.frontend.source import assigned_names
-from entitydb.compiler.frontend.tracer import Tracer
+from entitydb.compiler.frontend.tracer import Exit, Tracer
 from entitydb.compiler.frontend.values import Outer, Poison, Value
-from entitydb.compiler.ir.nodes import Node, Refusal
+from entitydb.compiler.ir.nodes import Dead, Node, Refusal
 from entitydb.schema.fields.vectors import Vec2
 
+_SUBTOTAL = "subtotal"
 _BEST = "For the best row use .nearest() or .order_by(...).first(), and for a test, any()."
 
 
@@ -30,14 +33,45 @@ class Total(Poison):
     terms: list[Node] = field(default_factory=list)
     axes: tuple["Total", ...] = ()  # a Vec2 has a total for each, and no terms of its own
 
+    def add(self, t: Tracer, term: Node) -> None:
+        """Add a term in the rows that get here."""
+        g, key = t.graph, (self, _SUBTOTAL)
+        if key in t.heap:
+            t.heap[key] = term if t.heap[key] is None else self._combined(t, t.heap[key], term)
+        else:
+            self.terms.append(g.select(g.path, term, g.null(term.type)))
+
     def term(self, t: Tracer) -> Node:
+        return reduce(partial(self._combined, t), self.terms)
+
+    def _combined(self, t: Tracer, a: Node, b: Node) -> Node:
         if self.how != "sum":
-            return reduce(lambda a, b: better(t, self.how, a, b), self.terms)
-        if len(self.terms) == 1:
-            return self.terms[0]
+            return better(t, self.how, a, b)
         zero = t.graph.const(0)
-        terms: list[Node] = [or_else(t, term, zero) for term in self.terms]
-        return reduce(partial(binary, t.graph, "+"), terms)
+        return binary(t.graph, "+", or_else(t, a, zero), or_else(t, b, zero))
+
+
+@contextmanager
+def subtotals(t: Tracer) -> Iterator[None]:
+    """Trace a loop that runs in the database. It hands on what it adds to each row's totals."""
+    g, (_, breaks) = t.graph, t.frame.breaks[-1]
+    held = [x for key, x in t.heap.items() if key[0] is t.frame and isinstance(x, Total)]
+    totals = [part for total in held for part in total.axes or [total]]
+    totals = [total for total in totals if (total, _SUBTOTAL) not in t.heap]
+    t.heap |= {(total, _SUBTOTAL): None for total in totals}
+    earlier = len(breaks)
+
+    def settle(exits: list[Exit]) -> None:
+        for (path, heap, _), total in product(exits, totals):
+            if (term := heap.pop((total, _SUBTOTAL))) is not None:
+                total.terms.append(g.select(path, term, g.null(term.type)))
+
+    try:
+        yield
+    except Dead:
+        settle(breaks[earlier:])
+        raise
+    settle([*breaks[earlier:], (g.path, t.heap, None)])
 
 
 @dataclass(frozen=True)
@@ -131,7 +165,7 @@ class Variables:
             terms = [values[0] if update.how == "sum" else extreme(g, update.how, values)]
         for part, term in zip(total.axes or [total], terms, strict=True):
             term = negative(g, term) if update.negated else term
-            part.terms.append(g.select(g.path, term, g.null(term.type)))
+            part.add(t, term)
 
     def _pair(self, value: Value) -> list[Node]:
         def axes(found: Value) -> tuple[Node, ...]:
@@ -168,7 +202,7 @@ class Variables:
                 results[name],
             )
             if isinstance(before, Total):  # this loop is inside another
-                before.terms.append(result)
+                before.add(t, result)
                 continue
             start = self._operand(t.variable(name))
             if how == "sum":
@@ -180,7 +214,7 @@ class Variables:
         t, g = self.t, self.t.graph
         if isinstance(before := t.heap.get((self.frame, name)), Total):
             for axis, result in zip(before.axes, results, strict=True):
-                axis.terms.append(result)
+                axis.add(t, result)
             return
         pairs = zip(self._pair(t.variable(name)), results, strict=True)
         x, y = (binary(g, "+", start, or_else(t, result, g.const(0))) for start, result in pairs)

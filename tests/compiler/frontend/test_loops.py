@@ -194,12 +194,13 @@ def climb(me: Entity, walker: Walker, others: Query[Entity, Walker], rng: Random
         walker.total += heard * rng.randint(1, 9)
     halvings = 0
     for entity, other in others:
-        left, count = other.steps + walker.steps, 0
+        left = other.steps + walker.steps
         while left:
-            left, count = left // 2, count + 1
+            left //= 2
+            halvings += rng.randint(1, 2)
             if left == 3:
                 cmd.spawn(Stats(i=me, j=entity))
-        halvings += count
+                break
     walker.total += halvings
 
 

@@ -94,6 +94,7 @@ SEARCHES = [
 CLAIMS = [
     ("q.claim()\nq.having(Tag).claim()", "Take a second Query parameter"),
     (EACH + "units.claim()", "Claim once, before it"),
+    ("for _ in range(u.hp):\n    units.claim()", "Claim once, before it"),
     ("q.where(lambda p, o: units.claim() is None).count()", "Claim once, before it"),
     ("q.limit(2).claim()", "cannot follow limit()"),
     ("peers.claim()", "can never give a row"),

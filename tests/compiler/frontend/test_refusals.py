@@ -9,7 +9,7 @@ from subset_oracle import load
 from subset_types import Stats
 
 PRELUDE = """
-import dataclasses, functools, random
+import collections, dataclasses, functools, random
 
 @component
 class Bag:
@@ -23,6 +23,7 @@ class Odd:
 
 TABLE, NAMED = {"a": 1}, {"n": 1}
 MANY = tuple(range(20_001))
+FILLED, HALVES = collections.defaultdict(int), {n / 2: n for n in range(9000)}
 SPARE = Shield()
 
 def twice(n): return 2 * n
@@ -50,6 +51,17 @@ STATEMENTS = [
     ("if bag.items:\n    pass", "bag.items", "Lists and dicts are opaque"),
     ("def f():\n    return f()\nf()", "f()", "Write it without recursion"),
     ("def f(n=s.i):\n    pass\nf(*())", "f(*())", "Pass it as an argument"),
+    (
+        "seen = ()\nwhile s.i > len(seen):\n    seen += (s.i,)",
+        "seen",
+        "Keep a total or a count instead",
+    ),
+    (
+        "pairs = zip((1, 2), (3, 4))\nfor _ in range(s.i):\n    s.j = sum(a for a, _ in pairs)",
+        "for _ in range(s.i)",
+        "Make it inside the loop",
+    ),
+    ("free = []\nfree.append(s.i)", "free.append", "Make it with a comprehension"),
 ]
 ASSIGNMENTS = [
     ("s.i = s.x", "", "Stats.i holds int, not float. Use int() or round()"),
@@ -96,6 +108,15 @@ EXPRESSIONS = [
     ("bag.items[0]", "Lists and dicts are opaque"),
     ("bag.items == bag.items", "Lists and dicts are opaque"),
     ("max(bag.items, bag.items)", "max needs numbers or text"),
+    ("[n for n in range(s.i)]", "Loop over it with `for`, or use a generator"),
+    ("{n for n in (1, 2) if n > s.i}", "must not depend on the entity. Use a list"),
+    ("MANY[:s.i]", "Loop over a range of indexes"),
+    ("MANY[s.x]", "An index must be an integer. Use int()"),
+    ("FILLED[s.i]", "Use .get(key, default)"),
+    ("HALVES[s.x]", "Key it by ints, and use round()"),
+    ("s.x & 1", "Bit operators need integers. Use int()"),
+    ("f'{s.text:>5}'", "Only an int takes a format"),
+    ("rng.choices((1, 2), k=s.i)", "Draw in a loop instead"),
     ("{**TABLE}", "Write out its items"),
     ("len(s.i)", "len works on text, bytes and tuples"),
     ("math.dist((1, 2), (3,))", "two tuples of one length"),

@@ -25,8 +25,6 @@ from subset_types import Stats, Weather
 
 # For each remedy that the tests of refusals expect, a body that follows it.
 PLAIN_FIXES = {
-    "use `if` to apply one step per tick": "if s.i > 0:\n    s.i -= 1",
-    "Guard the rest with `if`": "for n in range(3):\n    if n < 1:\n        s.i = n",
     "Test with `if` first": "if s.j:\n    s.i //= s.j",
     "Keep changing state in a resource": "s.i = w.i",
     "Return the new value": "n = 1\ndef bump():\n    return n + 1\nn = bump()",
@@ -36,13 +34,23 @@ PLAIN_FIXES = {
     "unpacks 3 values into 2 names": "s.i, s.j = (1, 2)",
     "`match` takes literals": "match s.i:\n    case 1:\n        pass",
     "Move it to the module": "s.i = twice(1)",
-    "Use a literal or module-level int": "for n in range(TABLE['a']):\n    pass",
+    "Keep a total or a count instead": "count = 0\nwhile s.i > count:\n    count += 1",
+    "Make it inside the loop": "for _ in range(s.i):\n    s.j = sum(a for a, _ in zip((1,), (3,)))",
+    "Make it with a comprehension": "free = [n for n in (1, 2) if n > s.i]",
+    "Loop over it with `for`, or use a generator": "s.j = sum(n for n in range(s.i))",
+    "must not depend on the entity. Use a list": "s.j = len([n for n in (1, 2) if n > s.i])",
+    "Loop over a range of indexes": "for n in range(s.i):\n    s.j += MANY[n]",
+    "An index must be an integer. Use int()": "s.j = MANY[int(s.x)]",
+    "Use .get(key, default)": "s.j = FILLED.get(s.i, 0)",
+    "Key it by ints, and use round()": "s.j = MANY[round(s.x * 2)]",
+    "Bit operators need integers. Use int()": "s.j = int(s.x) & 1",
+    "Only an int takes a format": "s.text = f'{s.text}{s.i:>5}'",
+    "Draw in a loop instead": "for _ in range(s.i):\n    s.j += rng.choices((1, 2))[0]",
+    "Use an int, such as round(x)": "s.text = f'{round(s.x)}'",
     "That is no range": "for n in range(1):\n    pass",
-    "limited to 1000 turns": "for n in range(1000):\n    pass",
-    "needs a tuple, a constant range or a query": "for n in ('a', s.text):\n    pass",
+    "needs a tuple, list, range, dict or query": "for n in ('a', s.text):\n    pass",
     "Give it a value before the branch": "n = 0\nif s.flag:\n    n = 1\ns.i = n",
     "Test a field, or `is None`": "s.flag = odd.n > 0 or odd is None",
-    "Test a number or a bool": "s.flag = not TABLE['a']",
     "Lists and dicts are opaque": "s.flag = s.i > 0",
     "Write it without recursion": "s.i = twice(twice(1))",
     "Pass it as an argument": "def f(n):\n    pass\nf(s.i)",
@@ -59,14 +67,11 @@ PLAIN_FIXES = {
     "It needs a component, and this is int": "cmd.add(me, Shield(3))",
     "It needs an entity's id, and this is a Stats": "cmd.despawn(me)",
     "It needs a component's class": "cmd.remove(me, Stats)",
-    "Use //, % and *": "s.i = s.i % 2 + s.i // 2 + s.i * 2",
-    "Write round(x * 100) / 100": "s.x = round(s.x * 100) / 100",
     "needs a constant exponent. Use float()": "s.x = float(s.i) ** s.j",
     "too large for an integer": "s.x = s.i ** 5000.0",
     "does not fit in 64 bits": "s.x = s.i + 2.0 ** 64",
     "Use None": "cmd.spawn(Maybe(x=None))",
     "Use a number or text": "value = 1",
-    "Join text with +": "s.text = s.text + 'a'",
     "Format them when you read them": "s.j = s.i",
     "has no attribute 'upper'": "s.text = 'A'",
     "Compare it whole": "s.flag = s.text == 'ab'",
@@ -81,12 +86,9 @@ PLAIN_FIXES = {
     "Use ==": "s.flag = s.i == s.j",
     "Compare their fields": "s.flag = s.i == TABLE['a']",
     "Define it before the app is built": "value = SPARE",
-    "Reading": "s.i = TABLE['a']",
     "Keep them in a component": "s.i = odd.n",
-    "An index must be a constant": "s.i = (1 if s.i else 2) + rng.choice((1, 2))",
     "does not fit 2 items": "s.i = (1, 2)[1]",
     "max needs numbers or text": "s.i = max(s.i, s.j)",
-    "Use a generator inside sum": "s.i = sum(n for n in (1, 2))",
     "Write out its items": "value = {'a': TABLE['a']}",
     "len works on text, bytes and tuples": "s.i = len(s.text) + len(s.blob) + len((1, 2))",
     "two tuples of one length": "s.x = math.dist((1, 2), (3, 4))",
@@ -175,7 +177,6 @@ RELATIONAL_FIXES = {
 }
 # These remedies take more than one system, so each has a test of its own below.
 FOLLOWED_BELOW = {
-    "cannot be raised in SQL",
     "read-only",
     "send it an event",
     "can never give a row",
@@ -184,7 +185,7 @@ FOLLOWED_BELOW = {
 PLAIN_BODIES = [body for body, _, _ in plain.STATEMENTS + plain.ASSIGNMENTS]
 PLAIN_BODIES += [f"value = {code}" for code, _ in plain.EXPRESSIONS]
 # As Python these do what they say, which is to fail, or they use their objects wrongly besides.
-MEANT_TO_FAIL = {"raise ValueError", "with TABLE:\n    pass", "def f():\n    return f()\nf()"}
+MEANT_TO_FAIL = {"with TABLE:\n    pass", "def f():\n    return f()\nf()"}
 
 
 def plain_game(tmp_path, body):
@@ -285,21 +286,6 @@ def test_a_provider_is_told_its_own_decorator():
         entity = world.spawn(Purse())
         world.step()
         assert world.get(entity, Worth) == Worth("10")
-
-
-def test_an_error_can_be_raised_in_a_handler_with_no_entity():
-    @system
-    def audit(purse: Purse, cmd: Commands):
-        if purse.coins < 0:
-            cmd.emit(Gift())
-
-    @system
-    def alarm(gift: Gift):
-        raise ValueError("overdrawn")
-
-    with App([audit, alarm]).open() as world, pytest.raises(TickError, match="overdrawn"):
-        world.spawn(Purse(-1))
-        world.step()
 
 
 def test_a_resource_can_be_changed_by_a_system_with_no_entity():

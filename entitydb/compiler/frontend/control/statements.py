@@ -9,6 +9,7 @@ from entitydb.compiler.frontend.control import failures
 from entitydb.compiler.frontend.control.repetition import Turn, for_each, repeat, series_of
 from entitydb.compiler.frontend.datamodel.sequences import turns
 from entitydb.compiler.frontend.expressions import test
+from entitydb.compiler.frontend.loops import subtotals
 from entitydb.compiler.frontend.statements import run_body, run_loop_body
 from entitydb.compiler.frontend.tracer import Exit, Tracer
 from entitydb.compiler.frontend.values import Symbolic, Value
@@ -22,14 +23,13 @@ def _for(t: Tracer, node: ast.For) -> None:
             return
         t.heap[node, "source"] = source  # so that `+=` sees that a list is being looped over
         if series := series_of(t, source, node):
-            for_each(t, series, node, lambda item, _: take(item))
+            _in_database(t, node, partial(for_each, t, series, node, take))
         else:
             for turn in turns(t, source):
                 run_loop_body(t, node, turn())
         t.heap.pop((node, "source"), None)
 
-    def take(item: Value) -> None:
-        _enter(t, node)
+    def take(item: Value, _: Turn) -> None:
         run_loop_body(t, node, item)
 
     _with_else(t, node, partial(t.cases, t.visit(node.iter), loop))
@@ -37,22 +37,17 @@ def _for(t: Tracer, node: ast.For) -> None:
 
 def _while(t: Tracer, node: ast.While) -> None:
     def take(turn: Turn) -> None:
-        _enter(t, node)
         turn.go_on_if(test(t, node.test))
         turn.count()
         run_body(t, partial(t.run, node.body))
 
-    _with_else(t, node, partial(repeat, t, take))
+    _with_else(t, node, partial(_in_database, t, node, partial(repeat, t, take)))
 
 
-def _enter(t: Tracer, node: ast.For | ast.While) -> None:
-    """Begin a turn that runs in the database."""
+def _in_database(t: Tracer, node: ast.For | ast.While, trace: Callable[[], None]) -> None:
     t.graph.loops.setdefault(t.frame.function.value.__code__.co_filename, set()).add(node)
-    if any(part in t.frame.totals for part in ast.walk(node)):
-        raise Refusal(
-            "It adds to a total of the loop over a query that it stands in. Add up in a variable "
-            "of its own, and add that to the total after it."
-        )
+    with subtotals(t):
+        trace()
 
 
 def _with_else(t: Tracer, node: ast.For | ast.While, loop: Callable[[], None]) -> None:
