@@ -120,6 +120,8 @@ def sweep(
         raise click.UsageError("--workers counts local processes. Drop it, or --scheduler.")
     if design is None and (decimal or ignore or encoding):
         raise click.UsageError("--decimal, --ignore and --encoding are for a --design.")
+    if plot is not None and not queries and until is None:
+        raise click.UsageError("There would be nothing to --plot. Give a --measure.")
     kept = KEEP if record_every is None else record_every or None
     with _stoppable(), redirect_stdout(sys.stderr):  # what a game prints must not spoil the table
         loaded = Game(game, Observations.checked(queries, every, until))

@@ -4,7 +4,7 @@ import re
 import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from entitydb.errors import EntityDBError, import_extra
@@ -62,7 +62,8 @@ def relay_pulses(executor: Executor) -> None:
     """If an executor is Dask's, have its client hand on the pulses of all tasks from now on."""
     if type(executor).__module__.startswith("distributed."):
         client = executor._client  # type: ignore[attr-defined]  # which has no public name
-        client.subscribe_topic(_TOPIC, _relay)
+        with suppress(Exception):  # it is closed, which each run will report
+            client.subscribe_topic(_TOPIC, _relay)
 
 
 def _relay(event: tuple[float, list[Any]]) -> None:

@@ -1,36 +1,48 @@
 """Follow one run: at which ticks its world is looked at, where it stops, and what is measured."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass, field
+import pickle
+from collections.abc import Callable, Collection, Iterator
+from itertools import chain
 from typing import NamedTuple
 
-from entitydb.errors import ReadOnlyError, SaveError
+from entitydb.errors import SaveError
 from entitydb.schema.values import Row
-from entitydb.sweeps.measures import KEY, UnfitMeasure, take
+from entitydb.sweeps.measures import KEY, asking, take
 from entitydb.sweeps.observations import Observations
 from entitydb.world.internals import reader_of, store_of
 from entitydb.world.until import holds
 from entitydb.world.world import World
 
+_PACKED_ROWS = 500
 
-@dataclass
+
 class Measured:
     """Rows under headings. A function may give new keys as it goes, so early rows may be short."""
 
-    names: list[str] = field(default_factory=list)
-    rows: list[Row] = field(default_factory=list)
+    def __init__(self) -> None:
+        self.names: list[str] = []
+        self._packed: list[bytes] = []  # a long series takes a tenth of the memory when pickled
+        self._rows: list[Row] = []
 
-    def add(self, names: Sequence[str], rows: list[Row]) -> None:
+    def add(self, names: list[str], rows: list[Row]) -> None:
         self.names += [name for name in names if name not in self.names]
-        self.rows += Measured(list(names), rows).under(self.names)
+        self._rows += (_arranged(row, names, self.names) for row in rows)
+        if len(self._rows) >= _PACKED_ROWS:
+            self._packed.append(pickle.dumps(self._rows))
+            self._rows = []
 
-    def under(self, names: Sequence[str]) -> Iterator[Row]:
-        """Give the rows with a value for each of these names."""
-        for row in self.rows:
-            if names == self.names and len(row) == len(names):
-                yield row
-            else:
-                yield tuple(map(dict(zip(self.names, row, strict=False)).get, names))
+    def under(self, names: list[str]) -> Iterator[Row]:
+        """Give the rows with a value for each of these names, or else one row of None."""
+        if not (self._packed or self._rows):
+            yield (None,) * len(names)
+        for row in chain(chain.from_iterable(map(pickle.loads, self._packed)), self._rows):
+            yield _arranged(row, self.names, names)
+
+
+def _arranged(row: Row, names: list[str], wanted: list[str]) -> Row:
+    if names == wanted and len(row) == len(names):
+        return row
+    return tuple(map(dict(zip(names, row, strict=False)).get, wanted))
 
 
 class Sighting(NamedTuple):
@@ -64,7 +76,7 @@ class Course:
         every = self._asked.every
         return min(self.end, (self._seen // every + 1) * every) if every else self.end
 
-    def recall(self, last: Sighting, series: Sequence[Sighting], present: int) -> None:
+    def recall(self, last: Sighting, series: Iterator[Sighting], present: int) -> None:
         """Take up what an earlier sweep noted, up to its `last` sighting.
 
         A world's `present` tick is looked at again, as it may have been written to since.
@@ -98,10 +110,8 @@ class Course:
         return Sighting(tick, stops, measured)
 
     def _until_holds(self, world: World, tick: int) -> bool:
-        try:
+        with asking("until", world):
             return tick > 0 and self._asked.until is not None and holds(world, self._asked.until)
-        except ReadOnlyError:
-            raise UnfitMeasure("until would write. To try something, fork the world.") from None
 
     def follow(
         self,

@@ -5,7 +5,7 @@ rest of their file may change freely, and so may comments, docstrings and render
 """
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from entitydb.app import App, Definition, definition_of, schedule_of
@@ -15,7 +15,7 @@ from entitydb.sweeps.contents import Contents, Opaque
 from entitydb.sweeps.outline import Outline, attributes_of
 
 Digests = dict[str, str]  # one for each part of the game, by what a message calls it
-_TOO_DEEP = "too deep"
+TOO_DEEP = "too deep"
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ def fingerprint(app: App) -> Fingerprint:
     walk = Contents(packages)
     outlines = _digests(Outline(packages), definition, parts)
     contents = _digests(walk, definition, parts)
-    deep = [part for part, digest in contents.items() if digest == _TOO_DEEP]
+    deep = [part for part, digest in contents.items() if digest == TOO_DEEP]
     unread = [Opaque(f"{part}, whose objects are nested too deeply", None) for part in deep]
     return Fingerprint(outlines, contents, walk.opaque + unread)
 
@@ -94,14 +94,17 @@ def listed(names: list[str]) -> str:
 def _digests(walk: Outline, definition: Definition, parts: dict[str, object]) -> Digests:
     resources = definition.resources.items()
     starting = [(table.name, walk.digest(attributes_of(value))) for table, value in resources]
-    parts = parts | {"the starting resources": sorted(starting)}
+    return digest_each(walk, parts | {"the starting resources": sorted(starting)})
+
+
+def digest_each(walk: Outline, parts: Mapping[str, object]) -> Digests:
     digests = {}
     for name in sorted(parts):
         try:
             digests[name] = walk.digest(parts[name])
         except RecursionError:
             walk.forget()
-            digests[name] = _TOO_DEEP
+            digests[name] = TOO_DEEP
     return digests
 
 

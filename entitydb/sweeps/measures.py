@@ -3,13 +3,14 @@
 import datetime
 import itertools
 import json
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from decimal import Decimal
 from enum import Enum
 from typing import Any
 from uuid import UUID
 
-from entitydb.errors import InvalidValue, ReadOnlyError, SQLError
+from entitydb.errors import EntityDBError, InvalidValue, ReadOnlyError, SaveError, SQLError
 from entitydb.schema.display import clipped
 from entitydb.schema.interop.foreign import native
 from entitydb.schema.values import Row, shown
@@ -18,7 +19,7 @@ from entitydb.world.until import without_parameters
 from entitydb.world.world import World
 
 KEY = "tick"  # the one column that measures may share
-CELLS = (
+_CELLS = (
     *(bool, int, float, str, bytes, Decimal, UUID),
     *(datetime.date, datetime.time, datetime.timedelta),
 )
@@ -32,7 +33,27 @@ class UnfitMeasure(InvalidValue):
     """A measure cannot fill a table, so every run would fail alike."""
 
 
-def label(measure: Callable[..., object] | str) -> str:
+class FunctionFailed(EntityDBError):
+    """A function that measures or stops a run has raised the exception that is this one's cause."""
+
+
+@contextmanager
+def asking(what: str, world: World) -> Iterator[None]:
+    """Name the measure, or `until`, in whatever goes wrong in a block."""
+    try:
+        yield
+    except (SaveError, UnfitMeasure):
+        raise
+    except ReadOnlyError:
+        raise UnfitMeasure(f"{what} would write. To try something out, fork the world.") from None
+    except SQLError as error:
+        raise SQLError(f"{what} failed. {error}") from None
+    except Exception as error:
+        cause = f"{type(error).__name__}: {error}"
+        raise FunctionFailed(f"{what} failed at tick {world.tick}. {cause}") from error
+
+
+def label(measure: Measure) -> str:
     if isinstance(measure, str):
         return f'"{clipped(" ".join(measure.split()), 70)}"'
     return clipped(getattr(measure, "__name__", None) or shown(measure), 70)
@@ -106,17 +127,11 @@ def take(
 
 
 def _ask(world: World, measure: Measure) -> tuple[list[str], Records]:
-    try:
+    with asking(f"The measure {label(measure)}", world):
         if not isinstance(measure, str):
             record = _record(measure, measure(world))
             return list(record), [record] if record else []
         result = world.sql(measure)
-    except ReadOnlyError:
-        raise UnfitMeasure(
-            f"The measure {label(measure)} would write. To try something out, fork the world."
-        ) from None
-    except SQLError as error:
-        raise SQLError(f"The measure {label(measure)} failed. {error}") from None
     names = list(result.columns)
     return names, [dict(zip(names, row, strict=True)) for row in result]
 
@@ -147,7 +162,7 @@ def _cell(value: object) -> object:
     value = native(value)
     if isinstance(value, Enum):
         return value.name
-    if value is None or isinstance(value, CELLS):
+    if value is None or isinstance(value, _CELLS):
         return value
     if isinstance(value, list | tuple | dict):
         return json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=native)

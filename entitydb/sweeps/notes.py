@@ -3,6 +3,7 @@
 import io
 import pickle
 from collections.abc import Iterable, Iterator
+from contextlib import closing
 from typing import Any
 
 import sqlalchemy as sa
@@ -11,7 +12,7 @@ from entitydb.databases import clauses
 from entitydb.errors import InvalidValue
 from entitydb.schema.tables import Column, digest
 from entitydb.storage import ddl
-from entitydb.sweeps.course import Sighting
+from entitydb.sweeps.course import Course, Sighting
 from entitydb.sweeps.fingerprint import Fingerprint, listed
 from entitydb.world.internals import store_of
 from entitydb.world.world import World
@@ -68,16 +69,23 @@ class Notes:
             self._exists = _NOTES.name in store.db.relations()
         self._latest = -1
 
-    def read(self) -> list[Sighting]:
-        """Give the latest sighting and then those of the series, or nothing."""
-        with self._store.transaction(write=False):
-            rows = self._store.db.rows(_READ, {"asked": self._asked}) if self._exists else []
-        try:
-            found = [Sighting(*_PlainValues(io.BytesIO(data)).load()) for (data,) in rows]
-        except pickle.UnpicklingError:  # a query gave a rare type, so they are taken again
-            return []
-        self._latest = found[0].tick if found else -1
-        return found
+    def recall(self, course: Course) -> bool:
+        """Tell a course what has been noted. If that fails, it must not be used."""
+        if not self._exists:
+            return True
+        store = self._store
+        with (
+            store.transaction(write=False),
+            closing(store.db.scan(_READ, {"asked": self._asked})) as rows,
+        ):
+            sightings = (Sighting(*_PlainValues(io.BytesIO(data)).load()) for (data,) in rows)
+            try:
+                if latest := next(sightings, None):
+                    course.recall(latest, sightings, store.clock.tick)
+                    self._latest = latest.tick
+            except pickle.UnpicklingError:  # a query gave a rare type, so all is taken again
+                return False
+        return True
 
     def write(self, *sightings: Sighting) -> None:
         with self._store.transaction(write=True):

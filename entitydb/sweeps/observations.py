@@ -11,7 +11,7 @@ from entitydb.schema.interop.notebook import latest
 from entitydb.schema.tables import digest
 from entitydb.schema.values import shown, whole_number
 from entitydb.sweeps.contents import Contents
-from entitydb.sweeps.fingerprint import Fingerprint, packages_of
+from entitydb.sweeps.fingerprint import TOO_DEEP, Fingerprint, digest_each, packages_of
 from entitydb.sweeps.measures import Measure, listed_measures
 from entitydb.world.world import World
 
@@ -45,28 +45,34 @@ class Observations:
 
     def fingerprint(self, app: App) -> Fingerprint:
         """Digest each part, as the game's own fingerprint does."""
-        walk, digests = Contents(self._packages(app)), {}
+        walk = Contents(self._packages(app))
         parts = {f"measure {place}": part for place, part in enumerate(self.measures, 1)}
-        for name, part in (parts | {"until": self.until}).items():
-            digests[name] = walk.digest(part)
+        digests = digest_each(walk, {**parts, "until": self.until})
         return Fingerprint(digests, digests, walk.opaque)
 
     def key(self, app: App) -> str | None:
         """Digest what is asked on the way. None if a change in that could go unnoticed."""
         walk = Contents(self._packages(app))
-        asked = walk.digest([self.until, self.every, self.measures if self.every else ()])
-        return None if any(o.digest is None for o in walk.opaque) else digest(asked, walk.opaque)
+        asked = _digest(walk, [self.until, self.every, self.measures if self.every else ()])
+        if asked == TOO_DEEP or any(item.digest is None for item in walk.opaque):
+            return None
+        return digest(asked, walk.opaque)
 
     def may_read_history(self, app: App) -> bool:
         """Tell whether these, or the game itself, name anything that reads an earlier tick."""
-        walk = _Mentions(self._packages(app))
+        walk, definition = _Mentions(self._packages(app)), definition_of(app)
         systems = [rule.system for rule in schedule_of(app) if not rule.system.renders]
-        walk.digest([*systems, latest(definition_of(app).setup), *self.measures, self.until])
-        return walk.found or bool(walk.opaque)
+        game = [*systems, latest(definition.setup), *(table.cls for table in definition.tables)]
+        unread = _digest(walk, [*game, *self.measures, self.until]) == TOO_DEEP or walk.opaque
+        return walk.found or bool(unread)
 
     def _packages(self, app: App) -> set[str]:
         systems = (system.function for system in definition_of(app).systems)
         return packages_of([*systems, definition_of(app).setup, *self.measures, self.until])
+
+
+def _digest(walk: Contents, parts: list[object]) -> str:
+    return digest_each(walk, {"": parts})[""]
 
 
 class _Mentions(Contents):

@@ -28,7 +28,7 @@ from entitydb.sweeps import cluster, local, notes, pulse
 from entitydb.sweeps.course import Course, Measured, Sighting
 from entitydb.sweeps.fingerprint import listed
 from entitydb.sweeps.grid import Run
-from entitydb.sweeps.measures import UnfitMeasure
+from entitydb.sweeps.measures import FunctionFailed, UnfitMeasure
 from entitydb.sweeps.places import Place
 from entitydb.sweeps.shipping import Loaded, Parcel
 from entitydb.world.internals import store_of
@@ -87,6 +87,8 @@ def perform(job: Job, run: Run, number: int) -> Outcome:
         return Outcome(error=f"A worker failed. {error}", fatal=SaveError)
     except UnfitMeasure as error:
         return Outcome(error=str(error), fatal=InvalidValue)
+    except FunctionFailed as error:
+        return Outcome(error=str(error), trace=game_traceback(error.__cause__ or error))
     except (Exception, SystemExit) as error:
         return Outcome(error=_told(error), trace=game_traceback(error))
     if game.doubts and not outcome.doubt:
@@ -175,8 +177,8 @@ class _Attempts:
 
     def _recalled(self, world: World) -> tuple[Course, notes.Notes]:
         course, noted = self._new_course(), notes.Notes(world, self._job.key)
-        if self._asked.on_the_way and (sightings := noted.read()):
-            course.recall(sightings[0], sightings[1:], world.tick)
+        if self._asked.on_the_way and not noted.recall(course):
+            course = self._new_course()
         return course, noted
 
     def _read(self, save: str) -> Course | None:

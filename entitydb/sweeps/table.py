@@ -7,7 +7,6 @@ from entitydb.plots.arranging import Columns, sweep_chart
 from entitydb.plots.panels import Chart
 from entitydb.schema.values import Row
 from entitydb.storage.results import Result
-from entitydb.sweeps.course import Measured
 from entitydb.sweeps.grid import Run
 from entitydb.sweeps.measures import tick_first
 from entitydb.sweeps.planning import AFTER, SweepPlan
@@ -33,8 +32,7 @@ class SweepResult(Result):
         settings = (value for _, _, value in run.values)
         before = (*settings, run.seed, *([outcome.ticks] if self._stops else []))
         after = plan.place.save(run), outcome.error
-        measured = outcome.measured if outcome.measured.rows else Measured([], [()])
-        return ((*before, *row, *after) for row in measured.under(self._measured))
+        return ((*before, *row, *after) for row in outcome.measured.under(self._measured))
 
     def _chart(self, x: str | None, y: object) -> Chart:
         table = Columns(self.columns, (row for row in self._typed() if row[-1] is None))

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 import format1_game
 from commands import refused, rows, succeeds
 from entitydb import App, EntityDBError, InvalidValue, World, component, sql_system
-from entitydb.viewer import console
+from viewing import viewing
 
 
 @component
@@ -44,7 +44,8 @@ def test_they_agree_with_numpy_now_in_the_past_and_in_the_viewer(target):
             wanted = [pytest.approx(expected(pairs[team::3]), rel=1e-7) for team in range(3)]
             assert [list(row) for row in world.sql(query)] == wanted
             assert [list(row) for row in world.at(0).sql(query)] == wanted
-            assert console.run(target, query, 0, None)["rows"] == wanted
+        with viewing(target) as viewer:
+            assert viewer.sql(query, tick=0)["rows"] == wanted
 
         def one(what, where):
             return tuple(*world.sql(f"SELECT {what} FROM sample WHERE {where}"))
@@ -57,7 +58,7 @@ def test_they_agree_with_numpy_now_in_the_past_and_in_the_viewer(target):
         assert one(ends, "team >= 0") == (0, 1)
         assert world.sql("SELECT quantile(team, :q) FROM sample", q=0.9).scalar() == 2
         assert world.sql(sa.select(sa.func.quantile(world.table(Sample).c.team, 0.5))).scalar() == 1
-        named = "WITH quantile (median, b) AS (VALUES (1, 2)) SELECT median FROM quantile"
+        named = "WITH a AS (SELECT 1), quantile (n, q) AS (VALUES (1, 2)) SELECT n FROM quantile"
         assert world.sql(named).scalar() == 1
         for q in ("1.5", "-0.1", "team / 2.0"):
             with pytest.raises(InvalidValue, match="one q from 0 to 1"):
@@ -67,12 +68,13 @@ def test_they_agree_with_numpy_now_in_the_past_and_in_the_viewer(target):
 
 
 def test_a_system_that_uses_them_replays_and_is_the_same_on_both(sqlite_target, postgres_target):
-    moved = "(SELECT median(x) + quantile(x, 0.1) FROM sample)"
+    moved = "(SELECT median(x) + quantile(x, 0.1) + (SELECT x FROM middle) FROM sample)"
     app = App([sql_system("centre", f"UPDATE sample SET x = x - {moved}")], components=[Sample])
     checksums = set()
     for target in (sqlite_target(), postgres_target()):
         with app.open(target) as world:
             world.spawn_many(Sample(0, 0, 1 / n) for n in range(1, 9))
+            world.execute("CREATE VIEW middle AS SELECT quantile(x, 0.5) AS x FROM sample")
             world.step()
             assert world.verify() is None
             checksums.add(world.checksum())

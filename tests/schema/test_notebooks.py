@@ -237,6 +237,15 @@ def test_systems_and_lambdas_in_a_cell_compile(notebook):
         assert "<table>" in notebook.show(shown)["text/html"]
 
 
+def test_progress_redraws_one_line_and_a_plot_shows_in_the_cell(notebook):
+    start(notebook)
+    _, outputs = notebook._execute("world.step(3, progress=True)")
+    shown = "".join(output["text"] for output in outputs if output.get("name") == "stderr")
+    assert "tick 0/3" in shown and "tick 3/3" in shown.split("\r")[-1] and shown.count("\n") == 1
+    plot = "%matplotlib inline\nworld.sql('SELECT tick, x FROM walker_history').plot();"
+    assert "image/png" in notebook.show(plot)
+
+
 def test_any_cell_can_run_again_under_an_open_world(notebook, python):
     start(notebook, python=python)
     for ticks, cell in enumerate([COMPONENT, ENUMS, SYSTEM, ENUMS, COMPONENT], 1):

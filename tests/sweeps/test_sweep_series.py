@@ -12,6 +12,7 @@ import sweeping
 from commands import succeeds
 from entitydb import InvalidValue, SQLError, World, sweep
 from entitydb.games import load_game
+from entitydb.sweeps import course
 from sweeping import SERIES, TOTAL, measured, serial, target_of, write_game, write_hook
 
 game, place, schemas = sweeping.game, sweeping.place, sweeping.schemas
@@ -61,7 +62,11 @@ def test_a_series_needs_no_history_and_no_save(game, place):
         assert world.tick == last.ticks < 9
 
 
-def test_an_interrupted_run_resumes_to_the_table_of_an_unbroken_one(game, place, tmp_path):
+def test_an_interrupted_run_resumes_to_the_table_of_an_unbroken_one(
+    game, place, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(course, "_PACKED_ROWS", 2)
+
     def size(world):
         late = {"late": np.float32(0.5), "day": datetime.date(2001, 2, 3)} if world.tick > 2 else {}
         return {"size": len(world), "raw": b"\0", "mode": world.resource("rules").mode, **late}
@@ -210,7 +215,9 @@ def test_what_cannot_give_a_table_is_refused(game, options, error, message):
 
 
 def test_a_function_that_fails_or_cannot_be_sent_is_named(game, capsys):
-    with pytest.warns(RuntimeWarning, match="1 of 2 runs failed.*ZeroDivisionError"):
+    with pytest.warns(
+        RuntimeWarning, match="1 of 2 runs failed.*<lambda> failed at tick 0. ZeroDiv"
+    ):
         table = serial(game, None, ticks=0, seeds=[0, 2], measures=lambda w: {"n": 1 / w.seed})
     assert [row.n for row in table] == [None, 0.5] and "1 / w.seed" in capsys.readouterr().err
     with pytest.raises(InvalidValue, match="A measure or until cannot be sent.*lock"):

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from entitydb.databases.foreign import ForeignCopier, ForeignObject
+from entitydb.databases.postgresql.statistics import with_statistics
 from entitydb.databases.text import quote, replace_spans, string, tokens
 
 if TYPE_CHECKING:
@@ -99,7 +100,7 @@ class PostgreSQLCopier(ForeignCopier):
         ]
         copies = self.scratch.relations() if qualified else set()
         edits = [(*schema.span(), "pg_temp") for schema, name in qualified if name in copies]
-        return replace_spans(sql, edits)
+        return with_statistics(replace_spans(sql, edits), self.scratch.dialect.function_prefix)
 
     def _name(self, word: str) -> str:
         in_quotes = word.startswith('"')

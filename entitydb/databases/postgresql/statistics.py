@@ -42,7 +42,14 @@ _AGGREGATES = {
     ),
 }
 _MISSING = "SELECT name FROM unnest(CAST($1 AS text[])) AS name WHERE to_regprocedure(name) IS NULL"
-_NAMED = re.compile(r"\b(median|quantile)\b", re.IGNORECASE)  # spares most statements the parser
+_NAMED = re.compile(r"\b(median|quantile)\b", re.IGNORECASE)  # spares most statements the lexer
+_BEFORE_VALUE = {
+    *"([,+-*/%^<>=|",
+    *("SELECT", "DISTINCT", "ALL", "BY", "HAVING", "AND", "OR", "NOT", "BETWEEN"),
+    *("CASE", "WHEN", "THEN", "ELSE"),
+}
+_BEFORE_CTE = {("AS", "("), ("AS", "MATERIALIZED"), ("AS", "NOT")}
+_MODIFIERS = {"ALL", "DISTINCT", "ORDER"}
 _NUMBER = "(smallint|integer|bigint|real|double precision|numeric)"
 _OUR_CALL = re.compile(rf"\b(median\({_NUMBER}\)|quantile\((point|{_NUMBER}, {_NUMBER})\))")
 
@@ -68,34 +75,30 @@ def with_statistics(sql: str, own: str) -> str:
 
 @lru_cache(maxsize=256)
 def _adapted(sql: str, own: str) -> str:
-    import sqlglot  # slow to load
-    from sqlglot import exp
-
-    try:
-        tree = sqlglot.parse_one(sql, read="postgres")
-    except (sqlglot.errors.SqlglotError, RecursionError):
-        return sql
-    edits = []
-    for call in tree.find_all(exp.Func):
-        start, stop = call.meta.get("start", 0), call.meta.get("end", -1) + 1
-        name = sql[start:stop].strip('"').lower()
-        if not _NAMED.fullmatch(name) or isinstance(call.parent, exp.Dot | exp.Table):
+    found, edits = list(tokens(sql)), []
+    words = [token[0].upper() for token in found]
+    for place, word in enumerate(words):
+        if word not in ("MEDIAN", "QUANTILE") or not (call := _call_at(words, place)):
             continue
-        edits.append((start, start, own))
-        if name == "quantile" and (span := _two_arguments(sql, stop)):
-            edits += [(span[0], span[0], "point("), (span[1], span[1], ")")]
+        end, outer = call
+        edits.append((*found[place].span(), own + found[place][0]))
+        if word == "QUANTILE" and outer.count(",") == 1 and not {*outer} & _MODIFIERS:
+            edits += [(*found[place + 1].span(), "(point("), (*found[end].span(), "))")]
     return replace_spans(sql, edits)
 
 
-def _two_arguments(sql: str, after_name: int) -> tuple[int, int] | None:
-    """Find what is between a call's brackets, if that is two values and nothing else."""
-    depth, start, outer = 0, 0, list[str]()
-    for token in tokens(sql[after_name:]):
-        depth += (token[0] in ("(", "[")) - (token[0] in (")", "]"))
-        start = start or after_name + token.end()
+def _call_at(words: list[str], place: int) -> tuple[int, list[str]] | None:
+    """Give the place of a call's last bracket, and the words that are directly inside it.
+
+    A name with brackets may also be a table or a CTE with its columns, and then there is no call.
+    """
+    if not (place and words[place - 1] in _BEFORE_VALUE and words[place + 1 : place + 2] == ["("]):
+        return None
+    depth, outer = 0, list[str]()
+    for end, word in enumerate(words[place + 1 :], place + 1):
+        depth += (word in ("(", "[")) - (word in (")", "]"))
         if depth == 0:
-            plain = outer.count(",") == 1 and not {"ALL", "DISTINCT", "ORDER"} & {*outer}
-            return (start, after_name + token.start()) if plain else None
+            return None if tuple(words[end + 1 : end + 3]) in _BEFORE_CTE else (end, outer)
         if depth == 1:
-            outer.append(token[0].upper())
+            outer.append(word)
     return None
