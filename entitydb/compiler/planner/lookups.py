@@ -31,6 +31,7 @@ from entitydb.compiler.ir.relations import (
 )
 from entitydb.compiler.planner.context import Planning, store
 from entitydb.compiler.planner.joins import matches
+from entitydb.compiler.planner.links import link_tested
 from entitydb.compiler.planner.logical import command_nodes, gives_command
 from entitydb.compiler.planner.loops import repeated
 from entitydb.compiler.planner.pairing import Pairing, reductions
@@ -80,7 +81,11 @@ def _strategy(plan: Plan, p: Planning, lookup: Lookup) -> Strategy:
     if can_share and all(risk.op in FAILS_ONLY_BY_OVERFLOW for risk in scope.risks):
         return shared
     ranked = lookup.place is not lookup.entity
-    if only_reduces and lookup.search and not ranked and p.database.groups_by_sorting:
+    # With `having`, a walk over links may start from the rows instead, which needs all the pairs.
+    walks = not lookup.selection.having and any(
+        link_tested(f, lookup.entity) for f in scope.filters
+    )
+    if only_reduces and (lookup.search or walks) and not ranked and p.database.groups_by_sorting:
         return _per_caller
     return _paired
 
@@ -132,11 +137,11 @@ def _per_caller(pairing: Pairing) -> Relation:
     lookup = pairing.lookup
     callers = pairing.store_callers(node for node in lookup.borrowed() if node.scope)
     index, rest = _indexed(pairing, where(callers, lookup.path))
-    assert index
-    rows = stacked(_of_others(pairing, SpatialJoin(OneRow(), index)), rest)
+    found = SpatialJoin(OneRow(), index) if index else pairing.match
+    rows = stacked(_of_others(pairing, found), rest)
     totals = Aggregate(rows, (), reductions(lookup, lookup.results, lookup.terms))
     annotate = Annotate(totals, tuple(lookup.results), callers, lookup.path)
-    pairing.steps.append(Indexed((annotate,), index))
+    pairing.steps.append(Indexed((annotate,), index) if index else annotate)
     return replace(callers, columns=(*callers.columns, *lookup.results))
 
 
