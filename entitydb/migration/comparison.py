@@ -167,9 +167,10 @@ def _add_field(result: Comparison, column: Column, kept: Sequence[Column]) -> No
     table = result.declared
     is_new_part = bool(column.path) and steps_of(column)[0] in {steps_of(c)[0] for c in kept}
     make = _default_of_part(table, column, kept) if is_new_part else column.make_default
+    may_be_none = column.path.endswith("?") if is_new_part else column.optional
     if make:
         result.additions.append((column, to_stored(column, make(), table.label)))
-    elif table.cls is None and (column.optional or column.default is not None):  # from a revision
+    elif table.cls is None and (may_be_none or column.default is not None):  # from a revision
         result.additions.append((column, column.default))
     else:
         text = f"{table.name}.{column.name} is new and has no default; give it one"

@@ -109,13 +109,13 @@ def _shapes(comparisons: Sequence[Comparison], moves: Moves) -> list[Table]:
 
 
 def _undescribed(comparison: Comparison) -> set[str]:
-    """Name the optional fields whose default only the code knows, and would be None in a shape."""
+    """Name the fields and new parts whose default only the code knows, and a shape would not."""
     troubled = {p.saved.name for p in comparison.problems if p.saved}
     return {
         c.name
         for c in comparison.declared.columns
         if c.optional and c.default is None and c.make_default and c.make_default() is not None
-    } - troubled
+    }.union(c.name for c, _ in comparison.additions if c.path) - troubled
 
 
 def _expect(table: Table) -> str:

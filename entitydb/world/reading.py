@@ -16,7 +16,7 @@ from entitydb.schema.parameters import WorldMarker
 from entitydb.schema.query import Query, Request
 from entitydb.schema.selection import Selection, parse_filter, parse_item
 from entitydb.schema.tables import ENTITIES, Table
-from entitydb.schema.values import INT_MAX, decoder, whole_number
+from entitydb.schema.values import INT_MAX, Row, decoder, whole_number
 from entitydb.storage.reader import Reader
 from entitydb.storage.results import Result
 from entitydb.storage.user_sql import statements
@@ -85,12 +85,17 @@ class Reading(WorldMarker):
             raise no_entity(entity)
         return entity
 
+    def _row(self, table: Table, entity: int) -> Row | None:
+        """Give a living entity's row, or None if it has none."""
+        if (row := self._reader.fields(table, entity_id(entity))) is None:
+            with self._reader.reading():  # so that both answers are of one state
+                row = self._reader.fields(table, self._require(entity))
+        return row
+
     def has(self, entity: int, kind: type | Enum | str) -> bool:
         """Tell whether an entity has a component, or is in a state."""
         wanted = parse_filter(kind, self._reader.resolve)
-        row = self._reader.fields(wanted.table, entity_id(entity))
-        if row is None:
-            self._require(entity)
+        row = self._row(wanted.table, entity)
         return row is not None and wanted.state in (None, row[0])
 
     @overload
@@ -100,9 +105,7 @@ class Reading(WorldMarker):
     def get(self, entity: int, kind: Any) -> Any:
         """Give a frozen copy of an entity's component."""
         table = self._reader.resolve(kind)
-        row = self._reader.fields(table, entity_id(entity))
-        if row is None:
-            self._require(entity)
+        if (row := self._row(table, entity)) is None:
             raise NotFound(f"Entity {entity} has no {table.label}. Test with world.has first.")
         return decoder(table)(row)
 

@@ -83,6 +83,22 @@ def test_a_value_gains_and_loses_parts(target, tmp_path):
     assert drafted(target, old, tmp_path / "revisions") == [(None,), (small(5),)]
 
 
+def test_a_new_part_keeps_its_default_beside_a_drafted_revision(sqlite_target, tmp_path):
+    target, small, large = sqlite_target(), value(hp=int), value(hp=int, luck=(int, 2))
+    old = declare("Hero", stats=small | None, age=int)
+    played(target, old(stats=None, age=1), old(stats=small(5), age=2))
+    new = declare("Hero", stats=large | None)
+    assert drafted(target, new, tmp_path / "revisions") == [(None,), (large(5, 2),)]
+
+
+def test_any_text_can_be_a_literal(target):
+    words = ("50%", "it's", ":x", "a\\b", "", "{0}", "%(n)s")
+    old = declare("Sign", word=(Literal[words], words[0]))
+    played(target, old(word=words[1]), old(word=words[3]))
+    new = declare("Sign", word=(Literal[words[1:]], words[2]), other=(Literal[words], words[-1]))
+    assert both(target, new) == [(words[1], words[-1]), (words[3], words[-1])]
+
+
 def test_revisions_take_a_value_whole_or_by_the_column(sqlite_target, tmp_path):
     target, old = sqlite_target(), declare("Body", at=Vec2, vel=Vec2, size=int)
     played(target, old(at=(1, 2), vel=(0, 0), size=3), old(at=(3, 4), vel=(0, 0), size=5))

@@ -156,6 +156,8 @@ def call(t: Tracer, function: Value, args: list[Value], named: Keywords) -> Valu
         return _checked(function.call, args, named)
     if isinstance(function, Closure):
         return inline(t, function.node, function.frame.function, function.frame, args, named)
+    if isinstance(function, Instance) and override(function.kind, "__call__"):
+        return call(t, of_class(t, function, function.kind, "__call__"), args, named)
     if not isinstance(function, Outer):
         t.require_standard(function, "__call__")
         raise Mistake(f"{describe(function).capitalize()} cannot be called.")

@@ -24,6 +24,7 @@ from entitydb.compiler.frontend.values import (
     Choice,
     Closure,
     Generator,
+    Instance,
     Items,
     LazyMapping,
     LazySequence,
@@ -188,6 +189,9 @@ def _subscript(t: Tracer, node: ast.Subscript) -> Value:
 def _item(t: Tracer, value: Value, index: Value) -> Value:
     if value is None:
         raise t.graph.fail("None cannot be indexed")
+    is_own = isinstance(value, Instance | Items) and overloads.defines(t, value, "__getitem__")
+    if is_own and not isinstance(index, slice):
+        return overloads.call_special(t, value, "__getitem__", index)
     if isinstance(value, Node) and value.type.kind == "str" and not isinstance(index, slice):
         t.prefer_constant(value)
         value = items_of(t, value) if value.is_const else value

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Sequence
 
 from entitydb.compiler.frontend.arithmetic import OPAQUE, plain, widened
-from entitydb.compiler.frontend.datamodel.composites import assembled
-from entitydb.compiler.frontend.datamodel.special import ORDERING
+from entitydb.compiler.frontend.datamodel.composites import assembled, compared_names, part_of
+from entitydb.compiler.frontend.datamodel.special import ORDERING, is_generated, override
 from entitydb.compiler.frontend.picks.counting import note_filter
 from entitydb.compiler.frontend.refusals import Mistake
 from entitydb.compiler.frontend.tracer import Tracer
-from entitydb.compiler.frontend.values import Choice, Record, Value
+from entitydb.compiler.frontend.values import Choice, Instance, Record, Value
 from entitydb.compiler.ir.nodes import (
     INT,
     Dead,
@@ -77,6 +77,8 @@ def rank(g: Graph, scope: Scope, groups: Sequence[Node], keys: Sequence[Node]) -
 
 def order_keys(t: Tracer, value: Value) -> list[Node]:
     """Flatten the result of an `order_by` lambda."""
+    if isinstance(value, Instance) and is_generated(override(value.kind, "__lt__")):
+        value = tuple(part_of(t, value, name) for name in compared_names(value.kind, "__lt__"))
     t.require_standard(value, *ORDERING)
     if isinstance(value, tuple):
         return [key for item in value for key in order_keys(t, item)]

@@ -28,7 +28,7 @@ def parts_of(field: Field, value: Any) -> Sequence[Any] | None:
     if not suits(field, type(value), len(value) if isinstance(value, tuple | list) else None):
         return None
     if issubclass(field.cls, tuple):
-        return tuple(value)
+        return list(tuple.__iter__(value) if isinstance(value, tuple) else value)
     return [getattr(value, name) for name in field.part_names]
 
 
@@ -37,9 +37,9 @@ def getters(field: Field, values: Sequence[Any]) -> list[Callable[[Any], Any]] |
     cls = field.cls
     if set(map(type, values)) != {cls}:
         return None
-    if not issubclass(cls, tuple):
-        return [attrgetter(name) for name in field.part_names]
-    if cls is tuple and set(map(len, values)) != {len(field.parts)}:
+    if cls is not tuple:
+        return [attrgetter(name) for name in part_names(cls)]
+    if set(map(len, values)) != {len(field.parts)}:
         return None
     return [itemgetter(place) for place in range(len(field.parts))]
 

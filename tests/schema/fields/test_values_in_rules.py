@@ -1,6 +1,7 @@
 """Values and the further types meet the other forms of a system, compiled and as Python."""
 
 import sys
+from dataclasses import dataclass
 from datetime import date
 from types import ModuleType
 from uuid import UUID
@@ -81,6 +82,34 @@ def by_claim(ship: Ship, papers: Papers, buoys: Query[Buoy]):
         papers.built = found[0].laid
 
 
+@dataclass(frozen=True)
+class Line:
+    start: Vec2
+    way: Vec2
+
+    def __call__(self, part):
+        return self.start + self.way * part
+
+    def __getitem__(self, end):
+        return self(end).x
+
+    def __abs__(self):
+        return self.way.length()
+
+    def __matmul__(self, other):
+        return self.way.dot(other.way)
+
+
+DIAGONAL = Line(Vec2(0, 0), Vec2(1, 1))
+
+
+def by_their_own_methods(ship: Ship, others: Query[Ship]):
+    line = Line(ship.at, STEPS[2])
+    ship.vel = line(0.5) + Vec2(line[2] + abs(line), DIAGONAL @ line)
+    if poorest := others.order_by(lambda other: other.purse).first():
+        ship.purse = poorest[0].purse
+
+
 def after_a_delay(me: Entity, ship: Ship, papers: Papers, cmd: Commands):
     cmd.emit(Gust(ship.at if me % 2 else None, ~papers.rig), to=me, delay=1)
 
@@ -92,7 +121,7 @@ def blow(gust: Gust, ship: Ship, papers: Papers):
 
 RULES = [
     *(in_a_while_loop, in_a_counted_loop, from_tables, from_picked_rows),
-    *(by_key, by_date, by_claim, after_a_delay),
+    *(by_key, by_date, by_claim, by_their_own_methods, after_a_delay),
 ]
 
 
