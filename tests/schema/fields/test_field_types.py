@@ -198,6 +198,18 @@ def test_a_system_cannot_store_what_a_literal_lacks(rule, python):
             world.step()
 
 
+def test_a_failure_shows_them_even_where_one_is_none(target):
+    @system
+    def check(papers: Papers):
+        if papers.masts:
+            raise ValueError(f"{papers.built} {papers.serial} {papers.seen}")
+
+    with App([check]).open(target) as world:
+        world.spawn(Papers(SERIAL))
+        with pytest.raises(TickError, match=f"1850-03-01 {SERIAL} None"):
+            world.step()
+
+
 def test_arithmetic_on_dates_is_refused_and_runs_as_python():
     def age(papers: Papers):
         papers.built += papers.built - date(1850, 2, 28)

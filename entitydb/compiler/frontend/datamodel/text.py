@@ -12,6 +12,7 @@ from entitydb.compiler.frontend.tracer import Tracer
 from entitydb.compiler.frontend.values import Value, describe
 from entitydb.compiler.ir.nodes import INT, STR, Graph, Node, Refusal
 from entitydb.compiler.ir.operations import Op
+from entitydb.schema.fields.scalars import TEXTUAL
 
 _CONVERSIONS = {ord("s"): str, ord("r"): repr, ord("a"): ascii}
 _PADDED = re.compile(r"(?:(0)|(>))?([1-9]\d?)?d?")  # the formats of an int that compile
@@ -36,12 +37,18 @@ def f_string(t: Tracer, node: ast.JoinedStr, roughly: bool = False) -> Node:
         value, spec = t.visit(part.value), ""
         if part.format_spec:
             spec = t.constant(t.visit(part.format_spec), "A format must be a constant.")
-        try:
-            return formatted(t, value, spec, _CONVERSIONS.get(part.conversion))
-        except Refusal:
-            if not roughly:
-                raise
-        return shown(t, value)
+        convert = _CONVERSIONS.get(part.conversion)
+
+        def rough(found: Value) -> Node:
+            try:  # one case at a time, as a refusal inside a branch would leave the trace there
+                return formatted(t, found, spec, convert)
+            except Refusal:
+                return shown(t, found)
+
+        if not roughly:
+            return formatted(t, value, spec, convert)
+        text: Node = t.cases(value, lambda found: t.cases(t.or_none(found), rough))
+        return text
 
     return joined(t.graph, map(piece, node.values))
 
@@ -105,7 +112,7 @@ def shown(t: Tracer, value: Value) -> Node:
     g = t.graph
 
     def text(found: Value) -> Node:
-        if isinstance(found, Node) and found.type.kind in ("float", "str"):
+        if isinstance(found, Node) and found.type.kind in ("float", "str", *TEXTUAL):
             return g.const(str(found.data)) if found.is_const else g.node(Op.TEXT, STR, found)
         try:
             return formatted(t, found)
