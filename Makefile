@@ -46,5 +46,5 @@ $(DEMO)/installed: pyproject.toml
 	@$(BENCH_PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 12))' || \
 	  { echo 'The peers need Python 3.12 or later: make bench BENCH_PYTHON=/path/to/python' >&2; exit 1; }
 	$(BENCH_PYTHON) -m venv .venv-bench
-	.venv-bench/bin/pip install --quiet --disable-pip-version-check --editable '.[postgres,peers]'
+	.venv-bench/bin/pip install --quiet --disable-pip-version-check --editable '.[postgres,parquet,peers]'
 	@touch $@
