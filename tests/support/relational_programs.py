@@ -15,6 +15,12 @@ class Pos:
     y: float
 
 
+@component(space=("x", "y"), unique=("y", "x"))
+class Spot:
+    x: int
+    y: int
+
+
 @component
 class Unit:
     team: int = field(default=0, index=True)
@@ -68,7 +74,7 @@ class Hit:
     source: Entity | None = None
 
 
-COMPONENTS = [Pos, Unit, Shield, Tag, Food, Mode, Trace]
+COMPONENTS = [Pos, Spot, Unit, Shield, Tag, Food, Mode, Trace]
 HEADER = "from relational_programs import *\n"
 PARAMETERS = (
     "e0: Entity, p0: Pos, u0: Unit, s0: Shield | None, trace: Trace, rules: Rules, tick: Tick, "
@@ -79,7 +85,7 @@ FILTERS = ["Tag", "Shield", "Mode.IDLE", "Mode.BUSY", "Mode", "Food"]
 
 
 def population(rng):
-    rows = []
+    rows, spots = [], rng.sample([Spot(x, y) for x in range(4) for y in range(4)], 16)
     for entity in range(1, rng.randint(8, 14)):
         friend = rng.choice([None, rng.randint(1, entity - 1)]) if entity > 1 else None
         unit = Unit(
@@ -88,7 +94,7 @@ def population(rng):
         pos = Pos(rng.randint(-4, 8) / 2, rng.randint(-1, 3))
         unit.home, unit.aim = Vec2(pos.y / 2, unit.team), rng.choice([None, Vec2(pos.y, 1)])
         extras = [Shield(rng.randint(0, 2)), Tag(), rng.choice(list(Mode))]
-        row = [part for part in (pos, unit) if rng.random() < 0.92]
+        row = [part for part in (pos, unit, spots.pop()) if rng.random() < 0.92]
         row += [part for part in extras if rng.random() < 0.6]
         rows.append([*row, Trace() if rng.random() < 0.7 else Food()])
     return rows
@@ -178,22 +184,31 @@ class Writer:
         n, names = self.new_row()
         return f"lambda {names}: {body([*rows, n])}"
 
-    def search(self, rows, radius=""):
+    def search(self, rows, radius="", centre=None):
         n = self.row(rows)
-        centre = self.pick(f"p{n}", f"p{n}", f"(p{n}.y, u{n}.hp)", "(0, 1.5)", f"u{n}.home")
+        centre = centre or self.pick(
+            f"p{n}", f"p{n}", f"(p{n}.y, u{n}.hp)", "(0, 1.5)", f"u{n}.home"
+        )
         metric = self.pick("", "", ", metric='manhattan'", ", metric='chebyshev'")
         wrap = self.pick("", "", ", wrap=(rules.size, 3)", ", wrap=(2.5, 4.0)")
+        wrap = self.pick(wrap, wrap, ", wrap=(4, None)", ", wrap=(None, rules.size)")
         return f"{centre}{radius}{metric}{wrap}"
+
+    def spot(self, rows):
+        return f"x={self.integer(rows, 0)} % 5, y={self.pick(f'u{self.row(rows)}.team', '1')}"
 
     def filters(self):
         a, b = self.rng.sample(FILTERS, 2)
         return self.pick("", "", "", f".having({a})", f".without({a})", f".any_of({a}, {b})")
 
-    def query(self, rows, depth, ordered=True, limited=True):
+    def query(self, rows, depth, ordered=True, limited=True, grids=True):
         chance, text = self.rng.random, "q" + self.filters()
         if chance() < 0.3:
             radius = self.pick("0", "2", "rules.reach", f"u{self.row(rows)}.hp", "100.0")
-            text += f".within({self.search(rows, f', {radius}')})"
+            on_grid = grids and chance() < 0.5
+            centre = f"Spot({self.spot(rows)})" if on_grid else None
+            text += ".having(Spot)" * on_grid
+            text += f".within({self.search(rows, f', {radius}', centre)})"
         for _ in range(self.pick(0, 1, 1, 2)):
             text += f".where({self.function(rows, lambda inner: self.test(inner, depth))})"
         for _ in range(self.pick(0, 0, 0, 1, 1, 2) * ordered):
@@ -268,9 +283,10 @@ class Writer:
     def one_row(self, rows, depth, looping, call=None):
         call = call or self.pick(
             lambda: f"{self.query(rows, depth)}.first()",
-            lambda: f"{self.query(rows, depth, limited=False)}.nearest({self.search(rows)})",
+            lambda: f"{self.query(rows, depth, True, False, False)}.nearest({self.search(rows)})",
             lambda: f"{self.query(rows, depth, False, False)}.get(u{self.row(rows)}.friend)",
             lambda: f"{self.query(rows, depth, False, False)}.get({self.integer(rows, 0)})",
+            lambda: f"{self.query(rows, depth, False, False)}.find(Spot, {self.spot(rows)})",
         )
         n, names = self.new_row()
         body = [f"{names} = row{n}", f"total += e{n}", *self.block([*rows, n], depth, looping)]
