@@ -88,7 +88,7 @@ class Loop:
 
 
 def is_repeated(scope: Scope) -> bool:
-    """Tell whether a look-up's scope lies inside a loop."""
+    """Tell whether a scope's rows are met again in each turn of a loop."""
     return any(map(is_variable, scope.order))
 
 

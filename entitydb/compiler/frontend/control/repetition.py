@@ -114,8 +114,6 @@ def repeat(
     while not tracing.is_settled():
         tracing.forget()
     loop, ends = tracing.loop, tracing.turn.ends
-    if any(getattr(inner, "claim", None) for inner in loop.body.lookups):
-        raise Refusal("claim() cannot be used inside a loop. Claim once, before it.")
     scope.lookups.append(loop)
     traced(loop)
     left_early = False

@@ -13,6 +13,7 @@ from entitydb.compiler.frontend.refusals import Mistake
 from entitydb.compiler.frontend.rows import CLAIM_PLACE, ONE_CLAIM, rank
 from entitydb.compiler.frontend.tracer import Tracer
 from entitydb.compiler.frontend.values import Native, Record, Value, describe
+from entitydb.compiler.ir.loops import is_repeated
 from entitydb.compiler.ir.nodes import BOOL, Node, Type, reachable
 from entitydb.compiler.ir.operations import Op
 from entitydb.compiler.ir.program import Claim, Lookup
@@ -28,7 +29,7 @@ def claim(query: "TracedQuery", same: Value) -> Value:
     t, g = query.t, query.t.graph
     if query.in_handler:
         raise Mistake(f"{CLAIM_PLACE} Set a tag here, and claim in a system that has it.")
-    if g.scope.parent:
+    if g.scope.parent or is_repeated(g.scope):
         raise Mistake("claim() cannot be used inside a loop or lambda. Claim once, before it.")
     if query.claims:
         raise Mistake(ONE_CLAIM)
