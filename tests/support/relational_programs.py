@@ -108,7 +108,17 @@ class Writer:
     """`rows` lists the rows in scope; row n is `en, pn, un, sn`, and row 0 is the caller."""
 
     def __init__(self, rng):
-        self.rng, self.names, self.handler = rng, 0, False
+        self.rng, self.names, self.handler, self.may_draw = rng, 0, False, True
+
+    def drawless(self, write):
+        """Write what is evaluated twice, or comes before `nearest`."""
+        before, self.may_draw = self.may_draw, False
+        text = write()
+        self.may_draw = before
+        return text
+
+    def drawn(self, *options):
+        return options if self.may_draw else ()
 
     def pick(self, *options):
         option = self.rng.choice(options)
@@ -128,8 +138,9 @@ class Writer:
         simple += ["hit.amount"] * 2 * (self.handler and 0 in rows)
         if not depth or self.rng.random() < 0.5:
             return self.pick(*simple)
-        a, b = self.integer(rows, depth - 1), self.integer(rows, depth - 1)
+        a, b = self.integer(rows, depth - 1), self.drawless(lambda: self.integer(rows, depth - 1))
         return self.pick(
+            *self.drawn(f"({a} + rng.randint(0, 9))"),
             f"({a} + {b})",
             f"({a} * {b})",
             f"({a} // {b} if {b} else 0)",
@@ -158,6 +169,7 @@ class Writer:
             f"u{n}.team != u{m}.team",
             f"u{n}.hp > 0",
             f"u{n}.aim == u{m}.aim",
+            *self.drawn("rng.random() < 0.6", f"(u{n}.hp > 1 or rng.random() < 0.5)"),
             f"u{n}.friend == e{m}",
             f"u{n}.friend != u{m}.friend",
             f"u{n}.name <= u{m}.name",
@@ -172,6 +184,7 @@ class Writer:
         n = rows[-1]
         return self.pick(
             f"-u{n}.hp",
+            *self.drawn("rng.randint(0, 3)"),
             f"u{n}.name",
             f"u{n}.friend",
             f"u{n}.home",
@@ -179,6 +192,9 @@ class Writer:
             lambda: self.real(rows),
             lambda: f"({self.integer(rows, 0)}, {self.real(rows)})",
         )
+
+    def weight(self, rows):
+        return self.pick(lambda: self.test(rows, 0), lambda: f"abs({self.real(rows)})")
 
     def function(self, rows, body):
         n, names = self.new_row()
@@ -283,7 +299,16 @@ class Writer:
     def one_row(self, rows, depth, looping, call=None):
         call = call or self.pick(
             lambda: f"{self.query(rows, depth)}.first()",
-            lambda: f"{self.query(rows, depth, True, False, False)}.nearest({self.search(rows)})",
+            lambda: self.drawless(
+                lambda: (
+                    f"{self.query(rows, depth, True, False, False)}.nearest({self.search(rows)})"
+                )
+            ),
+            lambda: f"rng.choice({self.query(rows, depth)})",
+            lambda: (
+                f"rng.choice({self.query(rows, depth)}, weight={self.function(rows, self.weight)})"
+            ),
+            lambda: self.best_row(rows, self.query(rows, depth)),
             lambda: f"{self.query(rows, depth, False, False)}.get(u{self.row(rows)}.friend)",
             lambda: f"{self.query(rows, depth, False, False)}.get({self.integer(rows, 0)})",
             lambda: f"{self.query(rows, depth, False, False)}.find(Spot, {self.spot(rows)})",
@@ -291,6 +316,34 @@ class Writer:
         n, names = self.new_row()
         body = [f"{names} = row{n}", f"total += e{n}", *self.block([*rows, n], depth, looping)]
         return [f"row{n} = {call}", f"if row{n} is not None:", *indented(body)]
+
+    def best_row(self, rows, source):
+        n, names = self.new_row()
+        key = self.pick(
+            f"u{n}.name",
+            f"(s{n} is None, rng.randint(0, 3))",
+            lambda: self.real([*rows, n]),
+            lambda: self.integer([*rows, n], 0),
+        )
+        unpacked = f"lambda row: (lambda {names}: {key})(*row)"
+        return f"{self.pick('min', 'max')}({source}, key={unpacked}, default=None)"
+
+    def listed(self, rows, depth, looping):
+        """A list over a query, a statement that may change what it was made of, and its uses."""
+        query, (n, names) = self.query(rows, depth), self.new_row()
+        name, test = f"some{n}", self.test([*rows, n], depth)
+        made = self.pick(f"list({query})", f"[({names}) for {names} in {query} if {test}]")
+        m, others = self.new_row()
+        uses = [
+            lambda: [f"total += len({name})"],
+            lambda: [f"total += sum({self.integer([*rows, m], 0)} for {others} in {name})"],
+            lambda: [f"total += any([{self.test([*rows, m], 0)} for {others} in {name}])"],
+            lambda: [f"for {others} in {name}:", *indented(self.block([*rows, m], depth, True))],
+            lambda: self.one_row(rows, depth, looping, f"rng.choice({name}) if {name} else None"),
+            lambda: self.one_row(rows, depth, looping, self.best_row(rows, name)),
+        ]
+        lines = [f"{name} = {made}", *self.statement(rows, 0, looping)]
+        return lines + [line for use in self.rng.sample(uses, 2) for line in use()]
 
     def claim(self):
         test = self.pick("", lambda: f".where({self.function([], lambda r: self.test(r, 0))})")
@@ -311,6 +364,10 @@ class Writer:
             lambda: [self.command(rows)],
             lambda: [self.command(rows)],
             lambda: self.birth(rows, looping),
+            lambda: ["total += rng.randint(0, 9)"],
+            lambda: [
+                f"total += max(e{self.row(rows)}, 3, {self.integer(rows, 0)}, key=lambda n: n % 4)"
+            ],
         ]
         if looping:
             options.append(lambda: [f"if {self.test(rows, 0)}:", "    continue"])
@@ -318,12 +375,12 @@ class Writer:
             options += [
                 lambda: [f"u0.hp = (total + {self.integer(rows, 0)}) % 7 - 2"],
                 lambda: [f"p0.x = ({self.integer(rows, 0)} % 9) / 2"],
-                lambda: ["total += rng.randint(0, 9)"],
                 lambda: [f"u0.aim = {self.vector(rows)} if {self.test(rows, 0)} else None"],
             ]
         if depth:
             options += [
                 lambda: self.loop(rows, depth - 1),
+                lambda: self.listed(rows, depth - 1, looping),
                 lambda: self.one_row(rows, depth - 1, looping),
                 lambda: self.repeat(rows, depth - 1, looping),
                 lambda: [f"total += {self.aggregate(rows, depth - 1)}"],
@@ -348,6 +405,7 @@ class Writer:
         body += self.claim() if kind == "claim" else []
         body += self.block([0], self.pick(1, 1, 2), False)
         body += ["weight += pull.dot((3, 5))"]
+        body += ["total += rng.randint(0, 999)"] * self.pick(0, 1)  # which shows the count of draws
         body += ["trace.hash = (trace.hash * 31 + total + int(weight * 14) + least * 11) % 1000003"]
         return [f"@system({option})", f"def {name}({PARAMETERS}{more}):", *indented(body), ""]
 
