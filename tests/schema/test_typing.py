@@ -70,6 +70,8 @@ with app.open(seed=1, record_every=1, resources=[Wind(2)]) as world:
     for row in query.where(lambda e, p, v: 0 < p.x < 9).order_by(lambda e, p, v: -p.y).limit(3):
         assert_type(row, tuple[Entity, Position, Velocity | None])
     assert_type(world.query(Position).first(), tuple[Position] | None)
+    picked = world.rng.choice(world.query(Entity, Position), weight=lambda e, p: abs(p.x))
+    assert_type(picked, tuple[Entity, Position] | None)
     total: float = world.sql("SELECT sum(x) FROM position WHERE x > :x", x=0).scalar()
     names = [found.x for found in world.sql("SELECT x FROM position")]
     move(Position(), None, Wind(), Tick(1, 1.0, 1.0))
@@ -83,6 +85,7 @@ def mistakes(world: World) -> None:
     world[1][Position].x = "a"  # caught
     world.query(Position).where(lambda p: p.dx > 0)  # caught
     world.query(Position).where(Position.y > 0)  # caught
+    world.rng.choice(world.query(Position), weight=lambda p: p.dx)  # caught
     world.query(Position, Velocity | None).where(lambda p, v: v.dx > 0)  # caught
     world.step("1")  # caught
 """

@@ -75,13 +75,13 @@ class TracedQuery(Symbolic):
     most: Node | None = None
     around: Search | None = None
     links: tuple[TracedLinked, ...] = ()
-    stages: tuple[lists.Stage, ...] = ()  # the lists and generators that its rows go through
+    makers: tuple[lists.ItemMaker, ...] = ()  # the lists and generators that its rows go through
     size: Node | None = None
     opened_at: Node | None = None  # the number of the next draw when a generator took it
     claims: list[Node] = field(default_factory=list)  # shared by all that derive from a parameter
 
     def attribute(self, name: str) -> Value:
-        if self.stages:
+        if self.makers:
             raise Refusal(LIST_USES)
         if name not in _METHODS:
             kind = Refusal if hasattr(Query, name) else Mistake
@@ -320,17 +320,17 @@ class TracedQuery(Symbolic):
         return choosing.picked(self, draw, None if weight is None else _function(weight))
 
     def opened(self) -> "TracedQuery":
-        return self if self.stages else replace(self, opened_at=position(self.t))
+        return self if self.makers else replace(self, opened_at=position(self.t))
 
     def mapped(self, node: Comprehension | None, frame: Frame) -> "TracedQuery":
-        return replace(self, stages=(*self.stages, lists.Stage(node, frame)))
+        return replace(self, makers=(*self.makers, lists.ItemMaker(node, frame)))
 
     def listed(self) -> "TracedQuery":
         return lists.made(self)
 
     @property
     def makes_tuples(self) -> bool:
-        return any(stage.makes_tuples for stage in self.stages[-1:])
+        return any(maker.makes_tuples for maker in self.makers[-1:])
 
     def _reader(self, entity: Node) -> Callable[[str, str, Type], Node]:
         g = self.t.graph

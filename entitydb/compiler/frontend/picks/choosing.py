@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 def picked(query: "TracedQuery", draw: Node, weight: Value) -> Value:
     """Give the row that a draw falls on. A query may have none, but a list must have one."""
     t, g = query.t, query.t.graph
-    if query.stages and weight is not None:
+    if query.makers and weight is not None:
         raise Mistake(WEIGHT_OF_QUERY)
 
     def body(lookup: Lookup, row: Value) -> None:
@@ -37,7 +37,7 @@ def picked(query: "TracedQuery", draw: Node, weight: Value) -> Value:
 
     lookup = query.look_up(body)
     entity = lookup.choose(g) if lookup.pick else None
-    if query.stages:
+    if query.makers:
         return _item(query, entity, fail)
     return query.found(entity) if entity else None
 
@@ -65,7 +65,7 @@ def best(
 
 
 def _item(query: "TracedQuery", entity: Node | None, otherwise: Callable[[], Value]) -> Value:
-    if any(stage.draws for stage in query.stages):
+    if any(maker.draws for maker in query.makers):
         raise Refusal(
             "One item cannot be taken from items that are made with a draw. "
             "Draw in its `if` or in key=, or after the choice."

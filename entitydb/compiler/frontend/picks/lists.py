@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(eq=False)
-class Stage:
+class ItemMaker:
     """What a list or generator makes of each row. With no `node`, it keeps them as they are."""
 
     node: Comprehension | None
@@ -66,21 +66,21 @@ def _freeze(t: Tracer, item: Value, newer: int) -> None:
 
 
 def made(query: "TracedQuery") -> "TracedQuery":
-    """Go through a list's last stage here, for its length, its draws and its failures."""
-    t, (*earlier, last) = query.t, query.stages
+    """Go through a list's rows here, for its length, its draws and its failures."""
+    t, (*earlier, last) = query.t, query.makers
     heap, size = dict(t.heap), query.count(spare=True)
     last = replace(last, heap=heap, gave_commands=t.graph.scope.lookups[-1].gives_commands)
-    return replace(query, stages=(*earlier, last), size=size, opened_at=None)
+    return replace(query, makers=(*earlier, last), size=size, opened_at=None)
 
 
 class Replay:
-    """Takes a look-up's rows through its stages, each with the variables and draws of its time."""
+    """Takes a look-up's rows through its lists, each with the variables and draws of its time."""
 
     def __init__(self, query: "TracedQuery", counter: Counter | None) -> None:
-        self.t, self.stages, self.counter = query.t, query.stages, counter
-        if any(stage.gave_commands for stage in self.stages):
+        self.t, self.makers, self.counter = query.t, query.makers, counter
+        if any(maker.gave_commands for maker in self.makers):
             raise Refusal("That list gives commands as it is made. Give them in a `for` loop.")
-        self._heaps = [*(s.heap for s in self.stages if s.heap is not None), self.t.heap]
+        self._heaps = [*(s.heap for s in self.makers if s.heap is not None), self.t.heap]
         self.t.heap = {}
         self._go_on()
 
@@ -96,9 +96,9 @@ class Replay:
 
     def item(self, row: Value) -> Value:
         """With no counter, the row is known to have an item."""
-        for stage in self.stages:
-            row = stage.item(self.t, row, filters=self.counter is not None)
-            if stage.heap is not None:
+        for maker in self.makers:
+            row = maker.item(self.t, row, filters=self.counter is not None)
+            if maker.heap is not None:
                 if self.counter:
                     self.counter.end()
                 self._go_on()
