@@ -129,7 +129,7 @@ class Tracer:
 
     def prefer_constant(self, *nodes: Node) -> None:
         """Trace again with these as constants, if they are made of module-level values alone."""
-        leaves = [part for part in reachable(nodes) if not part.args and not part.is_const]
+        leaves = [leaf for leaf in operand_leaves(nodes) if not leaf.is_const]
         if leaves and all(x.op is Op.PARAM and x.data in self.captured.labels for x in leaves):
             self.captured.pinned |= {leaf.data for leaf in leaves}
             raise Retrace
@@ -435,6 +435,16 @@ class Tracer:
                 return self.narrowed(self.heap.get((frame, name), UNSET))
             frame = frame.parent
         return self.captured.name(self.frame.function, name)
+
+
+def operand_leaves(nodes: Iterable[Node]) -> list[Node]:
+    """List the leaves that some values are computed from, whatever guards their failures."""
+    found, pending = set[Node](), list(nodes)
+    while pending:
+        if (node := pending.pop()) not in found:
+            found.add(node)
+            pending += node.args
+    return [node for node in found if not node.args]
 
 
 def _is_combined_flag(value: Value) -> bool:

@@ -15,7 +15,8 @@ TROUBLES = {
 
 def translated(error: BaseException, label: str) -> BaseException:
     name, text = getattr(error, "sqlite_errorname", ""), first_line(error)
-    if name == "SQLITE_INTERRUPT":
+    # No function of ours raises unasked, but Ctrl-C can land in one, and the driver hides that.
+    if name == "SQLITE_INTERRUPT" or text == "user-defined function raised exception":
         return KeyboardInterrupt()
     if name.startswith("SQLITE_CONSTRAINT"):
         if text.startswith("NOT NULL"):

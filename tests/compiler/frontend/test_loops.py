@@ -121,6 +121,11 @@ s.j += sum(range(s.i)) + rng.randint(0, 9)""",
         "seen = ()\nfor n in range(70):\n    seen += (n,)\ns.j = len(seen) + s.i",
         COUNTS,
     ),
+    case(
+        "a range of module-level values, in a branch",
+        "if s.i:\n    for n in range(LISTED[0] + 1):\n        s.j += 2**n",
+        COUNTS,
+    ),
     case("a constant left behind", "for n in range(70):\n    k = n % 3\ns.j = s.i ** k", COUNTS),
 ]
 
@@ -163,6 +168,12 @@ def test_a_long_constant_loop_still_folds_constants_past_64_bits():
         entity = world.spawn(Stats(y=1.0))
         world.step()
         assert world.get(entity, Stats) == expected
+
+
+def test_a_loop_over_constants_alone_is_a_constant(tmp_path):
+    body = "s.i = sum(n * n for n in range(200)) + max(TABLE)"
+    module = load(tmp_path, f"TABLE = list(range(999))\ndef rule(s: Stats):\n    {body}")
+    assert str(2646700 + 998) in App([system(module.rule)]).explain("rule")
 
 
 @component

@@ -10,6 +10,7 @@ from entitydb.compiler.frontend.datamodel.sequences import consume, turns
 from entitydb.compiler.frontend.expressions import test
 from entitydb.compiler.frontend.source import assigned_names
 from entitydb.compiler.frontend.statements import assign
+from entitydb.compiler.frontend.tables.lazy import looped_over
 from entitydb.compiler.frontend.tracer import Retrace, Tracer
 from entitydb.compiler.frontend.values import Frame, Generator, Symbolic, Value
 from entitydb.compiler.ir.nodes import Node
@@ -18,7 +19,7 @@ from entitydb.compiler.ir.nodes import Node
 def needs_loop(t: Tracer, source: Value) -> bool:
     if isinstance(source, Generator):
         return ("looped", source.node) in t.captured.pinned
-    return series_of(t, source, t.graph.place) is not None
+    return looped_over(t, source) is not None
 
 
 def expect_short(t: Tracer, items: Value, node: ast.GeneratorExp, part: ast.comprehension) -> None:
@@ -69,7 +70,7 @@ class Reduction:
         if series := series_of(t, items, site):
             for_each(t, series, site, turn_of_loop)
             return
-        for step in turns(t, items):
+        for step in turns(t, looped_over(t, items) or items):
             t.branch(self._is_open(), lambda: take(step()), lambda: None)  # noqa: B023
 
     def _level(self, source: Generator, depth: int) -> None:

@@ -12,11 +12,11 @@ from entitydb.compiler.frontend.captured import MAX_ITEMS
 from entitydb.compiler.frontend.control import shapes
 from entitydb.compiler.frontend.control.shapes import Shape, Unfit
 from entitydb.compiler.frontend.datamodel.sequences import consume
-from entitydb.compiler.frontend.tables.lazy import looped_over
-from entitydb.compiler.frontend.tracer import Exit, Heap, Retrace, Tracer
+from entitydb.compiler.frontend.tables.lazy import LONGEST_WRITTEN_OUT, looped_over
+from entitydb.compiler.frontend.tracer import Exit, Heap, Retrace, Tracer, operand_leaves
 from entitydb.compiler.frontend.values import LazySequence, Poison, Record, Value, record_serials
 from entitydb.compiler.ir.loops import MOST_TURNS, TOO_MANY_TURNS, Carried, Loop
-from entitydb.compiler.ir.nodes import Dead, Node, Refusal, reachable
+from entitydb.compiler.ir.nodes import Dead, Node, Refusal
 from entitydb.compiler.ir.operations import FAILS_ONLY_BY_OVERFLOW, Op
 from entitydb.errors import CompileError
 
@@ -24,7 +24,6 @@ _UNFIT = Poison(
     "It changes from turn to turn, and a loop can hand on only numbers, text, enum members, rows "
     "of a query and tuples of those, each of one type and length. Keep a total or a count instead."
 )
-_LONGEST_UNROLLED_RANGE = 1000
 _SMALL_STEP = 2**40  # so many turns of it cannot pass 64 bits
 
 
@@ -65,7 +64,7 @@ def for_each(
         turn.go_on_if(compare(g, "<", following, length))
 
     def check(loop: Loop) -> None:
-        if can_unroll and _outgrows_64_bits(loop):
+        if can_unroll and _is_better_folded(loop, length):
             raise Refusal
 
     if series.scope:
@@ -94,7 +93,7 @@ def series_of(t: Tracer, value: Value, site: Any) -> LazySequence | None:
 
 
 def _can_unroll(series: LazySequence) -> bool:
-    most = _LONGEST_UNROLLED_RANGE if series.kind is range else MAX_ITEMS
+    most = LONGEST_WRITTEN_OUT if series.kind is range else MAX_ITEMS
     return bool(series.length.is_const and series.length.data <= most)
 
 
@@ -225,17 +224,21 @@ class _Tracing:
         loop.carried = [counter, *map(Carried, names, first, following)]
 
 
-def _outgrows_64_bits(loop: Loop) -> bool:
-    """Tell whether a loop multiplies up constants, which unrolled would be Python's own ints."""
+def _is_better_folded(loop: Loop, length: Node) -> bool:
+    """Tell whether a loop works on constants alone, or multiplies any up.
+
+    Unrolled, those are computed when compiling, as Python's own ints that cannot overflow.
+    """
     fixed = {variable.name for variable in loop.carried if variable.first.is_const}
+    fixed |= {loop.running, length}
 
     def is_fixed(node: Node) -> bool:
-        parts = reachable([node], lambda part: not part.args)
-        leaves = (part for part in parts if not part.args and part is not loop.running)
-        return all(leaf.is_const or leaf in fixed for leaf in leaves)
+        return all(leaf.is_const or leaf in fixed for leaf in operand_leaves([node]))
 
     while loose := {v.name for v in loop.carried if v.name in fixed and not is_fixed(v.following)}:
         fixed -= loose
+    if all(map(is_fixed, [*loop.roots, *(variable.name for variable in loop.carried)])):
+        return not loop.body.commands
 
     def only_counts(risk: Node) -> bool:
         small = (arg.bounds and max(map(abs, arg.bounds)) < _SMALL_STEP for arg in risk.args)

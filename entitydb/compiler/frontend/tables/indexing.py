@@ -73,15 +73,11 @@ def _place(t: Tracer, series: LazySequence, index: Value) -> Node:
     place = given
     if low < 0:
         from_end = g.select(compare(g, "<", given, zero), series.length, zero)
-        place = binary(g, "+", given, from_end) if given.is_const else _sum(t, given, from_end)
+        place = g.node(Op.ADD, INT, given, from_end)  # their signs differ, so it cannot overflow
+        place = binary(g, "+", given, from_end) if given.is_const else place
     inside = g.both(compare(g, ">=", place, zero), compare(g, "<", place, series.length))
     place = _found(t, g.select(inside, place, g.null(INT)), "index out of range: ", given)
     return place if place.is_const else g.node(Op.RETYPE, INT, place, bounds=(0, longest - 1))
-
-
-def _sum(t: Tracer, a: Node, b: Node) -> Node:
-    """Add two integers whose signs differ, so that they cannot overflow."""
-    return t.graph.node(Op.ADD, INT, a, b)
 
 
 def _found(t: Tracer, place: Node, message: str, key: Value) -> Node:
@@ -191,14 +187,10 @@ def contains(t: Tracer, value: Value, items: Value) -> Node:
         return comparisons.contains(t, value, items)
     is_searched = can_write(t, value) or isinstance(items, LazySequence)
     found = opened(t, items) if is_searched else expanded(t, items)
-    test: Callable[[Value], Node] | None = None
     if keyed := as_keyed(t, found):
-        test = lambda key: g.negation(g.is_none(keyed.find(key)))  # noqa: E731
-    elif isinstance(found, LazySequence):
-        test = found.contains
-    if test:
-        result: Node = t.cases(value, test)
-        return result
+        return g.negation(g.is_none(t.cases(value, keyed.find)))
+    if isinstance(found, LazySequence) and found.contains:
+        return t.truth(t.cases(value, found.contains))
     if isinstance(found, LazySequence) and not found.length.is_const:
         tests = [partial(_has, t, value, there, item) for there, item in possible_items(t, found)]
         return t.short_circuit(tests, every=False)

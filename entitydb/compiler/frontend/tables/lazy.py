@@ -1,10 +1,17 @@
 """Make a `LazySequence` of a range, or of items that have been traced one by one."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
-from entitydb.compiler.frontend.arithmetic import binary, compare, negative, number
+from entitydb.compiler.frontend.arithmetic import (
+    binary,
+    compare,
+    is_number,
+    negative,
+    number,
+    plain,
+)
 from entitydb.compiler.frontend.captured import MOST_INLINED, is_array, is_table, weight
 from entitydb.compiler.frontend.datamodel.sequences import (
     NO_FIXED_LENGTH,
@@ -32,6 +39,8 @@ from entitydb.compiler.ir.nodes import BOOL, INT, Node, Refusal
 from entitydb.compiler.ir.operations import Op
 
 MOST_UNROLLED = 64  # turns of a constant loop; a longer one runs in the database
+LONGEST_WRITTEN_OUT = 1000  # of a range, where only that compiles
+_RANGES = ("written out", range)
 _MOST_UNPACKED = 5000  # values of a table
 
 
@@ -39,10 +48,13 @@ def traced_range(t: Tracer, *ends: Value) -> Value:
     """Do `range(...)`."""
     series = span(t, *ends)
     t.prefer_constant(series.length)
-    if series.length.is_const and series.length.data <= MOST_UNROLLED:
-        t.prefer_constant(series.at(t.graph.const(0)))
-        return sequence(range, items_of(t, series))
-    return series
+    if not series.length.is_const or series.length.data > LONGEST_WRITTEN_OUT:
+        return series
+    t.prefer_constant(series.at(t.graph.const(0)))
+    if series.length.data > MOST_UNROLLED and _RANGES not in t.captured.pinned:
+        t.fallbacks.add(_RANGES)
+        return series
+    return sequence(range, items_of(t, series))
 
 
 def span(t: Tracer, *ends: Value) -> LazySequence:
@@ -63,7 +75,10 @@ def span(t: Tracer, *ends: Value) -> LazySequence:
         length = op("+", op("//", op("-", length, one), stride), one)
 
     def contains(value: Value) -> Node:
-        if not (isinstance(value, Node) and value.type.kind in ("bool", "int", "float")):
+        if isinstance(value, tuple | None):
+            return g.false
+        t.require_standard(value, "__eq__")
+        if not is_number(value := plain(g, t.scalar(value))):
             return g.false
         within = [
             lambda: g.negation(g.is_none(value)),
@@ -107,8 +122,8 @@ def as_series(t: Tracer, value: Value) -> LazySequence:
     """Give what can be indexed by position."""
     t.require_standard(value, "__getitem__")
     if family(value) is not set and isinstance(series := opened(t, value), LazySequence):
-        if series.scope:
-            raise Mistake("An iterator cannot be indexed. Put it in tuple(...) first.")
+        if series.kind in (Iterator, Iterable):
+            raise Refusal("It has no positions. Put it in list(...) first.")
         return series
     items = indexable(t, value)
     return LazySequence(t.graph.const(len(items)), partial(among, t, items), family(items) or tuple)
