@@ -1,12 +1,30 @@
 """Every error that entitydb raises on purpose."""
 
 import importlib
+import re
 from types import ModuleType
-from typing import Any
+from typing import Any, TypeVar
 
 
 class EntityDBError(Exception):
     """The base of all errors. The message says where, what, and what to do."""
+
+    _entity: int | None = None  # whose value was refused, where `blaming` has said so
+
+
+E = TypeVar("E", bound=EntityDBError)
+_ON_ENTITY = re.compile(r", on entity (\d+)\.*$")  # how both databases end a row's failure
+
+
+def blaming(entity: int | None, error: E) -> E:
+    error._entity = entity
+    return error
+
+
+def blamed(error: EntityDBError) -> int | None:
+    """Give the entity whose row caused an error, if that is known."""
+    found = _ON_ENTITY.search(str(error))
+    return error._entity or (int(found[1]) if found else None)
 
 
 class DeclarationError(EntityDBError):

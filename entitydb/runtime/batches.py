@@ -10,6 +10,8 @@ from operator import is_not, itemgetter, ne, setitem
 from sys import getrefcount
 from typing import Any
 
+from entitydb.errors import InvalidValue, blaming
+from entitydb.schema.fields.tree import Field
 from entitydb.schema.tables import Table
 from entitydb.schema.values import Row, class_of, flatten_all, load_all, loader
 
@@ -81,10 +83,19 @@ class Part:
         ):
             values, first = list(map(itemgetter(field.name), dicts)), field.places[0]
             if not as_stored or any(map(is_not, values, new[first])):
-                new[first : first + len(field.places)] = flatten_all(
-                    field, values, table.label, True
-                )
+                new[first : first + len(field.places)] = self._flattened(field, ids, values)
         if any(map(is_not, new, stored)):
             differs = list(map(ne, zip(*new, strict=True), zip(*stored, strict=True)))
             for changed, column in zip(self._changed, (ids, *new), strict=True):
                 changed += compress(column, differs)
+
+    def _flattened(self, field: Field, ids: Sequence[int], values: list[Any]) -> list[list[Any]]:
+        try:
+            return flatten_all(field, values, self.table.label, True)
+        except InvalidValue:
+            for entity, value in zip(ids, values, strict=True):  # to find whose it is
+                try:
+                    flatten_all(field, [value], self.table.label, True)
+                except InvalidValue as error:
+                    raise blaming(entity, error) from None
+            raise

@@ -1,8 +1,8 @@
 """Make ticks. Each is one transaction."""
 
+import copy
 import json
 import math
-import re
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
@@ -16,7 +16,7 @@ from entitydb.compiler.frontend.source import NoSource
 from entitydb.databases import STRICTEST, clauses
 from entitydb.databases.dialect import Dialect
 from entitydb.databases.tally import Tally
-from entitydb.errors import EntityDBError, InvalidValue, SaveError, SchemaError, TickError
+from entitydb.errors import EntityDBError, InvalidValue, SaveError, SchemaError, TickError, blamed
 from entitydb.runtime.compiled import Compiled
 from entitydb.runtime.context import Context
 from entitydb.runtime.endless import limiting_turns
@@ -67,6 +67,10 @@ class Rule:
             (run_turns if self.system.turns else run_python)(self.system, context)
 
     @property
+    def is_python(self) -> bool:
+        return bool(self.system.function and not self.compiled)
+
+    @property
     def tables(self) -> list[Table]:
         return self.system.tables + (self.compiled.program.tables if self.compiled else [])
 
@@ -90,7 +94,6 @@ class Rule:
 
 _SAMPLE_CLOCK = {"tick": 0, "dt": 0.0, "time": 0.0}
 _UNMEASURED = nullcontext()
-_ON_ENTITY = re.compile(r", on entity (\d+)$")  # how both databases end a row's failure
 
 
 def _last_key(store: Store, table: Table) -> int:
@@ -174,9 +177,33 @@ class Stepper:
         if store.writing_here and store.clock.stepping:
             raise InvalidValue("A system cannot call step: the world is already in a tick.")
         store.db.tally = Tally()
-        with self._measuring(None):
-            self._tick(world, dt)
+        try:
+            with self._measuring(None):
+                self._tick(world, dt)
+        except TickError as error:
+            if error.entity is None and type(error.__cause__) is InvalidValue:
+                error.entity = self._find_entity(error.system, world, dt)
+            raise
         store.between_ticks()
+
+    def _find_entity(self, failed: str, world: Any, dt: float) -> int | None:
+        """A constraint does not say which row broke it, so try the system as Python, and undo that.
+
+        The systems before it run again too, which only those in SQL can do unnoticed.
+        """
+        place = [rule.system.name for rule in self._stepping].index(failed)
+        *earlier, last = self._stepping[: place + 1]
+        if self.python or not last.compiled or any(rule.is_python for rule in earlier):
+            return None
+        last = copy.copy(last)
+        last.compiled = None
+        trial = replace(self, rules=[*earlier, last], profile=None)
+        try:
+            with self.store.transaction(write=True, savepoint=True):
+                trial._tick(world, dt)
+                raise InvalidValue("The system fails only when compiled.")
+        except EntityDBError as error:
+            return error.entity if isinstance(error, TickError) else None
 
     def _measuring(self, system: str | None) -> AbstractContextManager[None]:
         return self.profile.measuring(self.store.db, system) if self.profile else _UNMEASURED
@@ -232,8 +259,7 @@ class Stepper:
                 raise
             cause = str(error).rstrip(".")
             message = f"System {name!r} failed in tick {tick}, which was undone: {cause}."
-            entity = int(found[1]) if (found := _ON_ENTITY.search(cause)) else None
-            raise TickError(message, name, tick, entity=entity) from error
+            raise TickError(message, name, tick, entity=blamed(error)) from error
 
     def _run(self, rule: Rule, context: Context, cursors: dict[str, Any]) -> None:
         system, store = rule.system, self.store

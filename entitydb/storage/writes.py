@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from entitydb.databases import clauses
 from entitydb.databases.base import ID_COLUMN
 from entitydb.databases.clauses import InsertRows, ListedIds, Member, Parameter
-from entitydb.errors import NotFound
+from entitydb.errors import NotFound, blaming
 from entitydb.schema.tables import ENTITIES, ID, Table
 from entitydb.schema.values import Row
 from entitydb.storage import unique
@@ -45,7 +45,10 @@ def check_references(
         place = 1 + table.names.index(column.name)
         ids = {row[place] for row in rows if row[place] is not None and row[place] not in new}
         if ids and (dead := ids - living(store, ids)):
-            raise NotFound(f"{table.label}.{column.name} cannot be stored. {no_entity(min(dead))}")
+            target = min(dead)
+            holder = next(row[0] for row in rows if row[place] == target)
+            error = NotFound(f"{table.label}.{column.name} cannot be stored. {no_entity(target)}")
+            raise blaming(None if holder in new else holder, error)
 
 
 def next_id(store: Store) -> int:

@@ -157,6 +157,36 @@ def test_discarding_a_bad_input_lets_the_others_through(target, python, record_e
         assert not record_every or world.verify() is None
 
 
+@component
+class Aim:
+    power: float = 1.0
+    foe: Entity | None = None
+
+
+@event
+class Order:
+    boost: float = 1.0
+    foe: Entity | None = None
+
+
+def obey(order: Order, aim: Aim) -> None:
+    aim.power *= order.boost * order.boost
+    aim.foe = order.foe
+
+
+@pytest.mark.parametrize("options", [{}, {"python": True}, {"turns": "ordered"}])
+def test_a_value_that_cannot_be_stored_names_its_entity(target, options):
+    with App(systems=[system(obey, **options)]).open(target) as world:
+        world.spawn_many([Aim()] * 3)
+        for bad in (Order(boost=1e300), Order(foe=Entity(99))):
+            world.emit(Order(2), to=1), world.emit(bad, to=2)
+            with pytest.raises(TickError) as caught:
+                world.step()
+            assert caught.value.entity == 2 and world.discard(Order, to=2) == 1
+        world.step()
+        assert (world.tick, world.get(1, Aim).power) == (1, 16)
+
+
 def test_a_discard_is_recorded_like_any_input(target, tmp_path):
     @system
     def order(tick: Tick, cmd: Commands) -> None:

@@ -55,7 +55,9 @@ def noting(dialect: Dialect, log: Log, event: str) -> InsertRows:
     """Give the statement by which a trigger enters an input."""
     clock, rows = CLOCK.alias("_clock"), dialect.trigger_rows(event)
     is_resource = log.table.role == "resource"
-    entity = clauses.Constant(RESOURCE_ID, "int") if is_resource else dialect.trigger_value(event, ID)
+    entity = (
+        clauses.Constant(RESOURCE_ID, "int") if is_resource else dialect.trigger_value(event, ID)
+    )
     entry = sa.select(clock.c.tick, sa.literal(log.number), _listed(entity) if rows else entity)
     entry = entry.select_from(clock, *rows).where(clock.c.stepping == 0)
     return InsertRows(_ENTRY, entry.group_by(clock.c.tick) if rows else entry)

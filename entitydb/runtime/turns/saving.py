@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-from entitydb.errors import NotFound
+from entitydb.errors import NotFound, blaming
 from entitydb.runtime.turns.present import Present
 from entitydb.runtime.turns.rows import Rows
 from entitydb.schema.tables import Table
@@ -54,4 +54,4 @@ def _check_references(present: Present, table: Table, rows: Sequence[Row]) -> No
         try:
             present.check_references(table, row[1:])
         except NotFound as error:
-            raise NotFound(f"For entity {row[0]}, {error}") from None
+            raise blaming(row[0], NotFound(f"For entity {row[0]}, {error}")) from None
