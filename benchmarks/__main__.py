@@ -36,6 +36,7 @@ ENTRIES: dict[str, Callable[[Database, int], Iterable[Race]]] = {
     "flocking": models.flocking,
     "schelling": models.schelling,
     "wolf_sheep": models.wolf_sheep,
+    "boltzmann": models.boltzmann,
     "virus": models.virus,
     "small": overhead.races,
     "spawn": bulk.spawn,

@@ -13,6 +13,7 @@ from benchmarks.databases import Database, SQLite
 from benchmarks.harness import FULL_SIZE, Contender, Disagreement, Race, Simulation, SpeedUp
 from benchmarks.processes import apart
 from entitydb import App, World
+from examples import boltzmann as traders
 from examples import flocking as birds
 from examples import schelling as people
 from examples import virus_network as hosts
@@ -24,9 +25,11 @@ LARGE_TOWN = people.Town(size=100, people=8000, radius=2, threshold=8)
 LARGE_MEADOW = animals.Meadow(
     size=100, regrowth=10, sheep=1000, sheep_births=0.4, wolves=500, wolf_births=0.2
 )
+LARGE_MARKET = traders.Market(size=100, people=10_000)
 
 FLOCK_TOLERANCE = 1e-6  # the two add up neighbours in different orders
 HAPPY_TOLERANCE = 0.02  # moving all at once settles a little more slowly than taking turns
+GINI_TOLERANCE = 0.03
 
 Outcomes = Mapping[str, Sequence[Any]]  # by contender, one for each run
 
@@ -74,6 +77,13 @@ def virus(database: Database, entities: int) -> Iterator[Race]:
         odds = replace(odds, people=10_000) if large else odds
         model = Model("virus", hosts.app, odds, 50, _health)
         yield _race(database, model, entities, 1, partial(equally_ill, 0.02 if large else 0.2))
+
+
+def boltzmann(database: Database, entities: int) -> Iterator[Race]:
+    if isinstance(database, SQLite):
+        market = LARGE_MARKET if entities >= FULL_SIZE else traders.Market()
+        model = Model("boltzmann", traders.app, market, 20, _purses)
+        yield _race(database, model, entities, 0.25, partial(equally_unequal, market))
 
 
 def _race(
@@ -144,6 +154,10 @@ def _health(world: World) -> list[str]:
     return [state for (state,) in world.sql("SELECT state FROM health")]
 
 
+def _purses(world: World) -> list[int]:
+    return [coins for (coins,) in world.sql("SELECT coins FROM purse")]
+
+
 def same_flock(size: float, outcomes: Outcomes) -> str:
     gap = max(
         abs(math.remainder(a - b, size))  # the sky wraps round
@@ -201,6 +215,22 @@ def equally_ill(tolerance: float, outcomes: Outcomes) -> str:
         parts.append(f"{ours:.3f} {state.lower()} ({theirs:.3f} in Mesa)")
         close &= abs(ours - theirs) <= tolerance
     return _found(f"The shares end at {' and '.join(parts)} (allowed: {tolerance} apart).", close)
+
+
+def equally_unequal(market: traders.Market, outcomes: Outcomes) -> str:
+    ours, theirs = (mean(_gini(market, run) for run in runs) for runs in outcomes.values())
+    finding = (
+        f"Coins are conserved. The Gini coefficient ends at {ours:.3f}, and {theirs:.3f} in Mesa "
+        f"(allowed: {GINI_TOLERANCE} apart)."
+    )
+    return _found(finding, abs(ours - theirs) <= GINI_TOLERANCE)
+
+
+def _gini(market: traders.Market, purses: Sequence[int]) -> float:
+    if not len(purses) == sum(purses) == market.people or min(purses) < 0:
+        raise Disagreement(f"{len(purses)} of {market.people} people hold {sum(purses)} coins.")
+    ranked = sum(place * coins for place, coins in enumerate(sorted(purses), 1))
+    return (2 * ranked / market.people - 1) / market.people - 1
 
 
 def _found(finding: str, agreed: bool) -> str:

@@ -201,7 +201,42 @@ class Virus(Model):
         return [host.health for host in self.agents]
 
 
-MODELS = {"flocking": Flocking, "schelling": Schelling, "wolf_sheep": WolfSheep, "virus": Virus}
+class Trader(Agent):
+    def __init__(self, model: "Boltzmann") -> None:
+        super().__init__(model)
+        self.coins = 1
+
+    def step(self) -> None:
+        grid = self.model.grid
+        x, y = cell = self.random.choice(grid.get_neighborhood(self.pos, moore=True))
+        grid.move_agent(self, cell)
+        if self.coins and (mates := [other for other in grid[x][y] if other is not self]):
+            self.random.choice(mates).coins += 1
+            self.coins -= 1
+
+
+class Boltzmann(Model):
+    def __init__(self, rules: Rules, seed: int) -> None:
+        super().__init__(rng=seed)
+        self.grid = MultiGrid(rules.size, rules.size, torus=True)
+        for _ in range(rules.people):
+            cell = divmod(self.random.randrange(rules.size**2), rules.size)
+            self.grid.place_agent(Trader(self), cell)
+
+    def step(self) -> None:
+        self.agents.shuffle_do("step")
+
+    def outcome(self) -> list[int]:
+        return [trader.coins for trader in self.agents]
+
+
+MODELS = {
+    "boltzmann": Boltzmann,
+    "flocking": Flocking,
+    "schelling": Schelling,
+    "wolf_sheep": WolfSheep,
+    "virus": Virus,
+}
 
 
 @contextmanager
