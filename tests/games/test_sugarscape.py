@@ -92,6 +92,6 @@ def test_survivors_and_wealth_are_those_of_ants_that_take_turns():
 
 
 if __name__ == "__main__":
-    for name, pairs in compare(game.Land(), ticks=50, seeds=20).items():
+    for name, pairs in compare(game.Land(), ticks=50, seeds=10).items():
         sides = zip(*pairs, strict=True)
         print(name, *(f"{statistics.mean(x):.1f} ({statistics.stdev(x):.1f})" for x in sides))

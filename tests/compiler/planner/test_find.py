@@ -111,6 +111,24 @@ def test_a_system_finds_only_rows_that_pass_its_query(play, turns):
     assert world.get(3, Walker) == Walker(0, 1)
 
 
+def test_a_value_may_be_the_coordinates_of_a_grid(python):
+    @component(space="at", unique="at")
+    class Square:
+        at: tuple[int, int]
+        near: int = 0
+
+    @system
+    def look(square: Square, squares: Query[Square]) -> None:
+        mirrored = squares.find(Square, at=(square.at[1], square.at[0]))
+        square.near = squares.within(square, 1, wrap=(3, None)).count() + (10 if mirrored else 0)
+
+    with App(systems=[look]).open(python=python) as world:
+        world.spawn_many([Square((0, 0)), Square((2, 0)), Square((0, 2)), Square((1, 2))])
+        world.step()
+        assert column(world, Square, "near") == {1: 11, 2: 11, 3: 11, 4: 1}
+        assert world.query(Entity).find(Square, at=(1, 2)) == (4,)
+
+
 def test_every_caller_finds_the_rows_as_they_were(play):
     @system
     def shift(tile: Tile, tiles: Query[Tile]) -> None:
