@@ -1,8 +1,8 @@
 """A grid agrees with a dict through random writes, ticks, forks and rewinds."""
 
-import contextlib
 import itertools
 import os
+import random
 import sqlite3
 
 import psycopg
@@ -132,17 +132,18 @@ def test_a_grid_agrees_with_a_dict(targets, way, request, client):
 
     @seed(EXAMPLES)
     @settings(max_examples=EXAMPLES // (1 + 2 * ("postgres" in targets)), phases=[Phase.generate])
-    @given(st.randoms(use_true_random=True))
-    def check(dice):
-        target = new_target()
+    @given(st.integers(0, 2**32))
+    def check(number):
+        target, dice = new_target(), random.Random(number)
         world = app.open(target, python=way == "python")
         model = Model(world, target, new_target, client, way == "turns", dice)
         actions = [model.spawn, model.change, model.step] * 3 + [model.mirror, model.go_back]
-        with contextlib.ExitStack() as stack:
-            stack.callback(lambda: model.world.close())
+        try:
             for action in dice.choices(actions, k=30):
                 action()
                 model.check()
             assert model.world.verify() is None
+        finally:
+            model.world.close()
 
     check()
