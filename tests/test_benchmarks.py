@@ -49,6 +49,12 @@ def test_frames_vectors_and_reads_agree_with_their_plain_forms():
     assert run("frames", "reading", "vectors").count("ended in exactly the same state.") == 5
 
 
+def test_walkers_find_tiles_on_both_maps():
+    output = run("keys")
+    assert "find, 484 tiles" in output
+    assert "within, 9 tiles" in output
+
+
 def test_an_entry_without_its_database_is_skipped():
     assert "Skipped endurance: it runs only on PostgreSQL" in run("endurance")
 
