@@ -16,9 +16,10 @@ from entitydb.schema.random import WorldRandom
 from entitydb.schema.systems import Options, Placement, SystemOptions
 from entitydb.storage.results import Result
 from entitydb.world.facade import GameObject
+from entitydb.world.feed import Changes
 
 HERE = Path(__file__).parent
-HANDED_OUT = [Change, Difference, GameObject, Result, WorldRandom]
+HANDED_OUT = [Change, Changes, Difference, GameObject, Result, WorldRandom]
 OPTIONS = {"system": SystemOptions, "provider": Options, "sql_system": Placement}
 
 
