@@ -70,6 +70,9 @@ def _setattr(cls: type[Any], table: Table, hooked: bool) -> Method:
             return
         if name in ends and name in values:
             raise fixed_ends(cls.__name__)
+        if name in ends and not hooked:  # a network is loaded by the million
+            values[name] = value
+            return
         if type(values) is WatchedFields:
             for stale in values.watchers:
                 stale.add(values.entity)

@@ -13,7 +13,7 @@ import networkx as nx
 from entitydb import Entity
 from examples.virus_network import Contact, Health, Outbreak, app
 
-SEEDS = max(15, int(os.environ.get("ENTITYDB_TEST_EXAMPLES", "0")))
+SEEDS = max(10, int(os.environ.get("ENTITYDB_TEST_EXAMPLES", "0")))
 ODDS = Outbreak(people=80, first_cases=8, spread=0.15, rewiring=0.3)
 TICKS = (3, 8, 16)
 

@@ -181,6 +181,29 @@ def test_both_executors_refuse_a_mistake(function, message):
             world.step()
 
 
+@component
+class Loud:
+    pass
+
+
+@pytest.mark.parametrize("kind", [Knows, Follows])
+def test_links_are_walked_from_the_side_that_has_fewer(kind):
+    @system(without=[Loud])
+    def hear(me: Entity, view: View, people: Query[View]) -> None:
+        view.value += sum(v.value for (v,) in people.having(Loud).linked(kind, source=me))
+
+    def steps(degree):
+        with App([hear]).open(record_every=None) as world:
+            ids = world.spawn_many(View(1.0) for _ in range(200))
+            world.spawn_many(kind(a, b) for a in ids for b in ids[a : a + degree])
+            world.add(2, Loud())
+            work = sqlite_work(world, world.step)
+            assert world.get(1, View).value == 2
+            return work.steps
+
+    assert steps(20) < 1.5 * steps(1)
+
+
 def star(world, size):
     hub, *others = world.spawn_many(View(float(n)) for n in range(size))
     world.spawn_many(Knows(hub, other, 1 / size) for other in others)
