@@ -8,6 +8,7 @@ import click
 from benchmarks import (
     bulk,
     experiments,
+    feed,
     growth,
     keys,
     loops,
@@ -53,6 +54,7 @@ ENTRIES: dict[str, Callable[[Database, int], Iterable[Race]]] = {
     "loops": loops.races,
     "picks": picks.races,
     "past": past.races,
+    "feed": feed.races,
     "sweeps": experiments.sweeps,
     "series": experiments.series,
     "parquet": experiments.parquet,

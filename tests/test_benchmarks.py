@@ -30,7 +30,7 @@ from benchmarks.report import results
 def run(*arguments):
     options = ["--entities=50", "--ticks=1"]
     done = CliRunner(env={"ENTITYDB_TEST_POSTGRES": None}).invoke(
-        main, [*arguments, *options], catch_exceptions=False
+        main, [*options, *arguments], catch_exceptions=False
     )
     assert done.exit_code == 0, done.output
     return done.output
@@ -53,6 +53,11 @@ def test_walkers_find_tiles_on_both_maps():
     output = run("keys")
     assert "find, 484 tiles" in output
     assert "within, 9 tiles" in output
+
+
+def test_the_feed_gives_the_same_changes_at_both_sizes():
+    output = run("feed", "--entities=300")
+    assert "ended in exactly the same state." in output and "of a core" in output
 
 
 def test_an_entry_without_its_database_is_skipped():

@@ -4,6 +4,7 @@ import os
 import random
 import shutil
 from contextlib import suppress
+from datetime import datetime
 
 import pytest
 
@@ -13,8 +14,10 @@ from entitydb import (
     App,
     Entity,
     InvalidValue,
+    Link,
     NotFound,
     SaveError,
+    Vec2,
     World,
     component,
     event,
@@ -133,6 +136,33 @@ def test_a_type_can_be_followed_before_it_has_a_table():
         assert not batch.reset and list(batch) == [(entity, Name, Name("a"))]
 
 
+@component
+class Boat:
+    at: Vec2
+    launched: datetime
+
+
+@component
+class Tows(Link):
+    pass
+
+
+@pytest.mark.parametrize("record_every", [1, None])
+def test_values_and_links_are_followed(target, record_every):
+    boat = Boat(Vec2(1, 2), datetime(2020, 1, 2, 3, 4))
+    with App().open(target, record_every=record_every) as world:
+        a, b = world.spawn_many([boat, boat])
+        link = world.link(Tows(a, b))
+        first = world.changes(Boat, Tows)
+        assert list(first) == [(a, Boat, boat), (b, Boat, boat), (link, Tows, Tows(a, b))]
+        world.step()
+        world[a][Boat].at = Vec2(3, 4)
+        world.despawn(b)
+        losses = [(b, Boat, None), (link, Tows, None)] if record_every else []
+        moved = (a, Boat, Boat(Vec2(3, 4), boat.launched))
+        assert list(world.changes(Boat, Tows, since=first.cursor)) == [moved, *losses]
+
+
 class Undo(Exception):
     pass
 
@@ -184,7 +214,8 @@ class Ordeal:
 
     def rewind(self):
         with suppress(NotFound):
-            self.world.rewind(self.world.tick - self.rng.randint(0, 3))
+            tick = self.world.tick - self.rng.randint(0, 3)
+            self.world.rewind(tick, inputs=self.rng.random() < 0.5)
 
     def forget(self):
         self.world.forget(before=max(0, self.world.tick - self.rng.randint(0, 4)))
