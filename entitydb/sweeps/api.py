@@ -11,8 +11,7 @@ from entitydb.databases import Target
 from entitydb.schema.display import counted
 from entitydb.storage.results import Result
 from entitydb.sweeps.measures import Measure
-from entitydb.world.progress import wanted
-from entitydb.world.timeline import KEEP
+from entitydb.world.timeline import KEEP, flag
 from entitydb.world.world import World
 
 
@@ -62,7 +61,7 @@ def sweep(
         loaded = Game(game, Observations.checked(measures, every, until))
         grid = combine(axes_of(loaded.app, settings), seeds)
         plan = make_plan(loaded, target, ticks, grid, record_every)
-        table, status = carry_out(plan, running, wanted(progress))
+        table, status = carry_out(plan, running, flag(progress, "progress"))
     if status.doubt:
         warnings.warn(status.doubt, RuntimeWarning, stacklevel=2)
     if status.failed:

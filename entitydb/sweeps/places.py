@@ -69,7 +69,8 @@ class Folder(Place):
         if not path or path == ":memory:" or "://" in path:
             raise InvalidValue(
                 f"A sweep keeps its worlds in a folder or on PostgreSQL, not in {path!r}. "
-                "Name a folder, such as runs, or to keep no world, pass None."
+                "Name a folder, such as runs. To keep no world, pass None to sweep(), or :memory: "
+                "to the command."
             )
         self.label, self._host = path, socket.gethostname()
         self._path = Path(os.path.expanduser(path)).absolute()

@@ -5,9 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 
-from entitydb.errors import InvalidValue
 from entitydb.schema.interop.notebook import namespace
-from entitydb.schema.values import shown
 
 _REFRESH_SECONDS, _LOG_SECONDS = 0.2, 30
 _ESTIMATE_SECONDS = 24 * 3600  # how far back the pace is judged from; one step may take hours
@@ -64,13 +62,6 @@ class Bar:
         if self._lasting:
             self.show()
         self.rich.live.stop()
-
-
-def wanted(progress: object) -> bool:
-    """Check a `progress` argument."""
-    if not isinstance(progress, bool):
-        raise InvalidValue(f"progress takes True or False, not {shown(progress)}.")
-    return progress
 
 
 @contextmanager

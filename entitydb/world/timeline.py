@@ -94,7 +94,7 @@ def _refuse_same_world(source: Store, target: Store) -> None:
 
 
 def flag(value: object, name: str) -> bool:
-    """Check an argument on which a loss of data hangs."""
+    """Check an argument that switches something on, so that no other value passes for True."""
     if not isinstance(value := native(value), bool):
         raise InvalidValue(f"{name} must be True or False, not {shown(value)}.")
     return value

@@ -11,7 +11,8 @@ from entitydb.errors import InvalidValue, ReadOnlyError, SQLError
 from entitydb.schema.values import shown
 from entitydb.storage.results import Result
 from entitydb.storage.user_sql import statements
-from entitydb.world.progress import counting_ticks, no_count, wanted
+from entitydb.world.progress import counting_ticks, no_count
+from entitydb.world.timeline import flag
 
 if TYPE_CHECKING:
     from entitydb.world.world import World
@@ -25,7 +26,7 @@ def step_until(
 ) -> int:
     """Give the number of ticks made."""
     check_until(world, until)
-    first = world.tick if wanted(progress) else 0
+    first = world.tick if flag(progress, "progress") else 0
     with counting_ticks(first, first + most, lasting=True) if progress else no_count as advance:
         for made in range(1, most + 1):
             step()

@@ -164,9 +164,9 @@ app = App([lay], resources=[Rules(Mood.WILD)], setup=lambda world: world.spawn(H
 
 
 def test_a_notebooks_app_is_sent_whole_even_after_a_cell_has_run_again(tmp_path):
-    call = (
-        "sweep(app, 'runs', ticks=2, settings={'Rules.size': 5}, measures='SELECT size FROM egg')"
-    )
+    full = "lambda world: world.query(Egg).where(lambda egg: egg.size == 5).count() == 2"
+    options = f"settings={{'Rules.size': 5}}, measures='SELECT size FROM egg', until={full}"
+    call = f"sweep(app, 'runs', ticks=9, {options})"
     cells = [TYPES, RULES, TYPES, f"print([row.size for row in {call}])"]
     shell = "from IPython import InteractiveShell; run = InteractiveShell.instance().run_cell"
     done = subprocess.run(

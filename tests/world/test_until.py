@@ -45,7 +45,7 @@ def test_a_bad_condition_is_refused_before_any_tick(target):
         ]:
             with pytest.raises(error, match=message):
                 world.step(3, until=until)
-        with pytest.raises(InvalidValue, match="progress takes True or False"):
+        with pytest.raises(InvalidValue, match="progress must be True or False"):
             world.step(progress="yes")
         assert world.tick == 0
         with pytest.raises(InvalidValue, match="'false', which is neither true nor false"):
