@@ -32,6 +32,7 @@ class Loop:
     place: str
     body: Scope = field(default_factory=Scope)  # only holds a turn's risks, look-ups and commands
     carried: list[Carried] = field(default_factory=list)
+    may_be_endless: bool = False  # or at least, may reach the limit on turns
 
     def __post_init__(self) -> None:
         self._leaves: list[Node] = []

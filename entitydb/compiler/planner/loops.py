@@ -74,7 +74,8 @@ class _Turns:
         return Fill(Project(rows, columns), self.state.columns, self.state.temp, counted=self.left)
 
     def repeated(self, last: Temp, inner: Planner) -> Repeat:
-        p, loop, steps = self.p, self.loop, self._scouting()
+        p, loop = self.p, self.loop
+        steps = self._scouting() if loop.may_be_endless else []
         recursion = self._recursion() if p.database.costly_statements else None
         rows, waits = recursion or (inner(self.join.other, steps), loop.again)
         commands = command_nodes(loop.body)
@@ -135,7 +136,7 @@ class _Turns:
         work, due = 0, max(_WORK_OF_A_STATEMENT // 2, _FEWEST_TURNS * values[self.left])
         while rows := values[self.left]:
             values[resumes] = False
-            if work >= due and rows >= _FEWEST_TO_SCOUT:
+            if self.loop.may_be_endless and work >= due and rows >= _FEWEST_TO_SCOUT:
                 due, values[at_once] = 4 * work, MOST_TURNS + 1
                 yield True
                 while values[self.left]:

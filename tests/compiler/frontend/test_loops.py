@@ -98,7 +98,7 @@ s.j, s.x, s.text = pair[1], total, word""",
     ),
     case(
         "reductions",
-        """s.x = sum((0.1 * a + b for a in (s.j, 0.7) for b in range(s.i)), 1.0) // 1
+        """s.x = sum((0.5 * a + b for a in (s.j, 0.25) for b in range(s.i)), 1.0)
 s.flag = all(rng.random() < 0.7 for _ in range(s.i))
 s.j = min((n * n - 5 * n for n in range(s.i) if n), default=9)
 s.j += sum(range(s.i)) + rng.randint(0, 9)""",
@@ -168,6 +168,16 @@ def test_a_long_constant_loop_still_folds_constants_past_64_bits():
         entity = world.spawn(Stats(y=1.0))
         world.step()
         assert world.get(entity, Stats) == expected
+
+
+def test_a_sum_over_a_loop_adds_floats_from_left_to_right():
+    def add(s: Stats):
+        s.x = sum((term for term in (1.0, 0.5) for _ in range(s.i)), 1e16)
+
+    with App([system(add)]).open() as world:
+        entity = world.spawn(Stats(i=4))
+        world.step()
+        assert world.get(entity, Stats).x == 1e16  # a subtotal would be large enough to count
 
 
 def test_a_loop_over_constants_alone_is_a_constant(tmp_path):

@@ -31,7 +31,7 @@ class Turn:
     """What the code of a turn is given. If it runs to its end, there is another turn."""
 
     def __init__(self, t: Tracer, loop: Loop) -> None:
-        self._t, self.number = t, loop.turn
+        self._t, self._loop, self.number = t, loop, loop.turn
         self.ends: list[Exit] = []
 
     def end(self) -> None:
@@ -43,7 +43,8 @@ class Turn:
         self._t.branch(condition, lambda: None, self.end)
 
     def count(self) -> None:
-        g = self._t.graph
+        """Fail the tick if this turn is one too many."""
+        g, self._loop.may_be_endless = self._t.graph, True
         g.require(compare(g, "<", self.number, g.const(MOST_TURNS)), TOO_MANY_TURNS)
 
 
@@ -58,7 +59,8 @@ def for_each(
     can_unroll = _can_unroll(series)
 
     def take(turn: Turn) -> None:
-        turn.count()
+        if not series.length.bounds or series.length.bounds[1] > MOST_TURNS:
+            turn.count()
         body(series.at(turn.number), turn)
         following = binary(g, "+", turn.number, g.const(1))
         turn.go_on_if(compare(g, "<", following, length))
