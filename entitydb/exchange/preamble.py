@@ -12,8 +12,9 @@ from typing import Any, get_args
 from entitydb.errors import InvalidValue
 from entitydb.exchange.jsontext import parse_json
 from entitydb.history.moments import Moment, first_key_of_tick
-from entitydb.schema.components import check_references, check_shape
+from entitydb.schema.components import check_shape
 from entitydb.schema.fields.declaring import check_parts
+from entitydb.schema.fields.options import check_references
 from entitydb.schema.fields.scalars import TEXTUAL, from_json, has_sound_members
 from entitydb.schema.fields.tree import steps_of
 from entitydb.schema.tables import Column, Kind, Table, check_names, following

@@ -2,7 +2,7 @@
 
 import dataclasses
 import typing
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import MISSING, dataclass, replace
 from datetime import date, datetime
 from enum import Enum, Flag
@@ -19,10 +19,10 @@ from entitydb.schema.annotations import (
     split_optional,
     unaliased,
 )
-from entitydb.schema.fields.composites import part_at
-from entitydb.schema.fields.declaring import columns_of, former_names, spread
+from entitydb.schema.fields.declaring import columns_of, spread
+from entitydb.schema.fields.options import configured
 from entitydb.schema.fields.scalars import flag_column, literal_column
-from entitydb.schema.fields.tree import Field, fields_of, steps_of
+from entitydb.schema.fields.tree import steps_of
 from entitydb.schema.guards import guard_writes
 from entitydb.schema.interop.foreign import native
 from entitydb.schema.namesakes import require_one_type
@@ -36,7 +36,7 @@ from entitydb.schema.tables import (
     members_of,
     snake_case,
 )
-from entitydb.schema.values import flatten, member, shown
+from entitydb.schema.values import shown
 
 T = TypeVar("T")
 E = TypeVar("E", bound=Enum)
@@ -202,6 +202,16 @@ def _spatial_columns(space: Iterable[str], columns: Sequence[Column]) -> tuple[s
     return spread([str(space)] if whole else [*map(native, space)], columns)  # "xy" names two
 
 
+def _columns(cls: type, role: Role, spec: dataclasses.Field[Any], annotation: Any) -> list[Column]:
+    owner = cls.__name__
+    check_defined(owner, annotation)
+    options = spec.metadata.get("entitydb", {})
+    if issubclass(cls, Link) and spec.name in ENDS and role == "component":
+        options = {**options, "on_despawn": options.get("on_despawn") or "cascade"}
+    bare = columns_of(owner, spec.name, annotation, typed_column)
+    return configured(bare, spec, options, owner, role)
+
+
 def _attach(cls: Any, table: Table, name: str | None, renamed_from: Names) -> Any:
     name = snake_case(cls.__name__) if name is None else str(name)
     table = replace(
@@ -257,71 +267,6 @@ def typed_column(owner: str, name: str, annotation: Any) -> Column:
             "fixed tuple, a NamedTuple or a frozen dataclass, or one of them | None."
         )
     return Column(name, kind, optional)
-
-
-def _columns(cls: type, role: Role, spec: dataclasses.Field[Any], annotation: Any) -> list[Column]:
-    owner = cls.__name__
-    check_defined(owner, annotation)
-    bare = columns_of(owner, spec.name, annotation, typed_column)
-    options = spec.metadata.get("entitydb", {})
-    if issubclass(cls, Link) and spec.name in ENDS and role == "component":
-        options = {**options, "on_despawn": options.get("on_despawn") or "cascade"}
-    columns = [_with_options(column, bare, options) for column in bare]
-    (declared_field,) = fields_of(columns)
-    check_references(owner, role, declared_field)
-    if spec.default_factory is not MISSING:
-        empty = {list: "[]", dict: "{}"}.get(spec.default_factory)  # type: ignore[call-overload]
-        make = spec.default_factory
-        return [replace(c, default=empty, make_default=_maker_of_part(c, make)) for c in columns]
-    if spec.default is MISSING:
-        return columns
-    try:
-        row = flatten(declared_field, spec.default, owner)
-    except InvalidValue as error:
-        raise DeclarationError(f"The default of {error}") from None
-    return [_with_default(c, spec.default, stored) for c, stored in zip(columns, row, strict=True)]
-
-
-def _with_options(column: Column, columns: Sequence[Column], options: Mapping[str, Any]) -> Column:
-    """Apply the options of `field` to one of its columns."""
-    former = former_names(column, columns, options.get("renamed_from", ()))
-    column = replace(column, **{**options, "renamed_from": former})
-    if column.kind != "entity" and any(other.kind == "entity" for other in columns):
-        return replace(column, on_despawn=None)
-    return column
-
-
-def _with_default(column: Column, default: Any, stored: Any) -> Column:
-    if column.enum and stored is not None:  # by name, as a notebook may define the enum again
-        return replace(column, default=stored, make_default=lambda: member(column, stored))
-    plain = None if isinstance(stored, bytes) else stored
-    return replace(column, default=plain, make_default=_maker_of_part(column, lambda: default))
-
-
-def _maker_of_part(column: Column, make: Callable[[], Any]) -> Callable[[], Any]:
-    if not column.path:
-        return make
-    return lambda: part_at(make(), column)
-
-
-def check_references(owner: str, role: Role, whole: Field) -> None:
-    for part in whole.walk():
-        if not part.parts:
-            _check_reference(f"{owner}.{part.dotted}", role, part.leaf)
-
-
-def _check_reference(what: str, role: Role, column: Column) -> None:
-    holds = column.kind == "entity" and role == "component"
-    if column.on_despawn and not holds:
-        raise DeclarationError(f"{what}: on_despawn is for Entity fields of components. Drop it.")
-    if column.kind == "entity" and not column.optional and not column.on_despawn:
-        if holds:
-            raise DeclarationError(
-                f"{what} must say what happens when its target despawns. Make it Entity | None, "
-                "or use field(on_despawn='remove') or field(on_despawn='cascade')."
-            )
-        if role == "resource":
-            raise DeclarationError(f"{what} may lose its target. Make it Entity | None.")
 
 
 def check_shape(label: str, table: Table) -> None:

@@ -79,7 +79,7 @@ class Reading(WorldMarker):
         return 0 < int(entity) <= INT_MAX and self._reader.fields(ENTITIES, int(entity)) is not None
 
     def _require(self, entity: int) -> int:
-        if (entity := entity_id(entity)) not in self:
+        if self._reader.fields(ENTITIES, entity := entity_id(entity)) is None:
             if self._reader.tick is not None:
                 raise NotFound(f"There is no entity {entity} at tick {self._reader.tick}.")
             raise no_entity(entity)

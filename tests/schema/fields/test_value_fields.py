@@ -262,6 +262,20 @@ def test_a_reference_inside_a_value_keeps_its_rule(options):
         assert list(world.query(Leash)) == [(Leash(None, ((3, 4), (1, 2))),)]
 
 
+def test_a_new_entity_can_be_part_of_a_value(python):
+    @system
+    def tether(leash: Leash, ship: Ship, cmd: Commands):
+        leash.held = (cmd.spawn(Wreck(ship.at)), 2)
+        cmd.spawn(Leash(leash.held))
+
+    with App([tether]).open(":memory:", python=python) as world:
+        world.spawn(Leash(None), Ship(Vec2(0, 0)))
+        world.step()
+        assert [leash.held for (leash,) in world.query(Leash)] == [(2, 2), (2, 2)]
+        world.despawn(2)
+        assert list(world) == []
+
+
 def test_turns_see_the_values_that_earlier_turns_left(target):
     @system(turns="ordered")
     def shove(me: Entity, ship: Ship, papers: Papers, ships: Query[Ship], cmd: Commands):
