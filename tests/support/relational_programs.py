@@ -334,7 +334,10 @@ class Writer:
         name, test = f"some{n}", self.test([*rows, n], depth)
         made = self.pick(f"list({query})", f"[({names}) for {names} in {query} if {test}]")
         m, others = self.new_row()
+        dice = f"(rng.randint(0, 3), e{m}) for {others} in {name}"
         uses = [
+            lambda: [f"total += sum(max(({dice}), default=(0, 0)))"],
+            lambda: [f"total += sum(rng.choice([{dice}])) if {name} else 0"],
             lambda: [f"total += len({name})"],
             lambda: [f"total += sum({self.integer([*rows, m], 0)} for {others} in {name})"],
             lambda: [f"total += any([{self.test([*rows, m], 0)} for {others} in {name}])"],

@@ -189,6 +189,8 @@ def _no_sql_form(target: Any) -> str:
         return (
             "Numbers turn into text differently on each database. Format them when you read them."
         )
+    if target is sorted:
+        return "sorted has no SQL form. Use min or max with key=, or a query's .order_by(...)."
     if target is print or target is breakpoint:
         return f"{name} has no SQL form. Remove it, and read the values from the world."
     return f"{name} has no SQL form. Use arithmetic, math functions or a helper written in Python."

@@ -258,7 +258,8 @@ def _attribute(t: Tracer, node: ast.Attribute) -> Value:
 
 def _generator(t: Tracer, node: ast.GeneratorExp) -> Generator:
     first = t.visit(node.generators[0].iter)
-    first = first.opened() if isinstance(first, Symbolic) else first
+    if any(isinstance(side, Symbolic) for side in t.sides(first)):
+        first = t.cases(first, lambda side: side.opened() if isinstance(side, Symbolic) else side)
     return Generator(node, t.frame, first, t.graph.scope)
 
 

@@ -120,7 +120,7 @@ def _reduced(t: Tracer, how: str, source: Value, negate: bool = False) -> Value:
         if isinstance(found, Generator):
             return _generated(t, how, found, negate)
         if isinstance(found, Symbolic) and found.size:
-            return _of_list(t, how, found, negate)
+            return found.reduce_items(how, partial(_term, t, how, negate=negate))
         if isinstance(found, Symbolic):
             raise Mistake(f"A query's rows are tuples. Write {how}(pos.x for (pos,) in query).")
         return _combine(t, how, [partial(term, step) for step in turns(t, found)])
@@ -129,16 +129,6 @@ def _reduced(t: Tracer, how: str, source: Value, negate: bool = False) -> Value:
         return _term(t, how, step(), negate)
 
     return t.cases(source, over)
-
-
-def _of_list(t: Tracer, how: str, items: Symbolic, negate: bool) -> Value:
-    seen: list[Value] = []
-
-    def accepts(item: Value) -> Node:
-        seen.append(item)
-        return t.graph.true
-
-    return items.reduce(how, accepts, lambda: _term(t, how, seen[-1], negate))
 
 
 def _generated(t: Tracer, how: str, source: Generator, negate: bool) -> Value:

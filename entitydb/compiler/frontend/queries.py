@@ -241,11 +241,17 @@ class TracedQuery(Symbolic):
     def reduce(
         self, how: str, accepts: Callable[[Value], Node], term: Callable[[], Value]
     ) -> Value:
+        def of_row(row: Value) -> Value:
+            narrow(self.t, accepts(row))
+            return term()
+
+        return self.reduce_items(how, of_row)
+
+    def reduce_items(self, how: str, term: Callable[[Value], Value]) -> Value:
         t, g = self.t, self.t.graph
 
         def body(lookup: Lookup, row: Row) -> None:
-            narrow(t, accepts(row))
-            if (value := term()) is None:
+            if (value := term(row)) is None:
                 return
             if how == "any":
                 narrow(t, t.truth(value))

@@ -216,6 +216,10 @@ class Symbolic(ABC):
         """Give the sum, any, min or max of a term over the accepted rows, or None if no rows."""
 
     @abstractmethod
+    def reduce_items(self, how: str, term: Callable[[Value], Value]) -> Value:
+        """Do the same over all the rows, with a term that is a function of one."""
+
+    @abstractmethod
     def opened(self) -> "Symbolic":
         """Note that a generator takes it, which is when Python sorts its rows."""
 

@@ -122,7 +122,7 @@ PICKS = [
         "max((o.hp * n for n in (1, 2) for p, o in q), key=abs)",
         "only the one `for`, over the query",
     ),
-    ("rng.choice([rng.random() for _ in q])", "Draw in its `if` or in key=, or after the choice"),
+    ("sorted(q, key=lambda row: row[1].hp)", "Use min or max with key="),
     ("done = [cmd.emit(Hit(1)) for _ in q]\nany(done)", "Give them in a `for` loop"),
     ("max(q, key=lambda row: cmd.emit(Hit(1)) or 1)", "Give them in a `for` loop"),
     ("made = [Shield(o.hp) for p, o in q]\nfor s in made:\n    s.n += 1", "dataclasses.replace"),

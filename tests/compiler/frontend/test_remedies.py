@@ -165,7 +165,7 @@ RELATIONAL_FIXES = {
     "looped over, counted, and given to rng.choice": relational.HPS + "u.hp = rng.choice(hps)",
     "Nest two loops instead": "for p, o in q:\n    for n in (1, 2):\n        cmd.emit(Hit(n))",
     "only the one `for`, over the query": "max((o.hp for p, o in q), key=abs)",
-    "Draw in its `if` or in key=, or after the choice": "max(q, key=lambda row: rng.random())",
+    "Use min or max with key=": "max(q, key=lambda row: row[1].hp)",
     "Give them in a `for` loop": "for _ in q:\n    cmd.emit(Hit(1))",
     "dataclasses.replace": (
         "for s in [Shield(o.hp) for p, o in q]:\n    cmd.spawn(dataclasses.replace(s, n=s.n + 1))"

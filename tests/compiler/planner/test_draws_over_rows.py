@@ -80,7 +80,10 @@ LISTS = [
     "r = min(q, key=lambda row: row[2].hp)[0] + 100 * max(q, key=lambda row: row[2].name)[0]",
     "r = ident(max(near, key=lambda row: (row[2].team, rng.random()), default=None))",
     "r = max((Shield(e) for e, _, o in q if o.team != u.team), key=lambda s: s.n % 4).n",
-    "r = min(((o.name, -e) for e, _, o in near), default=('', 0))[1]",
+    "r = sum(min(((o.name, rng.randint(0, 9), -e) for e, _, o in near), default=('', 0, 0))[1:])",
+    "r = rng.choice([n + rng.random() for n in [e * rng.randint(0, 9) for e, _, _ in q]])",
+    "for n in (e for e, _, _ in (near if u.hp else q) if rng.random() < 0.5):\n"
+    "    r += n * (n - 1 in [e for e, _, _ in near])",
     "r = max([e for e, _, _ in q if rng.random() < 0.9], key=lambda e: rng.random())",
     "r = max((u.hp, u.team, me), key=lambda n: n % 3) + min(pos.x, pos.y, key=abs)",
     "some = (n for n in range(5) if n != u.hp and rng.random() < 0.5)\n"

@@ -7,7 +7,7 @@ from typing import Any
 
 from entitydb.compiler.frontend.control import failures
 from entitydb.compiler.frontend.control.repetition import Turn, for_each, repeat, series_of
-from entitydb.compiler.frontend.datamodel.sequences import turns
+from entitydb.compiler.frontend.datamodel.sequences import as_query, is_over_query, turns
 from entitydb.compiler.frontend.expressions import test
 from entitydb.compiler.frontend.loops import subtotals
 from entitydb.compiler.frontend.statements import run_body, run_loop_body
@@ -20,6 +20,9 @@ def _for(t: Tracer, node: ast.For) -> None:
     def loop(source: Value) -> None:
         if isinstance(source, Symbolic):
             source.loop(node)
+            return
+        if is_over_query(t, source):
+            t.cases(as_query(t, source), loop)
             return
         t.heap[node, "source"] = source  # so that `+=` sees that a list is being looped over
         if series := series_of(t, source, node):

@@ -25,6 +25,7 @@ from entitydb.compiler.frontend.values import (
     Record,
     StandIn,
     Stream,
+    Symbolic,
     Value,
     describe,
     family,
@@ -232,6 +233,8 @@ def _members(items: Items) -> Sequence[Value]:
 
 def contains(t: Tracer, value: Value, items: Value) -> Node:
     g = t.graph
+    if isinstance(items, Symbolic) and items.size:
+        return t.truth(items.reduce_items("any", lambda item: _same_item(t, item, value)))
     if isinstance(items, Stream):
         steps = turns(t, items)
         return t.short_circuit([lambda s=s: _same_item(t, s(), value) for s in steps], False)

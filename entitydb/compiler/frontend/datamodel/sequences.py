@@ -59,6 +59,19 @@ def consume(t: Tracer, iterator: Stream | Generator | LazySequence) -> None:
     t.heap[iterator, _READ] = _READ
 
 
+def is_over_query(t: Tracer, value: Value) -> bool:
+    """Tell whether a value is a generator whose first `for` is over a query's rows."""
+    if not isinstance(value, Generator):
+        return False
+    return all(isinstance(side, Symbolic) for side in t.sides(value.first))
+
+
+def as_query(t: Tracer, generator: Generator) -> Value:
+    """Read such a generator, as a query whose rows are its items."""
+    consume(t, generator)
+    return t.cases(generator.first, lambda rows: rows.mapped(generator.node, generator.frame))
+
+
 def turns(t: Tracer, value: Value) -> list[Callable[[], Value]]:
     """Give a function for each turn of a loop, which yields that turn's item or fails."""
     if not isinstance(value, Stream):

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from entitydb.compiler.frontend.arithmetic import compare, present, real
-from entitydb.compiler.frontend.picks.lists import item_of
+from entitydb.compiler.frontend.picks.lists import FirstDraws, first_draws, item_of
 from entitydb.compiler.frontend.refusals import Mistake
 from entitydb.compiler.frontend.rows import order_keys, rank
 from entitydb.compiler.frontend.values import Value
-from entitydb.compiler.ir.nodes import Node, Refusal
+from entitydb.compiler.ir.nodes import INT, Node, Refusal
 from entitydb.compiler.ir.operations import Op
 from entitydb.compiler.ir.program import Lookup, Pick
 from entitydb.schema.random import HEAVIEST, NO_OPTIONS, ROW_WEIGHT, WEIGHT_OF_QUERY
@@ -22,8 +22,10 @@ def picked(query: "TracedQuery", draw: Node, weight: Value) -> Value:
     t, g = query.t, query.t.graph
     if query.makers and weight is not None:
         raise Mistake(WEIGHT_OF_QUERY)
+    draws: FirstDraws = {}
 
     def body(lookup: Lookup, row: Value) -> None:
+        draws.update(first_draws(query))
         if weight is None:
             lookup.pick = Pick(draw, g.const(1), g.path)
             return
@@ -32,14 +34,20 @@ def picked(query: "TracedQuery", draw: Node, weight: Value) -> Value:
         g.require(fits, ROW_WEIGHT)
         lookup.pick = Pick(draw, size, g.both(g.both(g.path, fits), compare(g, ">", size, zero)))
 
+    def find_draws(again: Lookup, _: Value) -> None:
+        assert entity
+        draws.update(_draws_of(query, again, compare(g, "==", again.entity, entity)))
+
     def fail() -> Value:
         raise g.fail(NO_OPTIONS)
 
     lookup = query.look_up(body)
     entity = lookup.choose(g) if lookup.pick else None
-    if query.makers:
-        return _item(query, entity, fail)
-    return query.found(entity) if entity else None
+    if not query.makers:
+        return query.found(entity) if entity else None
+    if draws:
+        query.look_up(find_draws)
+    return _item(query, entity, draws, fail)
 
 
 def best(
@@ -48,6 +56,7 @@ def best(
     """Give the first item whose key is the `min` or `max`; `otherwise` is for no items."""
     t, g = query.t, query.t.graph
     found: list[Node] = []
+    draws: FirstDraws = {}
 
     def body(lookup: Lookup, item: Value) -> None:
         value = key(item)
@@ -58,20 +67,26 @@ def best(
             keys = [g.node(Op.DESCENDING, part.type, part) for part in keys if not part.is_const]
         lookup.place = rank(g, g.scope, [*g.scope.keys[:-1], g.path], [*keys, lookup.place])
         found.append(query.first_id(lookup))
+        draws.update(_draws_of(query, lookup, compare(g, "==", lookup.place, g.const(1))))
 
     if query.look_up(body).gives_commands:
         raise Refusal(f"{how} cannot give commands for each row. Give them in a `for` loop.")
-    return _item(query, found[0] if found else None, otherwise)
+    return _item(query, found[0] if found else None, draws, otherwise)
 
 
-def _item(query: "TracedQuery", entity: Node | None, otherwise: Callable[[], Value]) -> Value:
-    if any(maker.draws for maker in query.makers):
-        raise Refusal(
-            "One item cannot be taken from items that are made with a draw. "
-            "Draw in its `if` or in key=, or after the choice."
-        )
+def _draws_of(query: "TracedQuery", lookup: Lookup, wanted: Node) -> FirstDraws:
+    """Give the caller the first draws of its one row that is on the path and `wanted`."""
+    g = query.t.graph
+    return {
+        maker: g.assume(lookup.gather(g, "min", g.select(g.both(g.path, wanted), n, g.null(INT))))
+        for maker, n in first_draws(query).items()
+    }
+
+
+def _item(
+    query: "TracedQuery", entity: Node | None, draws: FirstDraws, otherwise: Callable[[], Value]
+) -> Value:
     if entity is None:
         return otherwise()
-    return query.t.branch(
-        query.t.graph.is_none(entity), otherwise, lambda: item_of(query, query.fetched(entity))
-    )
+    is_none = query.t.graph.is_none(entity)
+    return query.t.branch(is_none, otherwise, lambda: item_of(query, entity, draws))

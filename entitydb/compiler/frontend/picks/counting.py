@@ -22,6 +22,11 @@ def start_counting(t: Tracer) -> None:
     t.heap |= dict.fromkeys((_FIRST, _COUNT, _SPENT, _NOTED), t.graph.const(0))
 
 
+def resume_at(t: Tracer, number: Node) -> None:
+    """Make a draw again, and those after it."""
+    t.heap |= {_FIRST: number, _COUNT: t.graph.const(0)}
+
+
 def position(t: Tracer) -> Node | None:
     """Give the number of the next draw, or None in a system that has no generator."""
     return _plus(t.graph, t.heap[_FIRST], t.heap[_COUNT]) if _COUNT in t.heap else None

@@ -7,7 +7,7 @@ from functools import partial
 from entitydb.compiler.frontend import calls
 from entitydb.compiler.frontend.control.reductions import Reduction
 from entitydb.compiler.frontend.datamodel.comparisons import order
-from entitydb.compiler.frontend.datamodel.sequences import consume
+from entitydb.compiler.frontend.datamodel.sequences import as_query, is_over_query
 from entitydb.compiler.frontend.tracer import Tracer
 from entitydb.compiler.frontend.values import Choice, Generator, Symbolic, Value
 from entitydb.compiler.ir.nodes import Node
@@ -34,9 +34,8 @@ def by_key(t: Tracer, how: str, source: Value, key: Value, otherwise: Callable[[
     def over(found: Value) -> Value:
         if isinstance(found, Symbolic):
             return found.best(how, key_of, otherwise)
-        if isinstance(found, Generator) and isinstance(rows := t.narrowed(found.first), Symbolic):
-            consume(t, found)
-            return rows.mapped(found.node, found.frame).best(how, key_of, otherwise)
+        if is_over_query(t, found):
+            return t.cases(as_query(t, found), over)
         folding = Reduction(
             t, how, lambda item: (key_of(item), item), partial(_better, t, how), None
         )

@@ -6,16 +6,18 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from entitydb.compiler.frontend.expressions import test
-from entitydb.compiler.frontend.picks.counting import Counter, position
+from entitydb.compiler.frontend.picks.counting import Counter, position, resume_at
 from entitydb.compiler.frontend.rows import narrow
 from entitydb.compiler.frontend.source import assigned_names
 from entitydb.compiler.frontend.statements import assign
 from entitydb.compiler.frontend.tracer import Heap, Tracer
 from entitydb.compiler.frontend.values import Comprehension, Frame, Record, Value, record_serials
-from entitydb.compiler.ir.nodes import Refusal
+from entitydb.compiler.ir.nodes import Node, Refusal
 
 if TYPE_CHECKING:
     from entitydb.compiler.frontend.queries import TracedQuery
+
+_FIRST_DRAW = "first draw"
 
 
 @dataclass(eq=False)
@@ -25,7 +27,6 @@ class ItemMaker:
     node: Comprehension | None
     frame: Frame
     heap: Heap | None = None  # of a list that has been made: the variables as they were then
-    draws: bool = False  # whether making an item does
     gave_commands: bool = False
 
     def __post_init__(self) -> None:
@@ -44,7 +45,8 @@ class ItemMaker:
             narrow(t, t.short_circuit([partial(test, t, each) for each in part.ifs], every=True))
         next_draw, newer = position(t), next(record_serials)
         item = t.visit(self.node.elt)
-        self.draws |= position(t) is not next_draw
+        if position(t) is not next_draw:
+            t.heap[self, _FIRST_DRAW] = next_draw
         t.frames.pop()
         if self.heap is not None:
             _freeze(t, item, newer)
@@ -76,11 +78,11 @@ def made(query: "TracedQuery") -> "TracedQuery":
 class Replay:
     """Takes a look-up's rows through its lists, each with the variables and draws of its time."""
 
-    def __init__(self, query: "TracedQuery", counter: Counter | None) -> None:
+    def __init__(self, query: "TracedQuery", counter: Counter) -> None:
         self.t, self.makers, self.counter = query.t, query.makers, counter
         if any(maker.gave_commands for maker in self.makers):
             raise Refusal("That list gives commands as it is made. Give them in a `for` loop.")
-        self._heaps = [*(s.heap for s in self.makers if s.heap is not None), self.t.heap]
+        self._heaps = [*(m.heap for m in self.makers if m.heap is not None), self.t.heap]
         self.t.heap = {}
         self._go_on()
 
@@ -91,20 +93,35 @@ class Replay:
 
     def _go_on(self) -> None:
         self.t.heap |= self._heaps.pop(0)
-        if self.counter:
-            self.counter.restart()
+        self.counter.restart()
 
     def item(self, row: Value) -> Value:
-        """With no counter, the row is known to have an item."""
         for maker in self.makers:
-            row = maker.item(self.t, row, filters=self.counter is not None)
+            row = maker.item(self.t, row, filters=True)
             if maker.heap is not None:
-                if self.counter:
-                    self.counter.end()
+                self.counter.end()
                 self._go_on()
         return row
 
 
-def item_of(query: "TracedQuery", row: Value) -> Value:
-    """Give the item that one of a query's rows has made."""
-    return Replay(query, None).item(row)
+FirstDraws = dict[ItemMaker, Node]
+
+
+def first_draws(query: "TracedQuery") -> FirstDraws:
+    """In a look-up, give the number of the first draw of each of a row's items that makes any."""
+    heap = query.t.heap
+    return {m: heap[m, _FIRST_DRAW] for m in query.makers if (m, _FIRST_DRAW) in heap}
+
+
+def item_of(query: "TracedQuery", entity: Node, draws: FirstDraws) -> Value:
+    """Make the item of one of a query's rows again, this time for the caller."""
+    t, item = query.t, query.fetched(entity)
+    present, t.heap = t.heap, {}
+    for maker in query.makers:
+        t.heap |= present if maker.heap is None else maker.heap
+        if maker in draws:
+            resume_at(t, draws[maker])
+        item = maker.item(t, item, filters=False)
+        t.heap.pop((maker, _FIRST_DRAW), None)
+    t.heap |= present
+    return item
