@@ -1,14 +1,14 @@
 """Tell when two calls of a Python system pass lambdas that must give the same answers."""
 
 import dataclasses
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Iterator
 from enum import Enum
 from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType
 from typing import Any
 
 MOST_KEPT = 64  # fingerprints in one run, beyond which they must differ with each caller
 _ATOMS = (type(None), bool, int, float, str, bytes, range)
-_DEEPEST = 12  # which also ends a cycle
+_MOST_VALUES = 200  # so that a large table costs no more than a scan, and a cycle ends
 
 
 class _Unknown(Exception):
@@ -18,20 +18,20 @@ class _Unknown(Exception):
 def fingerprint(functions: Iterable[Any]) -> Hashable | None:
     """Give the code of some functions and all the values that they read, or None if unsure."""
     try:
-        return _of(tuple(functions), (), 0)
+        return _of(tuple(functions), (), iter(range(_MOST_VALUES)))
     except (_Unknown, ValueError):  # the latter from a variable that has no value yet
         return None
 
 
-def _of(value: Any, names: Iterable[str], depth: int) -> Hashable:
+def _of(value: Any, names: Iterable[str], budget: Iterator[int]) -> Hashable:
     """`names` are those that the code uses, and so all that it can read of a module or class."""
+    if next(budget, None) is None:
+        raise _Unknown
     kind: Any = type(value)
     if kind in _ATOMS or isinstance(value, Enum):
         return kind, value
     if kind is BuiltinFunctionType and value.__module__ in ("math", "builtins"):
         return kind, value
-    if depth > _DEEPEST:
-        raise _Unknown
     mark: Hashable = kind
     parts: Iterable[Any]
     if kind is FunctionType:
@@ -48,7 +48,7 @@ def _of(value: Any, names: Iterable[str], depth: int) -> Hashable:
         parts = [getattr(value, field.name) for field in dataclasses.fields(value)]
     else:
         raise _Unknown
-    return mark, *(_of(part, names, depth + 1) for part in parts)
+    return mark, *(_of(part, names, budget) for part in parts)
 
 
 def _names(code: CodeType) -> tuple[str, ...]:
