@@ -114,22 +114,28 @@ def _paired(pairing: Pairing) -> Relation:
     else:
         pairs = SpatialJoin(asking, index)
     rows = _answered(pairing.plan, p, stacked(_of_others(pairing, pairs), rest), steps)
-    rows = _logged(pairing, rows, steps)
-    if lookup.chosen and lookup.outputs:
-        rows = store(steps, p.temp("pairs"), rows, [*keys, *lookup.sinks])
-    answers = [results] if lookup.outputs else []
-    if lookup.chosen:
-        chosen = (winners if lookup.claim else drawn)(pairing, rows, steps)
-        answers.append(store(steps, p.temp("chosen", keys), chosen, [lookup.chosen]))
-    if lookup.outputs:
-        totals: Relation = Aggregate(rows, keys, reductions(lookup, lookup.results, lookup.terms))
-        if lookup.reach:
-            totals = where(totals, p.test(Op.NOT, p.test(Op.IS_NONE, lookup.results[0])))
-        store(steps, results.temp, totals, lookup.results, appends=bool(lookup.reach))
+    answers = _reduced(pairing, _logged(pairing, rows, steps), results, steps)
     if index:
         steps = [*(Clear(answer.temp) for answer in answers), Indexed(tuple(steps), index)]
     pairing.steps += steps
     return pairing.answered(callers, answers)
+
+
+def _reduced(pairing: Pairing, pairs: Relation, results: Read, steps: list[Step]) -> list[Read]:
+    """Store each caller's `results` and the row that it takes, where the look-up has those."""
+    p, lookup, keys, answers = pairing.p, pairing.lookup, pairing.row_keys, []
+    if lookup.chosen and lookup.outputs:
+        pairs = store(steps, p.temp("pairs"), pairs, [*keys, *lookup.sinks])
+    if lookup.chosen:
+        chosen = (winners if lookup.claim else drawn)(pairing, pairs, steps)
+        answers.append(store(steps, p.temp("chosen", keys), chosen, [lookup.chosen]))
+    if lookup.outputs:
+        totals: Relation = Aggregate(pairs, keys, reductions(lookup, lookup.results, lookup.terms))
+        if lookup.reach:
+            totals = where(totals, p.test(Op.NOT, p.test(Op.IS_NONE, lookup.results[0])))
+        store(steps, results.temp, totals, lookup.results, appends=bool(lookup.reach))
+        answers.append(results)
+    return answers
 
 
 def _per_caller(pairing: Pairing) -> Relation:

@@ -73,16 +73,17 @@ class Lotteries:
 
     def pick(self, request: Request, weight: Weight | None, draw: int, me: int) -> Row | None:
         key = self._key(request, weight)
-        # A lambda may fail on the caller's own row, so it meets that once another caller asks.
-        if key is None or (
-            me and self._first.setdefault(key, me) == me and key not in self._shared
-        ):
+        if key is None or self._is_alone(key, me):
             return Lottery(self._source.rows(request), weight).pick(draw)
         if key not in self._shared:
             rows = self._source.everyone(request)
             self._shared[key] = Lottery(rows.values(), weight), {e: n for n, e in enumerate(rows)}
         lottery, places = self._shared[key]
         return lottery.pick(draw, places.get(me))
+
+    def _is_alone(self, key: Hashable, me: int) -> bool:
+        """A lambda may fail on the caller's own row, so it meets that only once another asks."""
+        return me != 0 and self._first.setdefault(key, me) == me and key not in self._shared
 
     def _key(self, request: Request, weight: Weight | None) -> Hashable | None:
         if request.within or request.linked or request.limit is not None:

@@ -90,7 +90,8 @@ def test_a_bad_weight_fails_the_tick_and_leaves_nothing(play, spatial):
 
 def test_picking_from_everyone_does_not_pair_callers_with_rows():
     @system
-    def imitate(picker: Picker, others: Query[Entity, Mass], rng: Random):
+    def imitate(me: Entity, picker: Picker, others: Query[Entity, Mass], rng: Random):
+        others = others.where(lambda other, _: other != me)
         picker.heavy = ident(rng.choice(others, weight=lambda _, mass: math.exp(1 / mass.kg)))
 
     with App([imitate]).open() as world:

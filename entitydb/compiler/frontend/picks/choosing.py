@@ -1,6 +1,7 @@
 """The row of a query that `rng.choice` picks, or that `min` or `max` finds by a key."""
 
 from collections.abc import Callable
+from itertools import permutations
 from typing import TYPE_CHECKING
 
 from entitydb.compiler.frontend.arithmetic import compare, present, real
@@ -42,6 +43,9 @@ def picked(query: "TracedQuery", draw: Node, weight: Value) -> Value:
         raise g.fail(NO_OPTIONS)
 
     lookup = query.look_up(body)
+    # No query yields its caller, and a test of that would keep callers from sharing one pass.
+    others = [g.negation(compare(g, "==", *ids)) for ids in permutations((lookup.entity, query.me))]
+    lookup.scope.filters = [test for test in lookup.scope.filters if test not in others]
     entity = lookup.choose(g) if lookup.pick else None
     if not query.makers:
         return query.found(entity) if entity else None
