@@ -1,5 +1,6 @@
 """`world.wait` returns when anyone commits something newer, and holds nothing meanwhile."""
 
+import os
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -89,6 +90,15 @@ def test_closing_the_world_ends_a_wait(target, threads):
         time.sleep(0.03)
     with pytest.raises(SaveError, match="closed"):
         waiter.result(LONG)
+
+
+def test_deleting_the_save_ends_a_wait(sqlite_target, threads):
+    with APP.open(target := sqlite_target()) as world:
+        waiter = threads.submit(world.wait, world.changes().cursor, LONG)
+        time.sleep(0.03)
+        os.remove(target)
+        with pytest.raises(SaveError):
+            waiter.result()
 
 
 def test_a_wait_that_could_never_end_is_refused():

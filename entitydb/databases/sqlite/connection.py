@@ -193,7 +193,6 @@ class SQLite(Database):
         if self.is_private:  # the one connection, which another thread may be using
             with self.translating():
                 return self.raw.total_changes
-        self.require_in_place()
         return object() if self._unlocked and self._unlocked.outdated() else self.write_count()
 
     def require_in_place(self) -> None:

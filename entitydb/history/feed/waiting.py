@@ -10,14 +10,18 @@ from entitydb.history.stores import LoggedPast
 from entitydb.storage.opening import closing_on_error
 from entitydb.storage.store import Store
 
-_LONGEST_PAUSE = 0.25  # seconds; after each, see whether the handle was closed
+# In seconds. No commit tells that the handle was closed, or its file deleted.
+_LONGEST_PAUSE = 0.25
 
 
 def wait(store: Store, cursor: Cursor, seconds: float) -> bool:
-    deadline, seen = time.monotonic() + seconds, object()
+    deadline, seen, checked = time.monotonic() + seconds, object(), time.monotonic()
     with _watcher(store) as watcher, closing(watcher.db.watch()) as watch:
         while True:
             store.require_open()
+            if time.monotonic() - checked >= _LONGEST_PAUSE:
+                checked = time.monotonic()
+                watcher.db.require_in_place()
             if (version := watch.version()) != seen:  # read first, so that no commit is missed
                 seen = version
                 with watcher.transaction(write=False):
