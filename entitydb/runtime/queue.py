@@ -10,11 +10,12 @@ from entitydb.schema.links import pair_of, require_link
 from entitydb.schema.namesakes import require_one_type
 from entitydb.schema.stand_ins import Placeholder, StandIn, misused
 from entitydb.schema.tables import Table
-from entitydb.schema.values import Row, encode, whole_number
+from entitydb.schema.values import INT_MAX, Row, encode, whole_number
 from entitydb.storage import delays, links, writes
 from entitydb.storage.store import Store
 
 BROADCAST: Any = object()
+_Relink = tuple[Table, links.Pair, Row | None]  # a call of `link`, or with no row, of `unlink`
 
 
 class Queue:
@@ -25,6 +26,7 @@ class Queue:
         self.caller = 0  # commands apply by calling entity, then in the order of the calls
         self._calls: list[tuple[int, str, int | None, Any]] = []
         self._spawns: list[tuple[int, Placeholder, dict[Table, Row]]] = []
+        self._first_born = INT_MAX
         self._tables: dict[str, Table] = {}
 
     def _note(self, kind: str, entity: int | None, rows: Any) -> None:
@@ -87,7 +89,7 @@ class Queue:
         spawns, self._spawns = sorted(self._spawns, key=itemgetter(0)), []
         if not spawns:
             return
-        first = writes.next_id(self._store)
+        first = self._first_born = writes.next_id(self._store)
         rows: dict[Table, list[Row]] = {}
         for entity, (caller, placeholder, parts) in enumerate(spawns, first):
             placeholder.entity = entity  # in time, as only later calls can name it
@@ -98,7 +100,7 @@ class Queue:
     def apply(self) -> None:
         store = self._store
         calls: dict[str, list[Any]] = defaultdict(list)
-        relinks: list[tuple[Table, links.Pair, Row | None]] = []
+        relinks: list[_Relink] = []
         self._spawn()
         for caller, kind, target, given in sorted(self._calls, key=itemgetter(0)):
             rows = {table: row and self.resolved(row, caller) for table, row in given.items()}
@@ -108,6 +110,7 @@ class Queue:
                 ]
             else:
                 calls[kind].append((*self.resolved((target,), caller), rows))
+        broken = [link for link in _unlinked(store, relinks) if link < self._first_born]
         if calls["change"]:
             _change(store, calls["change"])
         events: dict[Table, list[Row]] = {}
@@ -117,7 +120,9 @@ class Queue:
         for table, sent in events.items():
             store.ensure([self._tables[table.source or table.name]])
             writes.emit(store, table, sent)
-        _relink(store, relinks)
+        if broken:
+            writes.despawn(store, broken)
+        _link(store, relinks)
         if calls["despawn"]:
             writes.despawn(store, [target for target, _ in calls["despawn"]])
 
@@ -146,17 +151,21 @@ def _change(store: Store, calls: list[tuple[int, dict[Table, Row | None]]]) -> N
             writes.put(store, table, rows)
 
 
-def _relink(store: Store, calls: list[tuple[Table, links.Pair, Row | None]]) -> None:
-    """Break the links that any call unlinks, then make those whose last call is a link."""
+def _unlinked(store: Store, calls: list[_Relink]) -> list[int]:
+    """Give the links of the pairs that any call unlinks."""
+    pairs: dict[Table, list[links.Pair]] = defaultdict(list)
+    for table, ends, row in calls:
+        if row is None:
+            pairs[table].append(ends)
+    return [link for table in pairs for link, _, _ in links.between(store, table, pairs[table])]
+
+
+def _link(store: Store, calls: list[_Relink]) -> None:
+    """Link the pairs whose last call is a link."""
     last: dict[Table, dict[links.Pair, Row | None]] = defaultdict(dict)
-    broken: dict[Table, set[links.Pair]] = defaultdict(set)
     for table, ends, row in sorted(calls, key=lambda call: call[0].name):
         pair = pair_of(table, *ends)
         last[table].pop(pair, None)  # new links are numbered in the order of their last calls
         last[table][pair] = row
-        if row is None:
-            broken[table].add(pair)
-    for table, pairs in broken.items():
-        links.unlink(store, table, pairs)
     for table, by_pair in last.items():
         links.link(store, table, [row for row in by_pair.values() if row is not None])

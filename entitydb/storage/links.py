@@ -18,17 +18,17 @@ Pair = tuple[int, int]
 _FEW_PAIRS = 50  # are each looked up; for more, one statement reads all the links of their ends
 
 
-def existing(store: Store, table: Table, pairs: Collection[Pair]) -> dict[Pair, Row]:
-    """Give the id, source and target of the link of each pair that has one, by `pair_of`."""
+def between(store: Store, table: Table, pairs: Collection[Pair]) -> list[Row]:
+    """Give the id, source and target of each link of these pairs, oldest first."""
     if not store.has(table):
-        return {}
+        return []
     wanted, db = {pair_of(table, *pair) for pair in pairs}, store.db
     if len(wanted) <= _FEW_PAIRS:
-        rows = [row for a, b in wanted for row in db.rows(_between(table), {"a": a, "b": b})]
+        rows = [row for a, b in wanted for row in db.rows(_joining(table), {"a": a, "b": b})]
     else:
         sources = {end for pair in wanted for end in pair[: 2 if table.link == "symmetric" else 1]}
         rows = db.rows(_leaving(table), {"ids": db.pack_ids(list(sources))})
-    return {pair: row for row in rows if (pair := pair_of(table, *row[1:])) in wanted}
+    return sorted(row for row in rows if pair_of(table, *row[1:]) in wanted)
 
 
 def _ends(table: Table) -> sa.Select[Any]:
@@ -37,7 +37,7 @@ def _ends(table: Table) -> sa.Select[Any]:
 
 
 @lru_cache(maxsize=1024)
-def _between(table: Table) -> sa.Select[Any]:
+def _joining(table: Table) -> sa.Select[Any]:
     query, a, b = _ends(table), Parameter("a", "int"), Parameter("b", "int")
     _, source, target = query.selected_columns
     orders = [(a, b), (b, a)] if table.link == "symmetric" else [(a, b)]
@@ -52,7 +52,7 @@ def _leaving(table: Table) -> sa.Select[Any]:
 
 def link(store: Store, table: Table, rows: Sequence[Row]) -> list[int]:
     """Give each pair a link with these fields, and give the links' ids. No pair may come twice."""
-    found = existing(store, table, [row[:2] for row in rows])
+    found = {pair_of(table, *old[1:]): old for old in between(store, table, [r[:2] for r in rows])}
     ids, new, replaced = list[int](), list[Row](), list[Row]()
     first = writes.next_id(store)
     for row in rows:
@@ -72,6 +72,6 @@ def link(store: Store, table: Table, rows: Sequence[Row]) -> list[int]:
     return ids
 
 
-def unlink(store: Store, table: Table, pairs: Collection[Pair]) -> None:
-    if found := existing(store, table, pairs):
-        writes.despawn(store, [entity for entity, _, _ in found.values()])
+def unlink(store: Store, table: Table, pair: Pair) -> None:
+    if found := between(store, table, [pair]):
+        writes.despawn(store, [entity for entity, _, _ in found])

@@ -217,7 +217,7 @@ class World(Reading):
         """Despawn the link between two entities, if there is one."""
         with self._writing():
             table = require_link(self._reader.resolve(kind))
-            links.unlink(self._store, table, [(entity_id(source), entity_id(target))])
+            links.unlink(self._store, table, (entity_id(source), entity_id(target)))
 
     def set_resource(self, value: object) -> None:
         """Insert or replace a resource."""

@@ -35,6 +35,11 @@ class Follows(Link):
     pass
 
 
+@component
+class Loud:
+    pass
+
+
 @system
 def listen(me: Entity, view: View, people: Query[View, Knows]) -> None:
     view.value += sum(k.trust * (v.value - view.value) for v, k in people.linked(Knows, source=me))
@@ -82,6 +87,23 @@ def test_the_last_call_on_a_pair_wins(play):
     assert links(world, Follows) == {7: Follows(1, 2), 8: Follows(2, 1)}
     assert links(world, Knows) == {5: Knows(1, 2, 0.2), 9: Knows(1, 3, 0.3), 10: Knows(4, 1, 0.4)}
     assert len(world) == 9
+
+
+def test_a_link_can_be_spawned_in_the_place_of_another(play):
+    @system
+    def renew(me: Entity, view: View, cmd: Commands) -> None:
+        if me == 4:
+            cmd.despawn(6)
+        else:
+            cmd.unlink(Knows, me, 4)
+        cmd.spawn(Knows(4, me, 0.5), Loud())
+        if me == 4:
+            cmd.link(Knows(me, me, 0.25))
+
+    world = play(renew)
+    world.spawn_many([View(0.0), View(0.0), Loud(), View(0.0), Knows(1, 4), Knows(4, 4)])
+    world.step()
+    assert links(world, Knows) == {7: Knows(4, 1, 0.5), 8: Knows(4, 2, 0.5), 9: Knows(4, 4, 0.25)}
 
 
 def test_those_who_take_turns_see_the_links_as_earlier_turns_left_them():
@@ -179,11 +201,6 @@ def test_both_executors_refuse_a_mistake(function, message):
         world.spawn_many([View(0.0), Knows(1, 1)])
         with pytest.raises(TickError, match=message):
             world.step()
-
-
-@component
-class Loud:
-    pass
 
 
 @pytest.mark.parametrize("kind", [Knows, Follows])

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import product, zip_longest
+from itertools import zip_longest
 from operator import attrgetter
 
 from entitydb.compiler.ir.nodes import BOOL, INT, Node, Type
@@ -54,6 +54,11 @@ def effects(
     sites = [Site(*newborn.in_command(site.command, site.rows)) for site in sites]
     settled = list(map(newborn.in_assignment, assigns))
     made.steps += [assign for assign in settled if assign in assigns] + newborn.steps
+    relinks = of_kind("link", "unlink")
+    types = sorted({s.command.table for s in relinks if s.command.table}, key=attrgetter("name"))
+    by_type = {table: [s for s in relinks if s.command.table == table] for table in types}
+    # These links are found now, so that one which is spawned in their place stays.
+    breaking = [step for table in types for step in made.unlink(table, by_type[table])]
     if spawns:
         made.spawn(of_kind("spawn"))
     made.steps += [assign for assign in settled if assign not in assigns]  # they name the newborn
@@ -61,10 +66,9 @@ def effects(
         for table in dict.fromkeys(site.command.table for site in chosen):
             assert table
             apply(table, [site for site in chosen if site.command.table == table])
-    relinks = of_kind("link", "unlink")
-    types = sorted({s.command.table for s in relinks if s.command.table}, key=attrgetter("name"))
-    for apply, table in product((made.unlink, made.link), types):
-        apply(table, [site for site in relinks if site.command.table == table])
+    made.steps += breaking
+    for table in types:
+        made.link(table, by_type[table])
     if despawns := of_kind("despawn"):
         made.steps.append(Despawn(made.targets(despawns), made.target))
     return made.steps
@@ -167,10 +171,14 @@ class _Effects:
         on = p.test(Op.EQUAL, holder, self.target), *equal
         return where(Join(calls, present, on, JoinKind.PROBE, True), p.test(Op.IS_NONE, holder))
 
-    def unlink(self, table: Table, sites: Sequence[Site]) -> None:
-        if unlinks := [(s, s.command.values) for s in sites if s.command.kind == "unlink"]:
-            ends = self._fields(table)[:2]
-            self.steps.append(linking.unlink(self.p, table, self._calls(ends, unlinks), ends))
+    def unlink(self, table: Table, sites: Sequence[Site]) -> list[Step]:
+        """Store the links to break, and give the step that will."""
+        if not (unlinks := [(s, s.command.values) for s in sites if s.command.kind == "unlink"]):
+            return []
+        ends = self._fields(table)[:2]
+        link = linking.link_of(self.p, table, ends)
+        broken = store(self.steps, self.p.temp("broken"), self._calls(ends, unlinks), [link])
+        return [Despawn(broken, link)]
 
     def link(self, table: Table, sites: Sequence[Site]) -> None:
         """Link the pairs whose last call is a link."""

@@ -2,7 +2,7 @@
 
 from entitydb.compiler.ir.nodes import INT, Node, Type
 from entitydb.compiler.ir.operations import Op
-from entitydb.compiler.ir.plan import Despawn, Insert, Step
+from entitydb.compiler.ir.plan import Insert, Step
 from entitydb.compiler.ir.relations import (
     Call,
     Function,
@@ -18,12 +18,8 @@ from entitydb.schema.links import Route
 from entitydb.schema.tables import ENDS, ENTITIES, ID, Table
 
 
-def _link_of(p: Planning, table: Table, ends: Nodes) -> Node:
+def link_of(p: Planning, table: Table, ends: Nodes) -> Node:
     return p.graph.node(Op.LINK, INT.nullable, *ends, data=Route(table, *ENDS))
-
-
-def unlink(p: Planning, table: Table, calls: Relation, ends: Nodes) -> Step:
-    return Despawn(calls, _link_of(p, table, ends))
 
 
 def last_on_each_pair(
@@ -40,7 +36,7 @@ def link(p: Planning, table: Table, calls: Relation, fields: Nodes, order: Nodes
     """Replace the values of the pairs that have a link, and spawn the others' in `order`."""
     g, steps = p.graph, list[Step]()
     found, place, entity = (p.variable(name, INT.nullable) for name in ("link", "place", "id"))
-    calls = extended(calls, [(found, _link_of(p, table, fields[:2]))])
+    calls = extended(calls, [(found, link_of(p, table, fields[:2]))])
     pairs = store(steps, p.temp("pairs"), calls, (found, *order, *fields))
     is_new = p.test(Op.IS_NONE, found)
     if len(fields) > len(ENDS):  # the ends stay in the order that they came in

@@ -14,7 +14,10 @@ def link_between(route: Route, start: Element, end: Element) -> Element:
         for near, far in route.directions
     ]
     links = clauses.table(route.table.name).alias("_link")
-    return sa.select(Field("_link", ID)).select_from(links).where(sa.or_(*ways)).scalar_subquery()
+    # While commands apply, a pair may also have a link that is about to despawn. Without the sum,
+    # PostgreSQL could seek the highest id in the primary key's index.
+    newest = sa.func.max(Field("_link", ID) + sa.literal_column("0"))
+    return sa.select(newest).select_from(links).where(sa.or_(*ways)).scalar_subquery()
 
 
 def reaches(route: Route, start: Element, end: Element, depth: Element | None = None) -> Element:
