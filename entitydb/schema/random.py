@@ -89,14 +89,15 @@ class Random:
     def choice(self, options: Sequence[T]) -> T: ...
     def choice(self, options: Any, *, weight: Any = None) -> Any:
         """Pick one of the options; or a row of a query, by `weight`, and None if it has none."""
+        if type(options) in (list, tuple) and options and weight is None:  # randint, spelt out
+            return options[self._draw() * len(options) // PRIME]
         if isinstance(options, Query):
             return options._choose(self._draw(), weight)
         if weight is not None:
             raise TypeError(WEIGHT_OF_QUERY)
         if not (size := len(options)):
             raise IndexError(NO_OPTIONS)
-        if type(options) not in (list, tuple):
-            options = list(options) if isinstance(options, EnumType) else by_position(options)
+        options = list(options) if isinstance(options, EnumType) else by_position(options)
         return options[self.randint(0, size - 1)]
 
     def choices(
@@ -203,18 +204,25 @@ def world_draw(seed: int, position: int) -> int:
     return int.from_bytes(digest, "big") % PRIME
 
 
-def entity_random(draw_keys: Keys, stride_keys: Keys, entity: int) -> Random:
-    """Give one call's generator. Draw n is the polynomial at `entity + n * stride`.
+class Draws:
+    """One call's draws. Draw n is the polynomial at `entity + n * stride`.
 
     The stride is itself random for each entity, so no entity repeats a neighbour's sequence.
     """
-    count = stride = 0
 
-    def draw() -> int:
-        nonlocal count, stride
+    __slots__ = ("_stride", "count", "draw_keys", "entity", "stride_keys")
+
+    def __init__(self, draw_keys: Keys, stride_keys: Keys, entity: int) -> None:
+        self.draw_keys, self.stride_keys, self.entity = draw_keys, stride_keys, entity
+        self.count = self._stride = 0
+
+    def draw(self) -> int:
+        count = self.count
+        self.count = count + 1
         if count == 1:
-            stride = polynomial(stride_keys, entity)
-        count += 1
-        return polynomial(draw_keys, entity + (count - 1) * stride)
+            self._stride = polynomial(self.stride_keys, self.entity)
+        return polynomial(self.draw_keys, self.entity + count * self._stride)
 
-    return Random(draw)
+
+def entity_random(draw_keys: Keys, stride_keys: Keys, entity: int) -> Random:
+    return Random(Draws(draw_keys, stride_keys, entity).draw)

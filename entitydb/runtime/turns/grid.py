@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable
+from functools import cached_property, partial
 from itertools import chain, product
 from typing import Any
 
@@ -10,52 +11,59 @@ from entitydb.runtime.turns.rows import Rows
 from entitydb.schema.space import Around, Point, Wrap
 from entitydb.schema.values import encode
 
+_EXACT = 2**53  # below this, an int and its float are the same key
 _SMALLEST_CELL = 2.0**-60  # so that no coordinate overflows when it is divided by one
+
+
+class _Space:
+    """Where components are. It is apart from `Grid` so that no cycle keeps a run's rows alive."""
+
+    def __init__(self, rows: Rows, wrap: Wrap | None) -> None:
+        self.table, self.wrap = rows.table, wrap
+        self.coordinates = rows.getter(rows.table.space)
+        self.sizes = wrap or (None,) * len(rows.table.space)
+
+    def point(self, value: Any) -> Point:
+        try:
+            return tuple(map(float, self.coordinates(value)))
+        except (AttributeError, TypeError, ValueError):
+            encode(self.table, value, True)  # says which field is wrong
+            raise
+
+    def inside(self, point: Point) -> Point:
+        if not self.wrap:
+            return point
+        return tuple([x % size if size else x for x, size in zip(point, self.sizes, strict=True)])
+
+    def cell(self, side: float, value: Any) -> Point:
+        point = self.inside(self.point(value))
+        return tuple([math.floor(x / side) for x in point]) if side else point
 
 
 class Grid:
     """Finds the matches of one selection by their distance, in a space that may wrap."""
 
     def __init__(self, matches: Matches, rows: Rows, wrap: Wrap | None) -> None:
-        self._matches, self._table, self._values = matches, rows.table, rows.values
-        self._coordinates = rows.getter(rows.table.space)
-        self._sizes = tuple(wrap or [None] * len(rows.table.space))
-        self._wrap = wrap
-        self._indexes: dict[float, Index] = {}  # by the side of a cell
+        self._matches, self._values, self.space = matches, rows.values, _Space(rows, wrap)
         self._spacings: dict[int, float] = {}  # by the rough number of matches
 
-    def point(self, value: Any) -> Point:
-        try:
-            at = self._coordinates(value)
-            return (float(at[0]), float(at[1])) if len(at) == 2 else tuple(map(float, at))
-        except (AttributeError, TypeError, ValueError):
-            encode(self._table, value, True)  # says which field is wrong
-            raise
-
     def _point(self, entity: int) -> Point:
-        return self.point(self._values[entity])
-
-    def _inside(self, point: Point) -> Point:
-        if not self._wrap:
-            return point
-        return tuple([x % size if size else x for x, size in zip(point, self._sizes, strict=True)])
+        return self.space.point(self._values[entity])
 
     def _index(self, side: float) -> Index:
         """Give the index whose cells have this side. With 0, each point is a cell."""
-        if side not in self._indexes:
+        space = self.space
+        key = partial(space.cell, side) if side or space.wrap else space.coordinates
+        return self._matches.index(space.table, (side, space.wrap), key)
 
-            def cell(value: Any) -> tuple[float, ...]:
-                point = self._inside(self.point(value))
-                return tuple([math.floor(x / side) for x in point]) if side else point
-
-            key = cell if side or self._wrap else self.point
-            self._indexes[side] = self._matches.index(self._table, (side, self._sizes), key)
-        return self._indexes[side]
+    @cached_property
+    def by_point(self) -> Index:
+        return self._index(0)
 
     def _spans(self, at: Point, radius: float, side: float) -> list[list[range]]:
         """Give the cells, along each axis, that together hold all that is within a radius."""
         spans = []
-        for x, size in zip(self._inside(at), self._sizes, strict=True):
+        for x, size in zip(self.space.inside(at), self.space.sizes, strict=True):
             half = radius + (abs(x) + radius + (size or 0) + 1) * 1e-12  # wider than any rounding
             ends = [(x - half, x + half)]
             if size and (x < half or x + half >= size):
@@ -76,11 +84,13 @@ class Grid:
         return chain.from_iterable(filter(None, found))
 
     def within(self, at: Point, radius: float, metric: str) -> list[int]:
-        if radius == 0:
-            return list(self._index(0).groups().get(self._inside(at), ()))
-        near = self._candidates(at, radius, _side(radius)) if radius > 0 else ()
+        """List the ids in order. The centre may hold ints, as a component does."""
+        space, at = self.space, tuple(map(float, at))
+        if radius == 0 and max(map(abs, at)) < _EXACT:
+            return [*self.by_point.groups().get(space.inside(at), ())]
+        near = self._candidates(at, radius, _side(radius)) if radius >= 0 else ()
         ids = self._matches.ids if near is None else near
-        distance = Around(self._table, at, radius, metric, self._wrap).distance
+        distance = Around(space.table, at, radius, metric, space.wrap).distance
         return sorted([entity for entity in ids if distance(self._point(entity)) <= radius])
 
     def nearest(
@@ -109,7 +119,7 @@ class Grid:
         ids = self._matches.ids
         count = len(ids)
         if (size := count.bit_length()) not in self._spacings:
-            axes = map(sorted, zip(*(self._inside(self._point(e)) for e in ids), strict=True))
+            axes = map(sorted, zip(*(self.space.inside(self._point(e)) for e in ids), strict=True))
             widths = [width for xs in axes if (width := 2 * (xs[3 * count // 4] - xs[count // 4]))]
             spacing = (math.prod(widths) / count) ** (1 / len(widths)) if widths else 1.0
             self._spacings[size] = _side(spacing)

@@ -1,11 +1,12 @@
 """The entities that a selection matches, and indexes on them, as they are after every change."""
 
 from bisect import bisect_left, insort
-from collections.abc import Callable, Hashable, Iterator, Mapping
+from collections import defaultdict, deque
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from itertools import repeat
 from typing import Any
 
-from entitydb.runtime.turns.rows import Rows
+from entitydb.runtime.turns.rows import Rows, in_bulk
 from entitydb.schema.selection import Filter, Selection
 from entitydb.schema.tables import ENTITIES, Table
 from entitydb.schema.values import Row
@@ -33,7 +34,10 @@ class Matches:
 
     def _matching(self) -> list[int]:
         first, *others = (self._tables[wanted.table].values for wanted in self._required)
-        ids = sorted(set(first).intersection(*others))
+        found: Iterable[int] = first
+        for values in others:
+            found = filter(values.__contains__, found)
+        ids = sorted(found)
         selection = self._selection
         if selection.without or selection.any_of or any(f.state for f in selection.having):
             return list(filter(self._passes, ids))
@@ -81,30 +85,27 @@ class Index:
     """Groups entities by a key of one component. It catches up with changes when it is read."""
 
     def __init__(self, members: Mapping[int, object], rows: Rows, key: Key) -> None:
-        self._members, self._rows, self._key = members, rows, key
-        self._keys: dict[int, Hashable] = {}
-        self._groups: dict[Any, list[int]] = {}
-        self.stale = set(members)
+        self._members, self._values, self._key = members, rows.values, key
+        self._groups: defaultdict[Any, list[int]] = defaultdict(list)
+        with in_bulk():
+            ids = sorted(members)
+            keys = map(key, map(rows.values.__getitem__, ids))
+            homes = list(map(self._groups.__getitem__, keys))
+            deque(map(list.append, homes, ids), maxlen=0)
+        self._homes = dict(zip(ids, homes, strict=True))  # the group that each entity is in
+        self.stale: set[int] = set()
         rows.watchers.append(self.stale)
 
     def groups(self) -> Mapping[Any, list[int]]:
         """Give the ids under each key, in order. They are good until the next call."""
-        groups, keys, members, values = self._groups, self._keys, self._members, self._rows.values
-        for entity in self.stale:
-            new = self._key(values[entity]) if entity in members else None
-            old = keys.get(entity)
-            if new == old:
-                continue
-            keys[entity] = new
-            if old is not None:
-                group = groups[old]
-                if len(group) == 1:
-                    del groups[old]
-                else:
-                    del group[bisect_left(group, entity)]
-            if new in groups:
-                insort(groups[new], entity)
-            elif new is not None:
-                groups[new] = [entity]
-        self.stale.clear()
+        groups, homes, stale = self._groups, self._homes, self.stale
+        for entity in stale:
+            new = groups[self._key(self._values[entity])] if entity in self._members else []
+            old = homes.get(entity)
+            if new is not old:
+                if old:
+                    del old[bisect_left(old, entity)]
+                insort(new, entity)
+                homes[entity] = new
+        stale.clear()
         return groups

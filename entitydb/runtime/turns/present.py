@@ -7,7 +7,7 @@ from typing import Any
 from entitydb.errors import NotFound
 from entitydb.runtime.context import Context
 from entitydb.runtime.turns.matches import Index, Matches
-from entitydb.runtime.turns.rows import Rows, clear
+from entitydb.runtime.turns.rows import Rows, clear, in_bulk
 from entitydb.schema.fields.composites import column_value
 from entitydb.schema.guards import fixed_ends
 from entitydb.schema.namesakes import require_one_type
@@ -32,8 +32,9 @@ class Present:
     def rows(self, table: Table) -> Rows:
         rows = self.tables.get(table)
         if rows is None:
-            stored = self.context.reader.by_entity(table, table.names)
-            rows = self.tables[table] = Rows(table, stored)
+            with in_bulk():
+                rows = Rows(table, self.context.reader.by_entity(table, table.names))
+            self.tables[table] = rows
             for entity in self.dead.intersection(rows.values):
                 rows.drop(entity)
         elif rows.table is not table:
@@ -48,7 +49,8 @@ class Present:
     def matches(self, selection: Selection) -> Matches:
         if (matches := self._matches.get(selection)) is None:
             tables = selection.tables if selection.required else [ENTITIES, *selection.tables]
-            matches = Matches(selection, {table: self.rows(table) for table in tables})
+            with in_bulk():
+                matches = Matches(selection, {table: self.rows(table) for table in tables})
             self._matches[selection] = matches
             for table in tables:
                 self._readers.setdefault(table, []).append(matches)

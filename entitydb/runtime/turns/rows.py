@@ -1,7 +1,10 @@
 """One table in memory, and what has become of its stored rows."""
 
+import gc
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
 from itertools import repeat
 from operator import attrgetter
 from typing import Any
@@ -12,6 +15,18 @@ from entitydb.schema.fields.tree import steps_of
 from entitydb.schema.frozen import WatchedFields
 from entitydb.schema.tables import Table
 from entitydb.schema.values import Row, decoder, encode, field_loader
+
+
+@contextmanager
+def in_bulk() -> Iterator[None]:
+    """Pause garbage collection while many objects are made, or it would scan them repeatedly."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 class Rows:
@@ -27,7 +42,12 @@ class Rows:
         columns = list(zip(*stored, strict=True)) or [()] * (1 + len(table.columns))
         self.values: dict[int, Any] = dict(zip(columns[0], self._part.build(columns), strict=True))
         self._watch(self.values)
-        self._stored = set(self.values)
+        self._loaded = columns[0]
+        self._dropped: dict[int, Any] = {}  # the system may still hold them, and add them again
+
+    @cached_property
+    def _stored(self) -> set[int]:
+        return set(self._loaded)
 
     def _watch(self, values: dict[int, Any]) -> None:
         if not self.table.is_enum:
@@ -50,18 +70,18 @@ class Rows:
 
     def put(self, entity: int, row: Row) -> None:
         """Insert a component, or replace its fields, so that whoever holds it sees the new ones."""
-        value, held = decoder(self.table, frozen=False)(row), self.values.get(entity)
-        if self.table.is_enum:
-            if held is not value:
-                self.values[entity] = value
-                self._put.add(entity)
-        elif held is None:
-            object.__setattr__(value, "__dict__", WatchedFields(vars(value)))
-            self._watch({entity: value})
+        value, before = decoder(self.table, frozen=False)(row), self.values.get(entity)
+        if not self.table.is_enum:
+            held = self._dropped.pop(entity, before)
+            if held is None:
+                object.__setattr__(value, "__dict__", WatchedFields(vars(value)))
+                self._watch({entity: value})
+            else:
+                vars(held).update(vars(value))
+                value = held
+        if value is not before:
             self.values[entity] = value
             self._put.add(entity)
-        else:
-            vars(held).update(vars(value))
         self._tell(entity)
 
     def clear(self, entity: int, name: str) -> None:
@@ -71,7 +91,7 @@ class Rows:
     def drop(self, entity: int) -> None:
         if entity in self._stored and entity not in self.lost:
             self.lost[entity] = encode(self.table, self.values[entity], True)
-        del self.values[entity]
+        self._dropped[entity] = self.values.pop(entity)
         self._put.discard(entity)
         self._tell(entity)
 
@@ -92,9 +112,7 @@ class Rows:
 
 def clear(table: Table, value: Any, name: str) -> None:
     """Set a column to None as the database would, without running any of the class's code."""
-    field, row = (
-        table.field_named(steps_of(table.column(name))[0]),
-        list(encode(table, value, True)),
-    )
+    field = table.field_named(steps_of(table.column(name))[0])
+    row = list(encode(table, value, True))
     row[table.names.index(name)] = None
     vars(value)[field.name] = field_loader(field, frozen=False)(row)

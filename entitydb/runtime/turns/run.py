@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+from itertools import repeat
 from operator import itemgetter
 from typing import Any
 
@@ -34,15 +36,19 @@ class _Run:
         self.system, self.context = system, context
         self.present, self.visit = Present(context), Visit(context)
         self.outbox = Queue(context.store)
+        self.draws = random.Draws(*self._keys(), entity=0)  # begun afresh for each turn
         self.rows: Mapping[int, Row] = {0: ()}  # of those who still match
         if system.has_entity:
             self.rows = self.present.matches(system.selection).rows
+
+    def _keys(self) -> tuple[random.Keys, random.Keys]:
+        return self.context.keys("draw"), self.context.keys("stride")
 
     def run(self) -> None:
         if not self.rows:
             return
         self.visit.matched = list(self.rows)
-        shared = list(map(self._shared, self.system.parameters))
+        shared = tuple(map(self._shared, self.system.parameters))
         try:
             self._call(self._turns(), shared)
         except Exception as error:
@@ -61,12 +67,12 @@ class _Run:
             )
         if parameter.kind == "commands":
             return Immediate(self.present, self.outbox)
-        return self.context.tick
+        return random.Random(self.draws.draw) if parameter.kind == "random" else self.context.tick
 
     def _turns(self) -> Iterable[Turn]:
         ids, key = self.visit.matched, self._key()
         if not self.system.event:
-            return ((entity, 0, None) for entity in sorted(ids, key=key))
+            return zip(sorted(ids, key=key), repeat(0), repeat(None))
         turns, places = [], Counter[int]()
         for to, event in unhandled_events(self.system, self.context):
             for entity in ids if to is None or not self.system.has_entity else [to]:
@@ -82,8 +88,7 @@ class _Run:
         """Give the sort key of an entity. The sort is stable, so equal keys go by id."""
         order, items = self.system.turns, self.system.selection.items
         if order == "random":
-            keys = self.context.keys("callers")
-            return lambda entity: random.polynomial(keys, entity)
+            return partial(random.polynomial, self.context.keys("callers"))
         if not callable(order):
             return None
 
@@ -94,34 +99,29 @@ class _Run:
 
         return key
 
-    def _call(self, turns: Iterable[Turn], shared: list[Any]) -> None:
-        context, visit, rows, function = self.context, self.visit, self.rows, self.system.function
+    def _call(self, turns: Iterable[Turn], shared: Row) -> None:
+        visit, rows, draws, function = self.visit, self.rows, self.draws, self.system.function
         assert function
-        arrange, draws, shared_values = (
-            self._arranger(),
-            self.system.taking("random"),
-            tuple(shared),
-        )
-        rng, keys = None, None
+        arrange, rest = self._arranger(), (None, *shared)
         for entity, place, event in turns:
-            if (row := rows.get(entity)) is None:
-                continue
-            visit.entity = entity
-            if draws:
-                if keys is None or place != context.round:
-                    context.round = place
-                    keys = context.keys("draw"), context.keys("stride")
-                rng = random.entity_random(keys[0], keys[1], entity)
-            function(*arrange((*row, rng, event, *shared_values)))
+            if (row := rows.get(entity)) is not None:
+                visit.entity = draws.entity = entity
+                draws.count = 0
+                if place:
+                    self.context.round = place
+                    draws.draw_keys, draws.stride_keys = self._keys()
+                    rest = event, *shared
+                function(*arrange(row + rest))
 
     def _arranger(self) -> Callable[[Row], Row]:
-        """Give what picks a call's arguments from its row, generator, event and shared values."""
+        """Give what picks a call's arguments from its row, its event and the shared values."""
         width = len(self.system.selection.items)
-        own, fixed = iter(range(width)), {"random": width, "event": width + 1}
-        places = [
-            next(own) if p.kind in ("component", "entity") else fixed.get(p.kind, width + 2 + place)
-            for place, p in enumerate(self.system.parameters)
-        ]
+        own, places = iter(range(width)), []
+        for place, parameter in enumerate(self.system.parameters):
+            if parameter.kind in ("component", "entity"):
+                places.append(next(own))
+            else:
+                places.append(width if parameter.kind == "event" else width + 1 + place)
         if len(places) > 1:
             return itemgetter(*places)
         return lambda values: tuple(values[place] for place in places)

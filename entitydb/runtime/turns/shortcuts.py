@@ -6,23 +6,35 @@ Checking a search and writing it down as a `Request` costs several times as much
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
-from entitydb.runtime.turns.grid import Grid
 from entitydb.runtime.turns.matches import Matches
 from entitydb.runtime.turns.queries import PresentSource
 from entitydb.schema.query import Metric, Query, Request, Weight
 from entitydb.schema.random import PRIME
-from entitydb.schema.space import Point, Wrap
+from entitydb.schema.space import Around, Point, Wrap
 from entitydb.schema.values import Row
 
+_NUMBERS = (int, float)
 
-class _Search(NamedTuple):
+
+class _Search:
     """A checked `within` around a component, which serves for any other centre and radius."""
 
-    request: Request
-    grid: Grid
-    rows: dict[int, Row]
+    def __init__(self, source: PresentSource, request: Request, around: Around) -> None:
+        matches = source.matches(request)
+        self.request, self.around, self.visit = request, around, source.visit
+        self.rows, self.grid = matches.rows, source.grid(matches, around)
+        self.coordinates = self.grid.space.coordinates
+
+    def others(self, at: Point, radius: float) -> list[int]:
+        if radius or self.around.wrap:
+            ids = self.grid.within(at, radius, self.around.metric)
+        else:
+            ids = [*self.grid.by_point.groups().get(at, ())]
+        if self.visit.entity in ids:
+            ids.remove(self.visit.entity)
+        return ids
 
 
 class PresentQuery(Query[*tuple[Any, ...]]):
@@ -34,9 +46,9 @@ class PresentQuery(Query[*tuple[Any, ...]]):
     @cached_property
     def _request(self) -> Request:  # type: ignore[override]
         assert self._search
-        (request, _, _), at, radius = self._search
-        assert request.within
-        return replace(request, within=replace(request.within, at=at, radius=radius))
+        search, at, radius = self._search
+        around = replace(search.around, at=tuple(map(float, at)), radius=radius)
+        return replace(search.request, within=around)
 
     @cached_property
     def _known(self) -> dict[Any, Any]:
@@ -65,38 +77,31 @@ class PresentQuery(Query[*tuple[Any, ...]]):
             search = self._known.get(key)
         except TypeError:  # such as a list for `wrap`
             return super().within(at, radius, metric=metric, wrap=wrap)
-        if search and type(radius) in (int, float) and radius >= 0:
+        if search and type(radius) in _NUMBERS and radius >= 0:
             query = object.__new__(type(self))
-            query._source, query._search = self._source, (search, search.grid.point(at), radius)
+            query._source, query._search = (
+                self._source,
+                (search, search.coordinates(at), radius),
+            )
             return query
         query = super().within(at, radius, metric=metric, wrap=wrap)
         request = query._request
         assert request.within
         is_plain = request == Request(request.selection, within=request.within)
         if is_plain and type(at) is request.within.table.cls:
-            matches = self._source.matches(request)
-            self._known[key] = _Search(
-                request, self._source.grid(matches, request.within), matches.rows
-            )
+            self._known[key] = _Search(self._source, request, request.within)
         return query
-
-    def _found(self) -> list[int]:
-        assert self._search
-        (request, grid, _), at, radius = self._search
-        assert request.within
-        ids, me = grid.within(at, radius, request.within.metric), self._source.visit.entity
-        if me in ids:
-            ids.remove(me)
-        return ids
 
     def __iter__(self) -> Iterator[Row]:
         if self._search is None:
             return super().__iter__()
-        return filter(None, map(self._search[0].rows.get, self._found()))
+        search, at, radius = self._search
+        return filter(None, map(search.rows.get, search.others(at, radius)))
 
     def count(self) -> int:
         if self._search:
-            return len(self._found())
+            search, at, radius = self._search
+            return len(search.others(at, radius))
         if matches := self._everyone:
             return len(matches.ids) - (self._source.visit.entity in matches.rows)
         return super().count()
@@ -108,8 +113,9 @@ class PresentQuery(Query[*tuple[Any, ...]]):
 
     def _choose(self, draw: int, weight: Weight | None) -> Row | None:
         if weight is None and self._search:
-            ids = self._found()
-            return self._search[0].rows[ids[draw * len(ids) // PRIME]] if ids else None
+            search, at, radius = self._search
+            ids = search.others(at, radius)
+            return search.rows[ids[draw * len(ids) // PRIME]] if ids else None
         if weight is None and (matches := self._everyone):
             if not (others := self.count()):
                 return None

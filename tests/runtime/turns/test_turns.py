@@ -179,6 +179,8 @@ def test_commands_copy_and_add_keeps_the_object_that_the_system_holds():
     def act(me: Entity, pos: Position, purse: Purse, near: Query[Position], cmd: Commands) -> None:
         cmd.add(me, Purse(7))
         purse.coins += 1
+        cmd.remove(me, Position)
+        cmd.add(me, Position())
         cmd.spawn(pos, Tag())
         for twin in (copy.copy(pos), pickle.loads(pickle.dumps(pos)), replace(pos)):
             twin.x = 3
