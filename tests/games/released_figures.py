@@ -18,6 +18,7 @@ FILE = Path(__file__).with_suffix(".json")
 # The ticks to measure, then a resource's name and fields: a small world in which much happens soon.
 SKIRMISH = {"width": 360, "income": 50, "war_chest": 25, "alarm": 150, "wave": 20}
 GAMES = {
+    "boltzmann": ([0, 1, 3, 6], "Market", {"size": 5, "people": 30}),
     "flocking": ([0, 1, 3, 6], "Sky", {"size": 20, "birds": 30}),
     "forest_fire": ([0, 1, 4, 8], "Forest", {"size": 12}),
     "monster_wars": ([0, 1, 15, 30], "Rules", SKIRMISH),
