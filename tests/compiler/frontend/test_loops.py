@@ -4,7 +4,18 @@ import textwrap
 
 import pytest
 
-from entitydb import App, Commands, Entity, Query, Random, TickError, component, event, system
+from entitydb import (
+    App,
+    Commands,
+    CompileError,
+    Entity,
+    Query,
+    Random,
+    TickError,
+    component,
+    event,
+    system,
+)
 from subset_cases import case, check, grid, on_sqlite
 from subset_oracle import load
 from subset_types import Mood, Stats
@@ -184,6 +195,25 @@ def test_a_loop_over_constants_alone_is_a_constant(tmp_path):
     body = "s.i = sum(n * n for n in range(200)) + max(TABLE)"
     module = load(tmp_path, f"TABLE = list(range(999))\ndef rule(s: Stats):\n    {body}")
     assert str(2646700 + 998) in App([system(module.rule)]).explain("rule")
+
+
+def halvings(n):
+    count = 0
+    while n:
+        n, count = n // 2, count + 1
+    return count
+
+
+def test_a_query_of_the_world_reads_a_loops_result_from_a_field():
+    def note(s: Stats):
+        s.j = halvings(s.i)
+
+    with App([system(note)]).open() as world:
+        world.spawn_many([Stats(i=n)] for n in range(5))
+        with pytest.raises(CompileError, match="Keep its result in a field"):
+            world.query(Stats).where(lambda s: halvings(s.i) == 2).count()
+        world.step()
+        assert world.query(Stats).where(lambda s: s.j == 2).count() == 2
 
 
 @component
