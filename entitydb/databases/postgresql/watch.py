@@ -25,7 +25,7 @@ class PostgreSQLWatch(Watch):
     """Listens where it can. A pooler would not pass notices on, and a standby has none."""
 
     def __init__(self, db: "PostgreSQL", pooled: bool) -> None:
-        super().__init__(self._last_writer, longest_interval=0.05)
+        super().__init__(self._last_writer)
         self._db = db
         self._polls = pooled or db.raw.info.parameter_status("in_hot_standby") == "on"
         self._clock_id = 0

@@ -187,7 +187,7 @@ class SQLite(Database):
 
     def watch(self) -> Watch:
         """SQLite tells no one of a commit, but asking reads only shared memory."""
-        return Watch(self._version, longest_interval=0.02)
+        return Watch(self._version)
 
     def _version(self) -> object:
         if self.is_private:  # the one connection, which another thread may be using
