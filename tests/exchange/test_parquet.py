@@ -97,10 +97,11 @@ def test_each_reader_gets_the_values_of_sql(target, tmp_path):
         assert "Exported ticks 0 to 3," in check(world, "_history", "--history")
         check(world, "_history", "--history", "--at", 2, where=" WHERE tick <= 2")
     types = {field.name: str(field.type) for field in pq.read_schema(folder / "thing.parquet")}
-    assert [types[name] for name in ("big", "on", "at_x", "can", "day", "when", "key")] == [
+    assert [types[name] for name in ("big", "on", "at_x", "can", "day", "when")] == [
         *("int64", "bool", "double", "int64"),
-        *("date32[day]", "timestamp[us]", "extension<arrow.uuid>"),
+        *("date32[day]", "timestamp[us]"),
     ]
+    assert "key (UUID)" in str(pq.ParquetFile(folder / "thing.parquet").schema)
     assert str(pq.read_schema(folder / "unused.parquet").field("n").type) == "int64"
 
 
