@@ -3,12 +3,13 @@
 import time
 from collections.abc import Callable
 
-# In seconds. A poll after a sleep can take 0.2 ms, and an idle waiter must stay under 1% of a core.
-_SHORTEST_INTERVAL, _LONGEST_INTERVAL = 0.002, 0.04
+_SHORTEST_INTERVAL = 0.002  # seconds
 
 
 class Watch:
     """One wait for a commit. By default it polls, less often as the wait goes on."""
+
+    longest_interval = 0.04  # it keeps an idle waiter well under 1% of a core
 
     def __init__(self, version: Callable[[], object]) -> None:
         self.version = version  # gives a value that differs after each commit
@@ -17,7 +18,7 @@ class Watch:
     def pause(self, seconds: float) -> None:
         """Return when `version` is worth asking for again, and at the latest after so long."""
         interval = max(_SHORTEST_INTERVAL, (time.monotonic() - self._began) / 4)
-        time.sleep(min(seconds, interval, _LONGEST_INTERVAL))
+        time.sleep(min(seconds, interval, self.longest_interval))
 
     def close(self) -> None:
         """Leave the connection as it was."""

@@ -24,6 +24,8 @@ ANNOUNCED = (
 class PostgreSQLWatch(Watch):
     """Listens where it can. A pooler would not pass notices on, and a standby has none."""
 
+    longest_interval = 0.1  # as each poll is a round trip
+
     def __init__(self, db: "PostgreSQL", pooled: bool) -> None:
         super().__init__(self._last_writer)
         self._db = db
