@@ -35,6 +35,9 @@ from entitydb.storage.relations import highest_key, live
 from entitydb.storage.store import Store
 from entitydb.storage.user_sql import statements
 
+# Python's own words. Query has no __len__, as list(query) would call it and run each lambda twice.
+_NO_LENGTH = "Query' has no len()"
+
 
 class Rule:
     """A system with its compiled form, if it has one."""
@@ -252,6 +255,8 @@ class Stepper:
             if isinstance(error, SaveError) and not isinstance(error, SchemaError):
                 raise error from None
             cause = f"{game_line(error)}{type(error).__name__}: {error}".rstrip(".")
+            if cause.endswith(_NO_LENGTH):
+                cause += ". Count a query with .count()"
             message = f"System {name!r} failed{on} in tick {tick}, which was undone. {cause}."
             raise TickError(message, name, tick, error, failed.entity) from error
         except EntityDBError as error:

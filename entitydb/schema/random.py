@@ -6,7 +6,7 @@ import itertools
 import math
 import operator
 import struct
-from collections.abc import Callable, Iterable, MutableSequence, Sequence
+from collections.abc import Callable, Iterable, Mapping, MutableSequence, Sequence, Set
 from enum import EnumType
 from typing import Any, TypeVar, overload
 
@@ -27,6 +27,7 @@ MODE_DOMAIN = "triangular needs a mode between low and high"
 HEAVIEST = 1e300  # so that a total of weights stays finite
 ROW_WEIGHT = "choice needs weights from 0 to 1e300"
 WEIGHT_OF_QUERY = "weight= is for a query. Pass that itself, or use rng.choices(items, weights)[0]."
+SAMPLE_DOMAIN = "sample needs a k from 0 to the number of options"
 WEIGHT_COUNT = "choices needs one weight for each option"
 WEIGHT_DOMAIN = "choices needs weights that are not negative, with a finite total above 0"
 
@@ -120,6 +121,35 @@ class Random:
             options[bisect.bisect(totals, self.random() * totals[-1], 0, last)] for _ in range(k)
         ]
 
+    @overload
+    def sample(self, population: Query[*Ts], k: int) -> list[tuple[*Ts]]: ...
+    @overload
+    def sample(self, population: Sequence[T], k: int) -> list[T]: ...
+    def sample(self, population: Any, k: int) -> list[Any]:
+        """Pick `k` options, or rows of a query, none of them twice. Counts as `k` draws."""
+        if isinstance(population, Set | Mapping):
+            raise TypeError("sample needs a sequence. Put it in sorted(...) first")
+        given = list(population) if isinstance(population, EnumType | Query) else population
+        options, size = by_position(given), len(given)
+        if not 0 <= k <= size:
+            raise ValueError(f"{SAMPLE_DOMAIN}, not {k} of {size}")
+        moved: dict[int, int] = {}  # the start of a shuffle, with no copy of the options
+        picks = []
+        for place in range(k):
+            other = self.randint(place, size - 1)
+            picks.append(options[moved.get(other, other)])
+            moved[other] = moved.get(place, place)
+        return picks
+
+    def shuffle(self, items: MutableSequence[Any]) -> None:
+        """Shuffle a list, or the rows of an array, series or data frame, in place."""
+        order = list(range(len(items)))
+        for i in reversed(range(1, len(order))):
+            j = self.randint(0, i)
+            order[i], order[j] = order[j], order[i]
+        if len(order) > 1:
+            reorder(items, order)
+
     def randrange(self, start: int, stop: int | None = None, step: int = 1) -> int:
         """Draw a member of `range(start, stop, step)`, or of `range(start)`."""
         if stop is None and step != 1:
@@ -188,15 +218,6 @@ def running_totals(weights: Iterable[float], options: int, summed: bool) -> list
 
 class WorldRandom(Random):
     """The generator for set-up and inputs. Its position is saved with the world."""
-
-    def shuffle(self, items: MutableSequence[Any]) -> None:
-        """Shuffle a list, or the rows of an array, series or data frame, in place."""
-        order = list(range(len(items)))
-        for i in reversed(range(1, len(order))):
-            j = self.randint(0, i)
-            order[i], order[j] = order[j], order[i]
-        if len(order) > 1:
-            reorder(items, order)
 
 
 def world_draw(seed: int, position: int) -> int:

@@ -5,6 +5,7 @@ import inspect
 import math
 import random
 import sys
+from collections import Counter
 from collections.abc import Callable
 from enum import Enum, Flag
 from functools import cached_property, partial
@@ -21,6 +22,7 @@ from entitydb.compiler.frontend.datamodel.special import (
     override,
 )
 from entitydb.compiler.frontend.mathematics import FUNCTIONS
+from entitydb.compiler.frontend.numerics.equivalents import EQUIVALENTS
 from entitydb.compiler.frontend.refusals import Mistake
 from entitydb.compiler.frontend.source import Definition, assigned_names
 from entitydb.compiler.frontend.tracer import Tracer
@@ -50,6 +52,12 @@ from entitydb.schema.tables import Table
 
 MAX_RECURSION = 24  # calls of one function inside itself, where constants end the recursion
 _OPTIONAL_ARGUMENTS = (int, float, pow, math.gcd, math.lcm)  # Python has more forms of these
+_INSTEAD: dict[object, str] = {
+    sorted: "Use min or max with key=, or a query's .order_by(...).",
+    next: "Use a query's .first(), or a `for` loop with `break`.",
+    **dict.fromkeys((map, filter), "Write a comprehension."),
+    **dict.fromkeys((set, Counter), "Use statistics.mode(items), items.count(x) or `in`."),
+}
 Keywords = dict[str, Value]
 
 
@@ -169,6 +177,8 @@ def call(t: Tracer, function: Value, args: list[Value], named: Keywords) -> Valu
         return call(t, method, [instance, *args], named)
     if builtin := _builtin(t, target):
         return _checked(builtin, args, named)
+    if isinstance(target, FunctionType) and target in EQUIVALENTS:
+        return call(t, fixed(t, EQUIVALENTS[target]), args, named)
     if isinstance(target, FunctionType) and not _is_library(target):
         return inline(t, t.definition(target), function, None, args, named)
     raise Refusal(_no_sql_form(target))
@@ -189,8 +199,9 @@ def _no_sql_form(target: Any) -> str:
         return (
             "Numbers turn into text differently on each database. Format them when you read them."
         )
-    if target is sorted:
-        return "sorted has no SQL form. Use min or max with key=, or a query's .order_by(...)."
+    for known, remedy in _INSTEAD.items():
+        if target is known:
+            return f"{name} has no SQL form. {remedy}"
     if target is print or target is breakpoint:
         return f"{name} has no SQL form. Remove it, and read the values from the world."
     return f"{name} has no SQL form. Use arithmetic, math functions or a helper written in Python."

@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Callable, Sequence
 from fractions import Fraction
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 from entitydb.compiler.frontend import arithmetic, calls
@@ -14,6 +14,7 @@ from entitydb.compiler.frontend.datamodel.sequences import (
     items_of,
     joined,
     sequence,
+    varies,
 )
 from entitydb.compiler.frontend.datamodel.text import f_string
 from entitydb.compiler.frontend.numerics.bits import inverted, shifted
@@ -76,6 +77,9 @@ def operate(t: Tracer, operator: ast.operator, a: Value, b: Value, in_place: boo
     if {t.class_of(a), t.class_of(b)} != {Fraction, float}:  # which Python works out in floats
         t.require_standard(a, f"__{stem}__", f"__i{stem}__" if in_place else f"__{stem}__")
         t.require_standard(b, f"__r{stem}__")
+    if symbol == "+" and (varies(t, a) or varies(t, b)):
+        add = partial(t.handlers[ast.Add], t, in_place=in_place)
+        return t.cases(a, lambda x: t.cases(b, lambda y: add(x, y)))
     if symbol == "+" and isinstance(a := expanded(t, a), tuple):
         return t.cases(expanded(t, b), lambda other: joined(t, a, other, in_place))
     if symbol in ("<<", ">>"):
@@ -147,20 +151,31 @@ def _compare(t: Tracer, operator: ast.cmpop, a: Value, b: Value) -> Node:
     return t.graph.negation(result) if isinstance(operator, ast.IsNot | ast.NotIn) else result
 
 
+def unpacked(t: Tracer, value: Value) -> tuple[Value, ...]:
+    items = t.cases(value, lambda found: tuple(items_of(t, found)))
+    if not isinstance(items, tuple):
+        raise Refusal("Its length differs from branch to branch. Give it one length.")
+    return items
+
+
 def spread(t: Tracer, nodes: Sequence[ast.expr]) -> list[Value]:
     values: list[Value] = []
     for node in nodes:
         if isinstance(node, ast.Starred):
-            items = t.cases(t.visit(node.value), lambda value: tuple(items_of(t, value)))
-            if not isinstance(items, tuple):
-                raise Refusal("Its length differs from branch to branch. Give it one length.")
-            values += items
+            values += unpacked(t, t.visit(node.value))
         else:
             values.append(t.visit(node))
     return values
 
 
-def _collection(t: Tracer, node: ast.List | ast.Set | ast.Dict) -> Items:
+def _display(t: Tracer, node: ast.List | ast.Tuple) -> Value:
+    kind = list if isinstance(node, ast.List) else tuple
+    if not any(isinstance(element, ast.Starred) for element in node.elts):
+        return sequence(kind, map(t.visit, node.elts))
+    return t.handlers[ast.Starred](t, node.elts, kind)
+
+
+def _collection(t: Tracer, node: ast.Set | ast.Dict) -> Items:
     if isinstance(node, ast.Dict):
         if None in node.keys:
             raise Refusal("A dict cannot be unpacked. Write out its items.")
@@ -171,7 +186,7 @@ def _collection(t: Tracer, node: ast.List | ast.Set | ast.Dict) -> Items:
         made = Items(spread(t, node.elts))
     if isinstance(node, ast.Set):
         comparisons.require_hashable(t, made)
-    made.kind = {ast.List: list, ast.Set: set, ast.Dict: dict}[type(node)]
+    made.kind = set if isinstance(node, ast.Set) else dict
     return made
 
 
@@ -207,7 +222,7 @@ def _item(t: Tracer, value: Value, index: Value) -> Value:
         parts = index if type(index) is tuple else (index,)
         if all(isinstance(part, Node) for part in parts):
             t.prefer_constant(*parts)
-        is_lazy = isinstance(value, LazySequence | LazyMapping) or family(value) is dict
+        is_lazy = isinstance(value, LazySequence | LazyMapping | Symbolic) or family(value) is dict
         if is_lazy or not all(isinstance(part, Node) and part.is_const for part in parts):
             return indexing.subscript(t, value, index)
         place = tuple(part.data for part in parts) if type(index) is tuple else index.data
@@ -284,11 +299,11 @@ HANDLERS: dict[Any, Callable[..., Value]] = {
     ast.IfExp: lambda t, node: t.branch(
         test(t, node.test), lambda: t.visit(node.body), lambda: t.visit(node.orelse)
     ),
-    ast.Tuple: lambda t, node: tuple(spread(t, node.elts)),
+    **dict.fromkeys((ast.List, ast.Tuple), _display),
     ast.NamedExpr: _walrus,
     ast.JoinedStr: f_string,
     LazyMapping: indexing.keys_of,
-    **dict.fromkeys((ast.List, ast.Set, ast.Dict), _collection),
+    **dict.fromkeys((ast.Set, ast.Dict), _collection),
     ast.Lambda: lambda t, node: Closure(node, t.frame),
     ast.GeneratorExp: _generator,
 }

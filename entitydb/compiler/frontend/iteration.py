@@ -239,7 +239,7 @@ def _divmod(t: Tracer, a: Value, b: Value, /) -> tuple[Node, ...]:
 def _copy(kind: type, t: Tracer, source: Value = (), /) -> Value:
     def copy(found: Value) -> Value:
         if isinstance(found, Symbolic):
-            return found if found.size else found.mapped(None, t.frame).listed()
+            return (found if found.size else found.mapped(None, t.frame)).listed(kind)
         if isinstance(found, Generator):
             return comprehensions.of_generator(t, kind, found)
         if series := lazy.looped_over(t, found):

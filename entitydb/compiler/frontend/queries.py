@@ -77,6 +77,7 @@ class TracedQuery(Symbolic):
     links: tuple[TracedLinked, ...] = ()
     makers: tuple[lists.ItemMaker, ...] = ()  # the lists and generators that its rows go through
     size: Node | None = None
+    kind: type = list
     opened_at: Node | None = None  # the number of the next draw when a generator took it
     claims: list[Node] = field(default_factory=list)  # shared by all that derive from a parameter
 
@@ -331,8 +332,12 @@ class TracedQuery(Symbolic):
     def mapped(self, node: Comprehension | None, frame: Frame) -> "TracedQuery":
         return replace(self, makers=(*self.makers, lists.ItemMaker(node, frame)))
 
-    def listed(self) -> "TracedQuery":
-        return lists.made(self)
+    def listed(self, kind: type) -> "TracedQuery":
+        is_made = self.makers[-1].heap is not None
+        return replace(self if is_made else lists.made(self), kind=kind)
+
+    def at(self, place: Node) -> Value:
+        return choosing.item_at(self, place)
 
     @property
     def makes_tuples(self) -> bool:

@@ -51,7 +51,8 @@ def assign(t: Tracer, target: ast.expr, value: Value) -> None:
         records.store(t, owner, t.visit(target.slice), value)
     else:
         raise Refusal(
-            "Only variables and fields can be assigned to. Lists and dicts are opaque to SQL."
+            "Only variables and fields can be assigned to. Make the sequence anew, as in "
+            "tuple(new if i == place else item for i, item in enumerate(old))."
         )
 
 

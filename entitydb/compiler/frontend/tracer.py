@@ -15,6 +15,7 @@ from entitydb.compiler.frontend.datamodel.special import (
     is_frozen_dataclass,
     override,
 )
+from entitydb.compiler.frontend.numerics import equivalents
 from entitydb.compiler.frontend.refusals import Mistake, compile_error, quoted
 from entitydb.compiler.frontend.source import definition
 from entitydb.compiler.frontend.values import (
@@ -48,6 +49,7 @@ Exit = tuple[Node, Heap, Value]
 # By class of syntax node, and by builtin for those that take generators.
 Handlers = Mapping[Any, Callable[..., Value]]
 _CLASSES = {cls.__name__: cls for cls in (bool, int, float, str, bytes, list, dict)} | TEXTUAL
+_OUR_HELPERS = (vectors.__name__, equivalents.__name__)
 UNSET = Poison("It is not set on every path to here. Give it a value before the branch.", Mistake)
 
 
@@ -97,7 +99,7 @@ class Tracer:
     def at(self, node: ast.AST, action: Callable[..., T], *args: Any) -> T:
         """Do something on behalf of a piece of source, which then takes the blame for refusals."""
         code, outermost = self.frame.function.value.__code__, not self.graph.place
-        if self.frame.function.value.__globals__ is vars(vectors):  # its caller takes the blame
+        if self.frame.function.value.__module__ in _OUR_HELPERS:  # its caller takes the blame
             return action(*args)
         place = f"{os.path.basename(code.co_filename)}:{getattr(node, 'lineno', 0)}"
         before, self.graph.place = self.graph.place, place

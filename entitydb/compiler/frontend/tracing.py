@@ -6,13 +6,14 @@ from typing import Any, TypeVar
 from entitydb.compiler.frontend import expressions, iteration, statements
 from entitydb.compiler.frontend.control import statements as control
 from entitydb.compiler.frontend.datamodel import records
+from entitydb.compiler.frontend.picks import chains
 from entitydb.compiler.frontend.refusals import ShortTraceback
 from entitydb.compiler.frontend.tracer import Retrace, Tracer
 from entitydb.errors import CompileError
 
 T = TypeVar("T")
 _HANDLERS = expressions.HANDLERS | statements.HANDLERS | iteration.HANDLERS | records.HANDLERS
-_HANDLERS |= control.HANDLERS
+_HANDLERS |= control.HANDLERS | chains.HANDLERS
 
 
 def traced(subject: str, way_out: str, trace: Callable[[Tracer], T]) -> T:

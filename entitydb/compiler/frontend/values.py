@@ -193,10 +193,11 @@ class Symbolic(ABC):
     """A query or a list over one, which answers for its own methods and loops."""
 
     size: Node | None = None  # the length of a list
+    kind: type = list  # or tuple, which differs only in what it can be joined to
 
     @property
     def label(self) -> str:
-        return "a list" if self.size else "a query"
+        return f"a {self.kind.__name__}" if self.size else "a query"
 
     @property
     @abstractmethod
@@ -228,8 +229,12 @@ class Symbolic(ABC):
         """Give the items of a comprehension over it, none of which has been made yet."""
 
     @abstractmethod
-    def listed(self) -> "Symbolic":
-        """Make the list of what `mapped` has given."""
+    def listed(self, kind: type) -> "Symbolic":
+        """Make the list or tuple of what `mapped` has given."""
+
+    @abstractmethod
+    def at(self, place: Node) -> Value:
+        """Give a list's item at a place that is in range."""
 
     @abstractmethod
     def best(

@@ -114,9 +114,8 @@ PICKS = [
     ("rng.choice(q, weight=lambda p, o: o.name)", "number"),
     ("rng.choice((1, 2), weight=lambda n: n)", "use rng.choices(items, weights)[0]"),
     (HPS + "rng.choice(hps, weight=lambda n: n)", "weight= is for a query. Pass that itself"),
-    (HPS + "u.hp = hps[0]", ".order_by(...).first()"),
-    (HPS + "hps.sort()", "looped over, counted, and given to rng.choice"),
-    (HPS + "a, b, c = hps", "looped over, counted, and given to rng.choice"),
+    (HPS + "hps.sort()", "indexed, joined by `+`, looped over, counted"),
+    (HPS + "a, b, c = hps", "indexed, joined by `+`, looped over, counted"),
     ("hps = [o.hp * n for p, o in q for n in (1, 2)]", "Nest two loops instead"),
     (
         "max((o.hp * n for n in (1, 2) for p, o in q), key=abs)",

@@ -85,9 +85,10 @@ class Reduction:
             return t.short_circuit([partial(test, t, condition) for condition in part.ifs], True)
 
         def of_row() -> Value:
-            t.heap[self, "result"] = self.empty
+            so_far, t.heap[self, "result"] = t.heap[self, "result"], self.empty
             inner()
-            return t.heap[self, "result"]
+            term, t.heap[self, "result"] = t.heap[self, "result"], so_far
+            return term
 
         def over(found: Value) -> None:
             if isinstance(found, Symbolic):

@@ -27,8 +27,9 @@ NO_FIXED_LENGTH = (
     "generator inside sum, any, all, min or max."
 )
 LIST_USES = (
-    "A list over a query can be looped over, counted, and given to rng.choice, sum, any, all, min "
-    "or max. For its first or best row, use the query's .order_by(...).first()."
+    "A list over a query can be indexed, joined by `+`, looped over, counted, and given to "
+    "rng.choice, sum, any, all, min or max. To sort or cut it, use the query's .order_by(...) "
+    "and .limit(n)."
 )
 _READ = "read"
 
@@ -161,6 +162,18 @@ def indexable(t: Tracer, value: Value) -> tuple[Value, ...]:
     if isinstance(value, LazyMapping) or issubclass(t.class_of(value), Mapping | Set):
         raise Mistake("It has no positions. Put it in list(...) first.")
     return items_of(t, value)
+
+
+def varies(t: Tracer, value: Value) -> bool:
+    """Tell whether a value may be a list or tuple whose length differs between rows."""
+
+    def of_side(side: Value) -> bool:
+        if isinstance(side, LazySequence):
+            t.prefer_constant(side.length)
+            return side.kind in (list, tuple) and not side.length.is_const
+        return isinstance(side, Symbolic) and side.size is not None
+
+    return any(map(of_side, t.sides(value)))
 
 
 def joined(t: Tracer, a: Value, b: Value, in_place: bool) -> tuple[Value, ...]:

@@ -20,6 +20,7 @@ from entitydb.schema.random import NO_OPTIONS
 from entitydb.schema.values import INT_MAX
 
 _MOST_CHOICES = 1000
+_LARGEST_SAMPLE = 16  # each pick is compared with all the earlier ones
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class Distributions:
 
     def methods(self) -> dict[str, Callable[..., Value]]:
         continuous = ("expovariate", "lognormvariate", "triangular", "gammavariate", "betavariate")
-        discrete = ("binomialvariate", "poisson", "randrange", "choices")
+        discrete = ("binomialvariate", "poisson", "randrange", "choices", "sample", "shuffle")
         return {name: getattr(self, name) for name in (*continuous, *discrete)}
 
     def _real(self, value: Value, default: float | None = None) -> Node:
@@ -130,7 +131,8 @@ class Distributions:
             raise Mistake("choices takes weights or cum_weights, and an integer for k.")
         if count > _MOST_CHOICES:
             raise Refusal(f"k is limited to {_MOST_CHOICES}. Draw in a loop instead.")
-        if isinstance(population, Symbolic):
+        is_weighted = weights is not None or cum_weights is not None
+        if isinstance(population, Symbolic) and (is_weighted or not population.size):
             raise Refusal("To pick a row of a query, use rng.choice(query, weight=lambda ...).")
 
         def picks(found: Value, given: Value) -> Value:
@@ -142,6 +144,50 @@ class Distributions:
 
         either = cum_weights if weights is None else weights
         return t.cases(population, lambda found: t.cases(either, partial(picks, found)))
+
+    def sample(self, population: Value, k: Value) -> Value:
+        t, g = self.t, self.t.graph
+        remedy = "Of a query, take .order_by(lambda *_: rng.random()).limit(k)."
+        count = t.constant(k, f"k must be a constant. {remedy}")
+        if not isinstance(count, int):
+            raise Mistake("k must be an integer. Use int().")
+        if count > _LARGEST_SAMPLE:
+            raise Refusal(f"k is limited to {_LARGEST_SAMPLE}. {remedy}")
+
+        def picks(found: Value) -> Value:
+            options = as_series(
+                t, t.handlers[list](t, found) if isinstance(found, Symbolic) else found
+            )
+            fits = g.both(g.const(count >= 0), compare(g, ">=", options.length, g.const(count)))
+            if g.known(fits) is False:
+                raise g.fail(random.SAMPLE_DOMAIN)
+            g.require(fits, random.SAMPLE_DOMAIN)
+            return sequence(list, map(options.at, self._places(options.length, count)))
+
+        return t.cases(population, picks)
+
+    def _places(self, length: Node, count: int) -> list[Node]:
+        """Begin to shuffle `range(length)`, keeping only what has moved."""
+        g, moved, places = self.t.graph, list[tuple[Node, Node]](), []
+        last = binary(g, "-", extreme(g, "max", [length, g.const(count)]), g.const(1))
+
+        def held(place: Node) -> Node:
+            item = place
+            for target, value in moved:
+                item = g.select(compare(g, "==", place, target), value, item)
+            return item
+
+        for place in map(g.const, range(count)):
+            other = self.randint(place, last)
+            places.append(held(other))
+            moved.append((other, held(place)))
+        return places
+
+    def shuffle(self, items: Value) -> Value:
+        raise Refusal(
+            "A list cannot be changed. Use rng.sample(items, len(items)), or a query's "
+            ".order_by(lambda *_: rng.random())."
+        )
 
 
 def _or_one(t: Tracer, divisor: Node) -> Node:

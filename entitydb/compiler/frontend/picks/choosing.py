@@ -4,7 +4,8 @@ from collections.abc import Callable
 from itertools import permutations
 from typing import TYPE_CHECKING
 
-from entitydb.compiler.frontend.arithmetic import compare, present, real
+from entitydb.compiler.frontend.arithmetic import binary, compare, present, real
+from entitydb.compiler.frontend.mathematics import extreme
 from entitydb.compiler.frontend.picks.lists import FirstDraws, first_draws, item_of
 from entitydb.compiler.frontend.refusals import Mistake
 from entitydb.compiler.frontend.rows import order_keys, rank
@@ -12,7 +13,7 @@ from entitydb.compiler.frontend.values import Value
 from entitydb.compiler.ir.nodes import INT, Node, Refusal
 from entitydb.compiler.ir.operations import Op
 from entitydb.compiler.ir.program import Lookup, Pick
-from entitydb.schema.random import HEAVIEST, NO_OPTIONS, ROW_WEIGHT, WEIGHT_OF_QUERY
+from entitydb.schema.random import HEAVIEST, NO_OPTIONS, PRIME, ROW_WEIGHT, WEIGHT_OF_QUERY
 
 if TYPE_CHECKING:
     from entitydb.compiler.frontend.queries import TracedQuery
@@ -52,6 +53,15 @@ def picked(query: "TracedQuery", draw: Node, weight: Value) -> Value:
     if draws:
         query.look_up(find_draws)
     return _item(query, entity, draws, fail)
+
+
+def item_at(query: "TracedQuery", place: Node) -> Value:
+    """Index a list, by the least draw that would pick that place."""
+    g, one = query.t.graph, query.t.graph.const(1)
+    assert query.size
+    scaled = binary(g, "-", binary(g, "*", place, g.const(PRIME)), one)
+    below = binary(g, "//", scaled, extreme(g, "max", [query.size, one]))
+    return picked(query, binary(g, "+", below, one), None)
 
 
 def best(

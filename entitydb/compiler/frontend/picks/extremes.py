@@ -37,15 +37,19 @@ def by_key(t: Tracer, how: str, source: Value, key: Value, otherwise: Callable[[
         if is_over_query(t, found):
             return t.cases(as_query(t, found), over)
         folding = Reduction(
-            t, how, lambda item: (key_of(item), item), partial(_better, t, how), None
+            t, how, lambda item: (key_of(item), item), partial(better_pair, t, how), None
         )
-        there, pair = _flattened(t, folding.of(found, None))
-        return t.branch(there, lambda: t.narrowed(pair[1]), otherwise)
+        return item_of_pair(t, folding.of(found, None), otherwise)
 
     return t.cases(source, over)
 
 
-def _better(t: Tracer, how: str, so_far: Value, pair: Value) -> Value:
+def item_of_pair(t: Tracer, best: Value, otherwise: Callable[[], Value]) -> Value:
+    there, pair = _flattened(t, best)
+    return t.branch(there, lambda: t.narrowed(pair[1]), otherwise)
+
+
+def better_pair(t: Tracer, how: str, so_far: Value, pair: Value) -> Value:
     """Choose between two pairs of a key and an item. There may be none so far."""
     there, best = _flattened(t, so_far)
     compare = partial(order, t, "<" if how == "min" else ">")

@@ -34,7 +34,7 @@ def collected(t: Tracer, kind: type, node: Comprehension, frame: Frame, first: V
 
     def over(found: Value) -> Value:
         if isinstance(found, Symbolic) and isinstance(node, ast.ListComp | ast.GeneratorExp):
-            return found.mapped(node, frame).listed()
+            return found.mapped(node, frame).listed(kind)
         return _unrolled(t, kind, node, frame, found)
 
     has_rows = kind in (list, tuple) and any(isinstance(side, Symbolic) for side in t.sides(first))

@@ -9,8 +9,9 @@ from entitydb.compiler.frontend import calls
 from entitydb.compiler.frontend.arithmetic import binary, compare, number
 from entitydb.compiler.frontend.captured import MOST_INLINED, is_array, is_table
 from entitydb.compiler.frontend.datamodel import comparisons
-from entitydb.compiler.frontend.datamodel.sequences import expanded, items_of, sequence
+from entitydb.compiler.frontend.datamodel.sequences import expanded, items_of, sequence, varies
 from entitydb.compiler.frontend.datamodel.text import joined, shown
+from entitydb.compiler.frontend.numerics import equivalents
 from entitydb.compiler.frontend.refusals import Mistake
 from entitydb.compiler.frontend.tables.keys import can_write
 from entitydb.compiler.frontend.tables.lazy import (
@@ -209,7 +210,10 @@ def keys_of(t: Tracer, value: Value) -> Value:
 
 
 def method(t: Tracer, owner: Value, name: str) -> Native | None:
-    """Give a method of a dict, or `index` of a sequence."""
+    """Give a method of a dict, or `index` or `count` of a sequence."""
+    if name == "count" and (t.class_of(owner) in (tuple, list) or varies(t, owner)):
+        count = calls.fixed(t, equivalents.count)
+        return Native(lambda value, /: calls.call(t, count, [owner, value], {}))
     if name == "index" and (family(owner) in (tuple, list) or is_large(t, owner)):
         is_field = name in getattr(t.class_of(owner), "_fields", ())
         return None if is_field else Native(partial(_index, t, owner))

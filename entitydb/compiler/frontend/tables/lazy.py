@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import accumulate
 
 from entitydb.compiler.frontend.arithmetic import (
     binary,
@@ -32,6 +33,7 @@ from entitydb.compiler.frontend.values import (
     LazySequence,
     Outer,
     Stream,
+    Symbolic,
     Value,
     family,
 )
@@ -121,6 +123,8 @@ def opened(t: Tracer, value: Value) -> Value:
 def as_series(t: Tracer, value: Value) -> LazySequence:
     """Give what can be indexed by position."""
     t.require_standard(value, "__getitem__")
+    if isinstance(value, Symbolic) and value.size:
+        return LazySequence(value.size, value.at, value.kind)
     if family(value) is not set and isinstance(series := opened(t, value), LazySequence):
         if series.kind in (Iterator, Iterable):
             raise Refusal("It has no positions. Put it in list(...) first.")
@@ -145,6 +149,22 @@ def among(t: Tracer, items: Sequence[Value], place: Node) -> Value:
         return t.merge(before, between(low, middle), between(middle, high))
 
     return between(0, len(items))
+
+
+def concatenated(t: Tracer, parts: Sequence[LazySequence], kind: type) -> LazySequence:
+    g = t.graph
+    parts = [part for part in parts if part.length is not g.const(0)]
+    ends = list(accumulate((part.length for part in parts), partial(binary, g, "+")))
+
+    def at(place: Node) -> Value:
+        def item(part: LazySequence, start: Node) -> Value:
+            return part.at(binary(g, "-", place, start))
+
+        items = [partial(item, *each) for each in zip(parts, [g.const(0), *ends], strict=False)]
+        tests = [partial(compare, g, "<", place, end) for end in ends[:-1]]
+        return t.first_of(zip(tests, items, strict=False), items[-1])
+
+    return LazySequence(ends[-1], at, kind) if parts else as_series(t, sequence(kind, ()))
 
 
 def possible_items(t: Tracer, series: LazySequence) -> list[tuple[Node, Callable[[], Value]]]:
