@@ -60,6 +60,10 @@ def test_the_feed_gives_the_same_changes_at_both_sizes():
     assert "ended in exactly the same state." in output and "of a core" in output
 
 
+def test_a_sum_over_links_agrees_with_plain_python():
+    assert run("links").count("within 1e-09 of that of plain Python") == 2
+
+
 def test_an_entry_without_its_database_is_skipped():
     assert "Skipped endurance: it runs only on PostgreSQL" in run("endurance")
 
@@ -92,6 +96,7 @@ def test_models_that_disagree_fail_their_checks():
         (models.same_flock, 100, [(1, 2, 0, 1)], [(1, 2.001, 0, 1)]),
         (models.equally_happy, town, [(0, 0, 1), (0, 1, 1)], [(0, 0, 1), (0, 2, 1)]),
         (models.similar_populations, 0.1, [(100, 50)], [(100, 40)]),
+        (models.equally_ill, 0.1, ["INFECTED", "RESISTANT"], ["INFECTED", "INFECTED"]),
     ):
         assert check(setting, {"entitydb": [ours], "Mesa": [ours]})
         with pytest.raises(Disagreement):
