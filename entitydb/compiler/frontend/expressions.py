@@ -226,9 +226,9 @@ def _item(t: Tracer, value: Value, index: Value) -> Value:
         if is_lazy or not all(isinstance(part, Node) and part.is_const for part in parts):
             return indexing.subscript(t, value, index)
         place = tuple(part.data for part in parts) if type(index) is tuple else index.data
-    if isinstance(value, Outer):
-        if indexing.lacks(value.value, place):  # it fails only where it is reached, as in Python
+        if indexing.lacks(value, place):  # it fails only where it is reached, as in Python
             return indexing.subscript(t, value, index)
+    if isinstance(value, Outer):
         return t.captured.child(value, repr(place), lambda found: found[place])
     items = indexable(t, value)
     try:

@@ -42,7 +42,13 @@ CASES = [
     case("a long list", "s.j = SQUARES[s.i]", PLACES + grid(i=[399, -400]), FAR),
     case("pairs", "s.i, s.j = HEADINGS[s.i]", PLACES, grid(i=[4])),
     case("an unused miss", "COST[s.mood]", [{}], grid(mood=[Mood.ASLEEP])),
-    case("a constant miss", "if s.i:\n    s.j = NAMES['b']", [{}], grid(i=[1])),
+    case(
+        "a constant miss fails only where it is reached",
+        "s.x = NAMES['b'] if s.i == 1 else LISTED[2] if s.i == 2 else SQUARES[400] if s.i else 0\n"
+        "if s.j:\n    s.x = HEIGHTS[1, 30]",
+        [{}],
+        grid(i=[1, 2, 3]) + grid(j=[1]),
+    ),
     case(
         "keys equal as in Python",
         "s.j = KINDS[s.x]['hp'] + PAYOFF[s.i, 0] + NAMES[m.text] + (5, 6)[Rank(s.i)]",

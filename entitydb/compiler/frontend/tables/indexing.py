@@ -20,6 +20,7 @@ from entitydb.compiler.frontend.tables.lazy import (
     is_large,
     opened,
     possible_items,
+    source_of,
 )
 from entitydb.compiler.frontend.tracer import Tracer
 from entitydb.compiler.frontend.values import (
@@ -55,10 +56,18 @@ def subscript(t: Tracer, container: Value, index: Value) -> Value:
     return series.at(_place(t, series, index))
 
 
-def lacks(table: Any, key: Any) -> bool:
-    """Tell whether a dict has no such key for now."""
-    is_plain = isinstance(table, Mapping) and is_table(table) and not hasattr(table, "__missing__")
-    return is_plain and not isinstance(key, slice) and key not in table
+def lacks(value: Value, key: Any) -> bool:
+    """Tell whether a value is a module-level table that has no such key or index for now."""
+    source = source_of(value)
+    table: Any = source.value if source else None
+    if is_array(table):
+        indexes = zip(key if isinstance(key, tuple) else (key,), table.shape, strict=False)
+        return any(isinstance(index, int) and not -size <= index < size for index, size in indexes)
+    if not is_table(table) or hasattr(table, "__missing__"):
+        return False
+    if isinstance(table, Mapping):
+        return key not in table
+    return isinstance(key, int) and not -len(table) <= key < len(table)
 
 
 def _place(t: Tracer, series: LazySequence, index: Value) -> Node:

@@ -93,14 +93,14 @@ def span(t: Tracer, *ends: Value) -> LazySequence:
     return LazySequence(length, lambda place: op("+", start, op("*", place, step)), range, contains)
 
 
-def _source(value: Value) -> Outer | None:
+def source_of(value: Value) -> Outer | None:
     source = value.source if isinstance(value, Items) else value
     return source if isinstance(source, Outer) else None
 
 
 def is_large(t: Tracer, value: Value) -> bool:
     """Tell whether a value is a module-level table that is better packed than written as SQL."""
-    if not (source := _source(value)) or ("unpacked", source.label) in t.captured.pinned:
+    if not (source := source_of(value)) or ("unpacked", source.label) in t.captured.pinned:
         return False
     held = source.value
     return is_array(held) or (is_table(held) and weight(held, MOST_INLINED) > MOST_INLINED)
@@ -108,7 +108,7 @@ def is_large(t: Tracer, value: Value) -> bool:
 
 def opened(t: Tracer, value: Value) -> Value:
     """Give a large table as a `LazySequence` or a `LazyMapping`, and any other value as it is."""
-    if not (source := _source(value)) or not is_large(t, value):
+    if not (source := source_of(value)) or not is_large(t, value):
         return value
     if isinstance(source.value, range):
         get, held = source.get, source.value
