@@ -21,11 +21,8 @@ Fields = dict[str, Any]  # a component's `__dict__`
 class Part:
     """One component of a system's join, whose columns begin at `start`."""
 
-    def __init__(
-        self, table: Table, start: int, optional: bool, fields: type[Fields] = dict
-    ) -> None:
+    def __init__(self, table: Table, start: int, optional: bool) -> None:
         self.table, self.optional = table, optional
-        self._copy: Any = dict.copy if fields is dict else fields
         self.start = start + 1 if optional else start  # an optional one's key comes first
         self.stop = self.start + len(table.columns)
         self._changed: list[list[Any]] = [[] for _ in range(1 + len(table.columns))]
@@ -51,12 +48,16 @@ class Part:
         if self.table.is_enum:
             return list(fields[0])
         count, blank = len(self._ids), dict.fromkeys(self.table.field_names)
-        self._dicts = list(map(self._copy, repeat(blank, count)))
+        self._dicts = list(map(dict.copy, repeat(blank, count)))
         for name, field in zip(self.table.field_names, fields, strict=True):
             deque(map(setitem, self._dicts, repeat(name), field), maxlen=0)
         values = list(map(object.__new__, repeat(class_of(self.table), count)))
         deque(map(object.__setattr__, values, repeat("__dict__"), self._dicts), maxlen=0)
         return values
+
+    def follow(self, values: Sequence[Any]) -> None:
+        """Read the batch's fields from its components, each of which has a new `__dict__`."""
+        self._dicts = list(map(vars, values))
 
     def end_batch(self) -> None:
         """Gather the batch's changes, unless a later call might yet make more.

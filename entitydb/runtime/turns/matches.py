@@ -87,14 +87,14 @@ class Index:
     def __init__(self, members: Mapping[int, object], rows: Rows, key: Key) -> None:
         self._members, self._values, self._key = members, rows.values, key
         self._groups: defaultdict[Any, list[int]] = defaultdict(list)
+        self.stale: set[int] = set()
         with in_bulk():
             ids = sorted(members)
             keys = map(key, map(rows.values.__getitem__, ids))
             homes = list(map(self._groups.__getitem__, keys))
             deque(map(list.append, homes, ids), maxlen=0)
+            rows.watch(self.stale)
         self._homes = dict(zip(ids, homes, strict=True))  # the group that each entity is in
-        self.stale: set[int] = set()
-        rows.watchers.append(self.stale)
 
     def groups(self) -> Mapping[Any, list[int]]:
         """Give the ids under each key, in order. They are good until the next call."""

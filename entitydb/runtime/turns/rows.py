@@ -35,25 +35,31 @@ class Rows:
     def __init__(self, table: Table, stored: Sequence[Row]) -> None:
         """Each stored row is an id, then the columns."""
         self.table = table
-        self.watchers: list[set[int]] = []  # each is told of the entities whose row changes
+        self._watchers: list[set[int]] = []
         self.lost: dict[int, Row] = {}  # the stored rows that were removed, as they last stood
         self._put: set[int] = set()  # the entities whose value is not the one that was loaded
-        self._part = Part(table, 1, optional=False, fields=WatchedFields)
+        self._part = Part(table, 1, optional=False)
         columns = list(zip(*stored, strict=True)) or [()] * (1 + len(table.columns))
-        self.values: dict[int, Any] = dict(zip(columns[0], self._part.build(columns), strict=True))
-        self._watch(self.values)
-        self._loaded = columns[0]
+        self._loaded, self._built = columns[0], self._part.build(columns)
+        self.values: dict[int, Any] = dict(zip(self._loaded, self._built, strict=True))
         self._dropped: dict[int, Any] = {}  # the system may still hold them, and add them again
 
     @cached_property
     def _stored(self) -> set[int]:
         return set(self._loaded)
 
-    def _watch(self, values: dict[int, Any]) -> None:
-        if not self.table.is_enum:
-            fields = list(map(vars, values.values()))
-            deque(map(setattr, fields, repeat("entity"), values), maxlen=0)
-            deque(map(setattr, fields, repeat("watchers"), repeat(self.watchers)), maxlen=0)
+    def watch(self, stale: set[int]) -> None:
+        """From now on, add to a set each entity whose row changes."""
+        if not self._watchers and not self.table.is_enum:
+            self._report_assignments(self.values)
+            self._part.follow(self._built)
+        self._watchers.append(stale)
+
+    def _report_assignments(self, values: dict[int, Any]) -> None:
+        fields = list(map(WatchedFields, map(vars, values.values())))
+        deque(map(setattr, fields, repeat("entity"), values), maxlen=0)
+        deque(map(setattr, fields, repeat("watchers"), repeat(self._watchers)), maxlen=0)
+        deque(map(object.__setattr__, values.values(), repeat("__dict__"), fields), maxlen=0)
 
     def getter(self, names: Sequence[str]) -> Callable[[Any], Any]:
         """Give the function from a component to a column's value, or to a tuple of several."""
@@ -65,7 +71,7 @@ class Rows:
         return lambda value: tuple([column_value(value, column) for column in columns])
 
     def _tell(self, entity: int) -> None:
-        for stale in self.watchers:
+        for stale in self._watchers:
             stale.add(entity)
 
     def put(self, entity: int, row: Row) -> None:
@@ -73,12 +79,11 @@ class Rows:
         value, before = decoder(self.table, frozen=False)(row), self.values.get(entity)
         if not self.table.is_enum:
             held = self._dropped.pop(entity, before)
-            if held is None:
-                object.__setattr__(value, "__dict__", WatchedFields(vars(value)))
-                self._watch({entity: value})
-            else:
+            if held is not None:
                 vars(held).update(vars(value))
                 value = held
+            if self._watchers and type(vars(value)) is dict:
+                self._report_assignments({entity: value})
         if value is not before:
             self.values[entity] = value
             self._put.add(entity)
