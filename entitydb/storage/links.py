@@ -63,7 +63,6 @@ def link(store: Store, table: Table, rows: Sequence[Row]) -> list[int]:
             ids.append(first + len(new))
             new.append((ids[-1], *row))
     if new:
-        writes.check_references(store, table, new)  # an end cannot be one of the new links
         writes.spawn(store, range(first, first + len(new)), {table: new})
     if replaced:
         writes.check_references(store, table, replaced)

@@ -99,6 +99,7 @@ def test_a_link_can_be_spawned_in_the_place_of_another(play):
         cmd.spawn(Knows(4, me, 0.5), Loud())
         if me == 4:
             cmd.link(Knows(me, me, 0.25))
+            cmd.unlink(Knows, me, None)
 
     world = play(renew)
     world.spawn_many([View(0.0), View(0.0), Loud(), View(0.0), Knows(1, 4), Knows(4, 4)])

@@ -25,6 +25,8 @@ def link_of(p: Planning, table: Table, ends: Nodes) -> Node:
 def last_on_each_pair(
     p: Planning, table: Table, calls: Relation, ends: Nodes, order: Nodes
 ) -> Relation:
+    """Keep each pair's last call. One that unlinks None is about no pair."""
+    calls = where(calls, *(p.test(Op.NOT, p.test(Op.IS_NONE, end)) for end in ends))
     if table.link == "symmetric":
         ends = p.calculate(Op.MIN, *ends), p.calculate(Op.MAX, *ends)
     place = p.variable("place", INT)

@@ -18,7 +18,7 @@ class PresentNetwork(Network):
 
     def _links(self, table: Table, near: str, start: int | None) -> Sequence[int]:
         if near == ID:
-            return [start] if start in self._present.rows(table).values and start else []
+            return [start] if start and start in self._present.rows(table).values else []
         return self._present.holders(table, near).groups().get(start, ())
 
     def neighbours(self, route: Route, start: int | None) -> Iterable[int]:
