@@ -7,6 +7,7 @@ const CATEGORIES = [
 const STOPS = [[84, 62, 158], [52, 118, 184], [36, 165, 150], [130, 198, 80], [240, 200, 50]];
 
 export const MISSING = "#9aa3b166";
+export const ON_CELLS = "#1d2430"; // for plain dots, which must not be taken for the ground
 export const ALIKE = "#9aa3b144";
 export const DIFFERS = "#e0443e";
 export const ONLY = ["#3d7fd9", "#3aa66a"];

@@ -1,6 +1,6 @@
 // The pictures of the worlds, side by side, with one camera, one legend and one selection.
 
-import { ALIKE, DIFFERS, ONLY } from "../colors.js";
+import { ALIKE, DIFFERS, ONLY, ON_CELLS } from "../colors.js";
 import { $, el, grouped, quiet, swatch } from "../dom.js";
 import { comparing, set, state, watch } from "../state.js";
 import { Camera } from "./camera.js";
@@ -45,7 +45,8 @@ function plotted({ worlds, picture }) {
   );
   const layers = worlds.map((world) => {
     const cells = world.cells ? cellShapes(world.cells, ground.paint) : [];
-    const dots = world.dots && !asCells ? dotShapes(world.dots, figures.paint) : [];
+    const paint = cells.length && !picture.color ? () => ON_CELLS : figures.paint;
+    const dots = world.dots && !asCells ? dotShapes(world.dots, paint) : [];
     return { cells, dots, links: linkShapes(world.links ?? [], asCells ? cells : dots) };
   });
   const titled = ({ legend }, title) => (legend.length && picture.cells ? [quiet(title), ...legend] : legend);
