@@ -86,8 +86,9 @@ def _pairing(t: Tracer, lookup: Lookup, me: Node, offered: Node, alike: Sequence
     # A query in a lambda leaves out the caller, and so differs from one to the next.
     is_active = scope.lookups or scope.commands or scope.traversals
     if lookup.search or is_active or any(n.scope is g.scope for n in used):
-        place = rank(g, scope, [*scope.keys[:-1], offered], rows)
-        return Claim([rank(g, g.scope, [g.path], callers)], [place], offered, contested=True)
+        turn = rank(g, g.scope, [g.path], callers)
+        # Ranking within each turn, and not each id, leaves the rows in the order of their bids.
+        return Claim([turn], [rank(g, scope, [turn, offered], rows)], offered, contested=True)
     scope.filters = filters
     held, wanted = ([sides[side] for sides in groups.values()] for side in (0, 1))
     turn, place = (
