@@ -24,7 +24,8 @@ _ABSENT = object()
 
 def axes_of(app: App, settings: Any) -> list[Axis]:
     """Read a `settings` argument: a dict for a full grid, or a list of dicts or a data frame."""
-    if settings is None or isinstance(settings, Mapping):
+    empty = isinstance(settings, list | tuple) and not settings  # which means none, as {} does
+    if settings is None or empty or isinstance(settings, Mapping):
         return full_grid(app, settings or {})
     names, rows = _table(settings)
     fields = [setting_named(app, name) for name in names]

@@ -30,6 +30,7 @@ def test_lists_and_frames_share_their_worlds_with_a_grid(game, tmp_path):
     gaps = [{"Rules.step": np.float64(3), "Rules.mode": "WILD"}, {}]
     for design in (ROWS, iter(ROWS), floats, pl.DataFrame(ROWS), gaps):
         assert [*serial(game, tmp_path, settings=design, **options)] == full[:2] + full[-2:]
+    assert len(serial(game, tmp_path, settings=[], **options).to_pandas()) == 2
 
 
 @pytest.mark.parametrize(
@@ -42,7 +43,7 @@ def test_lists_and_frames_share_their_worlds_with_a_grid(game, tmp_path):
         (pd.DataFrame([[1]]), InvalidValue, "setting 0 must have the form"),
         ([{"Rules.step": 1, "rules.step": 2}], InvalidValue, "share the column"),
         ([{"seed": 1}], InvalidValue, "Give the seeds as seeds="),
-        ([], InvalidValue, "no rows in the settings"),
+        (pd.DataFrame({"Rules.step": []}), InvalidValue, "no rows in the settings"),
         (iter(dict, None), InvalidValue, "over 100,000 runs"),
         (np.ones((2, 2)), InvalidValue, "or a data frame, not array"),
     ],
