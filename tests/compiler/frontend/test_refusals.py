@@ -174,8 +174,8 @@ def test_a_refusal_in_a_helper_points_at_the_helpers_own_file(tmp_path):
 
 
 def test_a_system_that_unrolls_too_far_is_refused(tmp_path):
-    terms = "s.x * a * b * c for a in range(60) for b in range(60) for c in range(60)"
-    module = load(tmp_path, f"def rule(s: Stats):\n    s.x = sum({terms})\n")
+    loops = "for a in range(60):\n        for b in range(60):\n            s.x = (s.x + b) ** 2.0"
+    module = load(tmp_path, f"def rule(s: Stats):\n    {loops} + math.hypot(s.x, s.y)\n")
     assert "Shorten its loops, or split it" in refusal(module)
 
 
