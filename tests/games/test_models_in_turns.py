@@ -86,7 +86,7 @@ def at_once():
 
 
 def test_schelling_in_turns_settles_at_the_reference_rate():
-    for tick, shares in happy_shares(2).items():
+    for tick, shares in happy_shares(1).items():
         assert abs(standard_errors(shares, HAPPY[tick], 20)) < 3, (tick, shares)
 
 

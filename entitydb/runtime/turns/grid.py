@@ -36,8 +36,9 @@ class _Space:
         return tuple([x % size if size else x for x, size in zip(point, self.sizes, strict=True)])
 
     def cell(self, side: float, value: Any) -> Point:
+        """Cells are centred on multiples of the side, which keeps whole numbers off their edges."""
         point = self.inside(self.point(value))
-        return tuple([math.floor(x / side) for x in point]) if side else point
+        return tuple([round(x / side) for x in point]) if side else point
 
 
 class Grid:
@@ -68,7 +69,7 @@ class Grid:
             ends = [(x - half, x + half)]
             if size and (x < half or x + half >= size):
                 ends = [(max(x - half + s, 0), min(x + half + s, size)) for s in (0, size, -size)]
-            spans.append([range(math.floor(a / side), math.floor(b / side) + 1) for a, b in ends])
+            spans.append([range(round(a / side), round(b / side) + 1) for a, b in ends])
         return spans
 
     def _candidates(self, at: Point, radius: float, side: float) -> Iterable[int] | None:

@@ -79,10 +79,8 @@ class PresentQuery(Query[*tuple[Any, ...]]):
             return super().within(at, radius, metric=metric, wrap=wrap)
         if search and type(radius) in _NUMBERS and radius >= 0:
             query = object.__new__(type(self))
-            query._source, query._search = (
-                self._source,
-                (search, search.coordinates(at), radius),
-            )
+            query._source = self._source
+            query._search = search, search.coordinates(at), radius
             return query
         query = super().within(at, radius, metric=metric, wrap=wrap)
         request = query._request

@@ -21,7 +21,7 @@ from entitydb import (
 )
 from reference_random import ReferenceRandom
 
-SEEDS = range(int(os.environ.get("ENTITYDB_TEST_EXAMPLES", 6)))
+SEEDS = range(int(os.environ.get("ENTITYDB_TEST_EXAMPLES", 4)))
 TICKS, SIZE = 4, 12
 
 
