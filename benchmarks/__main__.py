@@ -33,6 +33,7 @@ ENTRIES: dict[str, Callable[[Database, int], Iterable[Race]]] = {
     "esper": rivals.esper,
     "orm": rivals.orm,
     "archetype": rivals.archetype,
+    "amber": rivals.amber,
     "sparse": rivals.sparse,
     "flocking": models.flocking,
     "schelling": models.schelling,

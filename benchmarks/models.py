@@ -1,4 +1,4 @@
-"""The bundled agent-based models, recording every tick, against Mesa saving nothing."""
+"""The bundled agent-based models, with and without history, against Mesa saving nothing."""
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -30,6 +30,8 @@ LARGE_MARKET = traders.Market(size=100, people=10_000)
 FLOCK_TOLERANCE = 1e-6  # the two add up neighbours in different orders
 HAPPY_TOLERANCE = 0.02  # moving all at once settles a little more slowly than taking turns
 GINI_TOLERANCE = 0.03
+
+RECORDED, PLAIN = "entitydb + history", "entitydb"
 
 Outcomes = Mapping[str, Sequence[Any]]  # by contender, one for each run
 
@@ -96,20 +98,35 @@ def _race(
 ) -> Race:
     rules = asdict(model.rules) | more_rules
     mesa = apart("benchmarks.peers.with_mesa:runs", model.name, rules, model.steps)
-    ours = "entitydb + history"
     return Race(
         f"{'large' if entities >= FULL_SIZE else 'small'}, {model.steps} ticks a run",
-        [Contender(ours, _runs(database, model)), Contender("Mesa", mesa, needs="mesa")],
-        [SpeedUp(ours, "Mesa", target, whole=True), SpeedUp(ours, "Mesa", target)],
+        [
+            Contender(RECORDED, _runs(database, model, record_every=1)),
+            Contender(PLAIN, _runs(database, model, record_every=None)),
+            Contender("Mesa", mesa, needs="mesa"),
+        ],
+        [
+            SpeedUp(ours, "Mesa", at_least, whole)
+            for ours, at_least in ((RECORDED, target), (PLAIN, None))
+            for whole in (True, False)
+        ],
         turns=5,
         warm_up=0,  # a run takes seconds, and the median drops a slow first one
         unit="runs",
-        check=lambda outcomes: check(outcomes) if "Mesa" in outcomes else "",
+        check=partial(_agreement, check),
     )
 
 
+def _agreement(check: Callable[[Outcomes], str], runs: Outcomes) -> str:
+    """Our two contenders have the same seeds, so only the one with history is held to Mesa."""
+    checksums, outcomes = zip(*runs[RECORDED], strict=True)
+    if checksums != tuple(checksum for checksum, _ in runs[PLAIN]):
+        raise Disagreement(f"'{PLAIN}' and '{RECORDED}' ended in different states.")
+    return check({RECORDED: outcomes, "Mesa": runs["Mesa"]}) if "Mesa" in runs else ""
+
+
 @contextmanager
-def _runs(database: SQLite, model: Model) -> Iterator[Simulation]:
+def _runs(database: SQLite, model: Model, record_every: int | None) -> Iterator[Simulation]:
     """Set-up is creating the save, running `setup` and closing. Outcomes are read from the file."""
     seeds, saves, worlds, outcomes = count(1), list[str](), list[World](), list[object]()
     with ExitStack() as files:
@@ -118,13 +135,15 @@ def _runs(database: SQLite, model: Model) -> Iterator[Simulation]:
         def afresh() -> Iterator[None]:
             saves.append(files.enter_context(database.target()))
             seed = model.seed or next(seeds)
-            with model.app.open(saves[0], seed=seed, resources=[model.rules]) as world:
+            with model.app.open(
+                saves[0], seed=seed, resources=[model.rules], record_every=record_every
+            ) as world:
                 worlds.append(world)
                 yield
 
         def tidy() -> None:
             with World.open(saves.pop()) as saved:
-                outcomes.append(model.outcome(saved))
+                outcomes.append((saved.checksum(), model.outcome(saved) if record_every else None))
             files.close()
 
         yield Simulation(

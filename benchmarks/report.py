@@ -11,7 +11,8 @@ from statistics import mean, median
 
 from benchmarks.harness import Race, Ratio, SpeedUp, Timing
 
-PACKAGES = ("entitydb", "SQLAlchemy", "psycopg", "esper", "Mesa", "archetype-ecs", "daft", "numpy")
+PEERS = ("esper", "Mesa", "ambr", "archetype-ecs")
+PACKAGES = ("entitydb", "SQLAlchemy", "psycopg", *PEERS, "daft", "numpy")
 
 
 def setting(servers: Iterable[str]) -> str:

@@ -1,4 +1,4 @@
-"""Movement against other libraries: esper, a SQLAlchemy ORM loop and archetype-ecs."""
+"""Movement against other libraries: esper, a SQLAlchemy ORM loop, archetype-ecs and AMBER."""
 
 from collections.abc import Iterator
 
@@ -90,6 +90,18 @@ def archetype(database: Database, entities: int) -> Iterator[Race]:
                 [SpeedUp(RECORDED, ARCHETYPE, target), SpeedUp(SYNCED, ARCHETYPE, target)],
                 turns=15,
             )
+
+
+def amber(database: Database, entities: int) -> Iterator[Race]:
+    """It keeps columns in memory and saves nothing, and so shows what the database costs."""
+    if isinstance(database, SQLite):
+        crowd = Crowd(entities)
+        peers = [
+            Contender(name, apart(f"benchmarks.peers.with_amber:{way}", crowd), needs="ambr")
+            for name, way in (("AMBER", "vectorized"), ("AMBER, array kernel", "array_kernel"))
+        ]
+        ratios = [Ratio(ours, peer.name) for peer in peers for ours in (PLAIN, RECORDED)]
+        yield Race(f"{entities:,} entities", [*_ours(database, crowd), *peers], ratios)
 
 
 def sparse(database: Database, entities: int) -> Iterator[Race]:
