@@ -1,8 +1,8 @@
 """How the examples are played and measured for released_figures.json.
 
-The first release wrote that file, on Python 3.11, SQLite 3.40 and PostgreSQL 15, by running
-`python tests/games/released_figures.py POSTGRESQL_URL`. Never make it again: a released game keeps
-its checksums. A new example gets its own entry.
+Each entry was written by its example's first release, on Python 3.11, SQLite 3.40 and
+PostgreSQL 15. Never make one again: a released game keeps its checksums. To add those of a new
+example, list it below and run `python tests/games/released_figures.py POSTGRESQL_URL`.
 """
 
 import hashlib
@@ -23,7 +23,9 @@ GAMES = {
     "forest_fire": ([0, 1, 4, 8], "Forest", {"size": 12}),
     "monster_wars": ([0, 1, 15, 30], "Rules", SKIRMISH),
     "schelling": ([0, 1, 2, 4], "Town", {"size": 10, "people": 80}),
+    "sugarscape": ([0, 1, 3, 6], "Land", {"size": 12, "ants": 40}),
     "tanks": ([0, 1, 15, 30], "Arena", {}),
+    "virus_network": ([0, 1, 4, 8], "Outbreak", {"people": 40, "spread": 0.3}),
     "wolf_sheep": ([0, 1, 4, 8], "Meadow", {"size": 8, "sheep": 30, "wolves": 10}),
 }
 # These games call sin, cos or atan2, whose last digit is up to the platform's maths library.
@@ -62,8 +64,8 @@ def maths_library(world):
 
 
 if __name__ == "__main__":
-    figures = {}
-    for name in GAMES:
+    figures = json.loads(FILE.read_text("utf-8"))
+    for name in sorted(GAMES.keys() - {key.split()[0] for key in figures}):
         for executor in ("compiled", "python"):
             schema = f"{sys.argv[1]}?schema={name}_{executor}"
             for database, target in (("sqlite", ":memory:"), ("postgresql", schema)):
