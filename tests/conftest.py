@@ -13,7 +13,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from cluster import Cluster, find_binaries
-from released_saves import format1_on_postgresql, format1_on_sqlite
+from released_saves import copy_on_postgresql, copy_on_sqlite
 
 settings.register_profile(
     "entitydb",
@@ -121,10 +121,20 @@ def target(new_target):
 @pytest.fixture(params=["sqlite", "postgresql"])
 def format1_save(request, tmp_path):
     """A copy of the save that the first release made of format1_game.py, once for each database."""
+    yield from _released_save("format1", request, tmp_path)
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def format2_save(request, tmp_path):
+    """A copy of the save that was made of format2_game.py, once for each database."""
+    yield from _released_save("format2", request, tmp_path)
+
+
+def _released_save(name, request, folder):
     if request.param == "sqlite":
-        yield format1_on_sqlite(tmp_path)
+        yield copy_on_sqlite(name, folder)
     else:
-        with format1_on_postgresql(request.getfixturevalue("postgres_url")) as url:
+        with copy_on_postgresql(name, request.getfixturevalue("postgres_url")) as url:
             yield url
 
 

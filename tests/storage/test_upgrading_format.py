@@ -1,11 +1,20 @@
 """A save of format 1 is read as it is, and upgraded whole by whatever first writes to it."""
 
+import os
+import signal
+import sqlite3
+from pathlib import Path
+
+import psycopg
 import pytest
 
 from commands import succeeds
 from entitydb import World
 from format1_game import app
+from ordeals import PROCESSES, child
 from own_sql import is_postgres
+
+KILLS = int(os.environ.get("ENTITYDB_TEST_KILLS", "3"))
 
 
 def format_of(target):
@@ -48,3 +57,79 @@ def test_the_first_write_leaves_what_a_new_save_has(format1_save, tmp_path, comm
     with app.open(save) as world:
         world.step()
         assert world.verify() is None
+
+
+def everything(target, client):
+    """Give a save's definitions and all its rows, private ones too, as a plain client sees them."""
+    listing = "SELECT name FROM sqlite_master WHERE type = 'table'"
+    if is_postgres(target):
+        listing = "SELECT tablename FROM pg_tables WHERE schemaname = current_schema()"
+    with client(target) as db:
+        names = [name for (name,) in db.execute(listing).fetchall()]
+        rows = {name: set(db.execute(f'SELECT * FROM "{name}"').fetchall()) for name in names}
+    return definitions(target), rows
+
+
+def test_reading_changes_nothing(format1_save, client, tmp_path):
+    def stored():
+        save = format1_save
+        return everything(save, client) if is_postgres(save) else Path(save).read_bytes()
+
+    before = stored()
+    with World.open(format1_save) as world:
+        assert list(world.changes()) and list(world.diff(0, 6))
+        world.at(3).checksum()
+        world.fork(":memory:", at=3).close()
+    succeeds("info", format1_save)
+    succeeds("export", format1_save, tmp_path / "snapshot.jsonl")
+    assert stored() == before
+
+
+def call_before_each_statement(function):
+    """Have both drivers give `function` each statement's text, for the rest of this process."""
+
+    def connect(*arguments, plain=sqlite3.connect, **options):
+        connection = plain(*arguments, **options)
+        connection.set_trace_callback(function)
+        return connection
+
+    def execute(cursor, sql, *arguments, plain=psycopg.Cursor.execute, **options):
+        function(str(sql))
+        return plain(cursor, sql, *arguments, **options)
+
+    sqlite3.connect = connect
+    psycopg.Cursor.execute = execute
+
+
+def upgrade_and_die(target, statements=None):
+    """SIGKILL an upgrade after so many statements, or as it commits. Gives how many it ran."""
+    ran = PROCESSES.RawValue("q")
+
+    def count(sql):
+        if ran.value or "CREATE TABLE entitydb_suspect" in sql:
+            if ran.value == statements or sql.startswith("COMMIT"):
+                os.kill(os.getpid(), signal.SIGKILL)
+            ran.value += 1
+
+    def work():
+        call_before_each_statement(count)
+        app.open(target).close()
+        yield "survived"
+
+    with child(work) as victim, pytest.raises(EOFError):
+        victim.receive()
+    return ran.value
+
+
+def test_an_upgrade_that_is_killed_leaves_format_1_whole(format1_save, client):
+    """With ENTITYDB_TEST_KILLS=1000 it is killed after every one of its statements."""
+    before = everything(format1_save, client)
+    statements = upgrade_and_die(format1_save)
+    assert everything(format1_save, client) == before
+    for place in range(1, statements, max(statements // KILLS, 1)):
+        assert upgrade_and_die(format1_save, place) == place
+        assert everything(format1_save, client) == before
+    with app.open(format1_save) as world:
+        world.step()
+        assert world.verify() is None
+    assert format_of(format1_save) == "2"
