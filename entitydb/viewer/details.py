@@ -1,6 +1,7 @@
 """What the page lists: the save's tables, and their rows."""
 
 from entitydb import NotFound, World
+from entitydb.history.feed.cursors import tick_token
 from entitydb.schema.tables import ENTITIES, ID, Column, Table
 from entitydb.schema.values import Row
 from entitydb.viewer import drawings, listings, plots
@@ -11,12 +12,15 @@ from entitydb.world.internals import cursor_of, reader_of, saved_tables
 PAGE = 100
 
 
-def outline(view: View, _: Request) -> Json:
+def outline(view: View, request: Request) -> Json:
     """Describe the save as it is now. Cheap enough to ask several times a second."""
+    seen = request.number(f"seen{request.saves.index(view.save)}") or 0  # the page's last tick
     return drawings.fitness(view.save.app, view.store) | {
         "label": view.save.label,
         "record_every": view.store.record_every,
         "cursor": cursor_of(view.world),
+        "token": tick_token(view.store, view.world.tick),
+        "seen_token": tick_token(view.store, seen),
         "tables": [_table(view.world, table) for table in _listed(view.world)],
     }
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 from urllib.parse import parse_qs, urlsplit
 
 from browsing import NAVY, RED, ask, card, color_at, expect, shows
@@ -66,6 +67,19 @@ def test_a_save_that_is_replaced_by_one_as_long_is_noticed(page, sqlite_target):
         expect(card(page, "position")).to_contain_text("42 → 43")
         world.fork(save, overwrite=True).close()
         expect(card(page, "position")).to_contain_text("44 → 46")
+
+
+def test_a_backup_that_is_put_back_and_has_run_further_is_noticed(page, sqlite_target):
+    save, backup = voyage(sqlite_target(), 1), sqlite_target()
+    shutil.copy(save, backup)
+    with app.open(backup) as world:
+        world.add(1, Ship(2))
+        world.step(9)
+    with viewing(voyage(save, 5)) as viewer:
+        page.goto(f"{viewer.address}#tick=3&entity=1")
+        expect(card(page, "position")).to_contain_text("42 → 43")
+        os.replace(backup, save)
+        expect(card(page, "position")).to_contain_text("43 → 45")
 
 
 def test_thin_history_is_labelled_with_the_ticks_that_it_has(page, target):

@@ -57,6 +57,11 @@ def has_journal(store: Store) -> bool:
     return store.recording and not store.is_format_1
 
 
+def tick_token(store: Store, tick: int) -> float | None:
+    """Give what tells a tick from any other that has had its number, if history has it."""
+    return store.db.scalar(_TICK_TOKEN, {"tick": tick}) if has_journal(store) else None
+
+
 def all_but(store: Store, tables: Collection[Table]) -> int:
     """Give the `left_out` of a client that follows these tables."""
     names, numbered = {table.name for table in tables}, store.catalog.by_number.items()
@@ -89,7 +94,7 @@ def leads_to(store: Store, cursor: Cursor, now: Cursor) -> bool:
 
 def _proof(store: Store, tick: int, serial: int, left_out: int) -> str:
     if has_journal(store):
-        state = [store.db.scalar(_TICK_TOKEN, {"tick": tick}), journal.token(store, serial)]
+        state = [tick_token(store, tick), journal.token(store, serial)]
     else:
         state = [_contents(store, left_out)]
     return digest(store.identity, line_of_history(store), tick, serial, f"{left_out:x}", *state)

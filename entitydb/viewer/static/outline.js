@@ -23,16 +23,20 @@ const cursors = ({ worlds }) => worlds.map(({ cursor }) => cursor).join();
 
 const refresh = latest(async () => {
   const before = state.outline;
-  const answer = await get("outline").catch((error) => {
+  const [seen0, seen1] = before?.worlds.map(({ last }) => last) ?? [];
+  const answer = await get("outline", { seen0, seen1 }).catch((error) => {
     if (before) set({ outline: null, frame: null, playing: false, era: state.era + 1 });
     throw error;
   });
   if (before && cursors(before) === cursors(answer) && lineOf(before) === lineOf(answer)) return;
   const first = Math.min(...answer.worlds.map((world) => world.first));
   const outline = { ...answer, first, tables: tablesOf(answer.worlds) };
-  // A copy that is put in a save's place shares its line, but not its later ticks.
-  const shrunk = (world, side) => world.last < before.worlds[side].last;
-  const goesOn = before && lineOf(before) === lineOf(answer) && !answer.worlds.some(shrunk);
+  // A backup that is put in a save's place shares its line, but not its later ticks.
+  const restored = ({ last, seen_token: now }, side) => {
+    const held = before.worlds[side];
+    return last < held.last || (now !== null && now !== held.token);
+  };
+  const goesOn = before && lineOf(before) === lineOf(answer) && !answer.worlds.some(restored);
   set({ outline, revision: state.revision + 1, ...(goesOn ? {} : { frame: null, era: state.era + 1 }) });
 });
 
