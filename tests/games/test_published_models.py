@@ -160,8 +160,10 @@ def el_farol():
 
     @system
     def predict(p: Predictor, bar: Bar):
-        trend = sum(w * past for w, past in zip(p.weights, bar.history, strict=True))
-        p.forecast = max(0, min(people, p.constant * people + trend))
+        guess = p.constant * people  # not by `sum`, which rounds differently from Python 3.12
+        for weight, past in zip(p.weights, bar.history, strict=True):
+            guess += weight * past
+        p.forecast = max(0, min(people, guess))
 
     @system
     def decide(me: Entity, patron: Patron, predictors: Query[Predictor]):

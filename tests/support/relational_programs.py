@@ -335,7 +335,11 @@ class Writer:
         made = self.pick(f"list({query})", f"[({names}) for {names} in {query} if {test}]")
         m, others = self.new_row()
         dice = f"(rng.randint(0, 3), e{m}) for {others} in {name}"
+        joined = self.pick(f"[(2, 1)] + [{dice}]", f"[*({dice}), (2, rng.randint(1, 9))]")
         uses = [
+            lambda: [f"total += sum({self.pick('min', 'max', 'rng.choice')}({joined}))"],
+            lambda: [f"total += sum(a * b for a, b in {joined} if rng.random() < 0.7)"],
+            lambda: [f"total += ({joined})[-1][1] + rng.sample({joined}, 1)[0][0]"],
             lambda: [f"total += sum(max(({dice}), default=(0, 0)))"],
             lambda: [f"total += sum(rng.choice([{dice}])) if {name} else 0"],
             lambda: [f"total += len({name})"],

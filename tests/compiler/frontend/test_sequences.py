@@ -61,6 +61,7 @@ SUMMARISED = [
     "ns.count(cell.n) + odd.count(1) + (cell.x, cell.y).count(0) + (ns + odd).count(3)",
     "mean([cell.n, *ns]) + fmean(c.n for (c,) in cells) + statistics.mean((cell.x, 2))",
     "mode(ns + [cell.n]) + mode((cell.x, cell.y, cell.n)) + mode(c.n for (c,) in cells)",
+    "fmean((cell.x, cell.y), weights=[1, cell.n])",
     "max(ns, key=ns.count, default=-1)",
 ]
 LOOP = """

@@ -16,6 +16,13 @@ def mean(data: Iterable[float]) -> float:
     return sum(items) / len(items)
 
 
+def fmean(data: Iterable[float], weights: Iterable[float] | None = None) -> float:
+    if weights is None:
+        return mean(data)
+    shares = list(weights)
+    return sum(item * share for item, share in zip(data, shares, strict=True)) / sum(shares)
+
+
 def mode(data: Iterable[Any]) -> Any:
     items = list(data)
     if not items:
@@ -25,6 +32,6 @@ def mode(data: Iterable[Any]) -> Any:
 
 EQUIVALENTS: dict[Any, Callable[..., Any]] = {
     statistics.mean: mean,
-    statistics.fmean: mean,
+    statistics.fmean: fmean,
     statistics.mode: mode,
 }
