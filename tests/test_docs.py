@@ -31,18 +31,8 @@ def program(text):
     return source
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if blocks(PAGES[page], "python")])
-def test_python_blocks_run(page, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    script = tmp_path / f"{Path(page).stem}_page.py"
-    script.write_text(program(PAGES[page]), encoding="utf-8")
-    runpy.run_path(str(script), run_name="__main__")
-
-
-@pytest.mark.parametrize("page", [page for page in PAGES if "\n$ entitydb " in PAGES[page]])
-def test_console_blocks_show_what_the_commands_print(page, tmp_path, monkeypatch):
+def run_transcripts(page):
     """In a transcript `game.py` is the page's Python so far, and `...` stands for any text."""
-    monkeypatch.chdir(tmp_path)
     for block in blocks(PAGES[page], "console"):
         Path("game.py").write_text(program(PAGES[page][: block.start()]), encoding="utf-8")
         for step in re.split(r"^\$ ", block[1].replace("\\\n", ""), flags=re.MULTILINE)[1:]:
@@ -52,6 +42,29 @@ def test_console_blocks_show_what_the_commands_print(page, tmp_path, monkeypatch
             result = CliRunner().invoke(main, arguments, catch_exceptions=False)
             matches = doctest.OutputChecker().check_output(shown, result.output, doctest.ELLIPSIS)
             assert matches, f"$ {command}\n{result.output}"
+
+
+def anchors(page):
+    """Give the names by which a link can reach each heading, as GitHub makes them."""
+    headings = re.findall(r"^#+ (.*)", re.sub(r"(?s)```.*?```", "", PAGES[page]), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(PAGES[page], "python")])
+def test_python_blocks_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    source = program(PAGES[page])
+    if "App(" not in source:  # a page with no game reads the saves that its commands make
+        run_transcripts(page)
+    script = tmp_path / f"{Path(page).stem}_page.py"
+    script.write_text(source, encoding="utf-8")
+    runpy.run_path(str(script), run_name="__main__")
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if "\n$ entitydb " in PAGES[page]])
+def test_console_blocks_show_what_the_commands_print(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    run_transcripts(page)
 
 
 @pytest.mark.parametrize("name", main.commands)
@@ -67,8 +80,10 @@ def test_every_command_and_option_is_documented(name):
 @pytest.mark.parametrize("page", PAGES)
 def test_links_between_pages_lead_somewhere(page):
     prose = re.sub(r"```.*?```|`[^`\n]*`", "", PAGES[page], flags=re.DOTALL)
-    links = re.findall(r"\]\((?!\w+://)([^)#]+)[^)]*\)", prose)
-    assert [link for link in links if not ((ROOT / page).parent / link).exists()] == []
+    for link, anchor in re.findall(r"\]\((?!\w+://)([^)#]*)#?([^)]*)\)", prose):
+        target = ((ROOT / page).parent / link if link else ROOT / page).resolve()
+        assert target.exists(), link
+        assert not anchor or anchor in anchors(str(target.relative_to(ROOT.resolve()))), anchor
 
 
 def test_the_readme_lists_every_page():
