@@ -4,7 +4,7 @@ Time is counted in moments: 2t is what tick t made, and 2t + 1 is what was writt
 inputs. A log is cut into epochs, each starting with a keyframe, a full copy of its table. Every id
 in an epoch has a head row (moment 0), followed by a row for each later change. So one tick is a
 scan of one epoch, and one entity at one tick is two index look-ups, however long the history is.
-docs/tables.md describes the columns.
+docs/development.md describes the columns.
 """
 
 from dataclasses import dataclass
