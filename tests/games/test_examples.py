@@ -104,7 +104,7 @@ def test_only_systems_with_no_entity_run_as_python(name):
 @pytest.mark.parametrize("name", sorted(EXAMPLES))
 def test_the_docstring_says_how_to_run_it_and_what_to_ask(name):
     assert f"    entitydb run {name} " in module(name)["__doc__"]
-    assert queries(name)  # whose queries are in docs/cli.md
+    assert queries(name)
 
 
 def test_what_if_shows_two_worlds_that_agree_until_the_fork(tmp_path):
