@@ -8,7 +8,7 @@ from typing import NamedTuple
 from entitydb.compiler.frontend.captured import holds
 from entitydb.compiler.frontend.systems import trace_system, way_out
 from entitydb.compiler.ir.nodes import Refusal
-from entitydb.compiler.ir.plan import Action, Despawn, If, Plan, Repeat, Step
+from entitydb.compiler.ir.plan import Action, Despawn, Guard, If, Plan, Repeat, Step
 from entitydb.compiler.ir.printer import printed
 from entitydb.compiler.planner.context import Lead
 from entitydb.compiler.planner.passes import plan_system
@@ -23,6 +23,10 @@ from entitydb.schema.systems import System
 from entitydb.storage.store import Store
 
 _REVIEW_TICKS = 32
+_NOTES: dict[type[Step], str] = {
+    Despawn: " -- these are then despawned",
+    Guard: " -- if there is one, the rest runs with every check for overflow",
+}
 _PLANNING = threading.RLock()  # it adds nodes to a graph that the worlds of other threads share
 
 
@@ -44,7 +48,7 @@ class Compiled:
         self.system = system
         self.program = trace_system(system)
         self._plans: dict[tuple[str, Lead | None], Plan] = {}
-        self._scripts: dict[tuple[Dialect, Lead | None], Script] = {}
+        self._scripts: dict[tuple[Dialect, Plan], Script] = {}
 
     def _follow_module(self) -> None:
         """Trace again if something outside the function is no longer as it was assumed."""
@@ -65,11 +69,12 @@ class Compiled:
         return self._plans[key]
 
     def script(self, dialect: Dialect, lead: Lead | None = None) -> Script:
-        self._follow_module()
-        key = dialect, lead
-        if (script := self._scripts.get(key)) is None:
+        return self._script_of(self.plan(dialect, lead), dialect)
+
+    def _script_of(self, plan: Plan, dialect: Dialect) -> Script:
+        if (script := self._scripts.get((dialect, plan))) is None:
             with _PLANNING:
-                script = self._scripts[key] = Script(self.plan(dialect, lead), dialect)
+                script = self._scripts[dialect, plan] = Script(plan, dialect)
         return script
 
     def script_for(self, store: Store) -> Script:
@@ -85,13 +90,20 @@ class Compiled:
         if outdated or abs(tick - chosen_at) > _REVIEW_TICKS:
             script = self.script_for(store)
             if execution is None or execution.script is not script:
-                store.ensure(self.program.tables)
-                for statement in script.ddl:
-                    store.db.create_temporary(statement)
-                execution = Execution(store, script)
+                execution = self._started(store, script)
             executions[self] = _InUse(execution, tick)
         assert execution
-        execution.once(context)
+        if not execution.once(context) and (guard := execution.script.plan.guard):
+            if execution.fallback is None:
+                script = self._script_of(guard.otherwise, store.dialect)
+                execution.fallback = self._started(store, script)
+            execution.fallback.once(context)
+
+    def _started(self, store: Store, script: Script) -> Execution:
+        store.ensure(self.program.tables)
+        for statement in script.ddl:
+            store.db.create_temporary(statement)
+        return Execution(store, script)
 
     def explain(self, dialect: Dialect, on: Store | None = None, tree: bool = False) -> str:
         """Give the SQL, or with `tree`, the plan that it is written from."""
@@ -123,6 +135,6 @@ def _explained(script: Script, steps: Sequence[Step], on: Store | None) -> Itera
             yield from (textwrap.indent(sql, "    ") for sql in _explained(script, step.steps, on))
         elif isinstance(step, Action):
             sql = script.dialect.readable(script.clause(step))
-            note = " -- these are then despawned" if isinstance(step, Despawn) else ""
+            note = _NOTES.get(type(step), "")
             plan = commented(on.db.query_plan(script.statements[step], None)) if on else ""
             yield f"{laid_out(sql)};{note}{plan}"

@@ -31,6 +31,7 @@ class Execution:
     """A script at work on one save. A rollback discards it, with what it knew."""
 
     context: Context
+    fallback: "Execution | None" = None  # of the plan for what the guard finds
 
     def __init__(self, store: Store, script: Script) -> None:
         self.store, self.script, self.graph = store, script, script.plan.graph
@@ -50,14 +51,19 @@ class Execution:
             steps.Repeat: self._repeat,
         }
 
-    def once(self, context: Context) -> None:
+    def once(self, context: Context) -> bool:
+        """Run the plan, unless its guard finds a row. Tell whether it ran."""
         self.context, values = context, self.values
         for name, get in self.script.getters.items():
             values[name] = get(context)
-        self._steps(self.script.plan.steps)
+        guard = self.script.plan.guard
+        if guard and self.store.db.rows(self.script.statements[guard], values):
+            return False
+        self._steps(self.script.plan.steps[1:] if guard else self.script.plan.steps)
         while self.filled:
             temp, rows = self.filled.popitem()
             self.store.db.clear(self.script.temps[temp], rows)
+        return True
 
     def _steps(self, listed: Sequence[Step]) -> None:
         for step in listed:

@@ -65,6 +65,13 @@ class Measure(Select):
 
 
 @dataclass(frozen=True, eq=False)
+class Guard(Select):
+    """As a first step, look for a row that the plan is not made for. Then run `otherwise`."""
+
+    otherwise: "Plan"
+
+
+@dataclass(frozen=True, eq=False)
 class Fill(Select):
     """Store rows in a temporary table, in place of what it holds unless it `appends`.
 
@@ -204,7 +211,7 @@ class Plan:
     steps: tuple[Step, ...]
     round: Round | None = None  # of a handler
     is_listing: bool = False  # it answers `world.query`
-    unchecked: frozenset[Node] = frozenset()  # leave their check for overflow to their one user
+    unchecked: frozenset[Node] = frozenset()  # cannot overflow, or leave that to their one user
     uses: Mapping[Node, int] = field(default_factory=dict)  # how often each would be written out
 
     def written_as(self, node: Node) -> Op:
@@ -214,6 +221,10 @@ class Plan:
         if node.risky and node.op in _IN_ORDER:
             return _IN_ORDER[node.op]
         return node.op
+
+    @property
+    def guard(self) -> Guard | None:
+        return self.steps[0] if self.steps and isinstance(self.steps[0], Guard) else None
 
     def actions(self) -> Iterator[Action]:
         return (step for step in flattened(self.steps) if isinstance(step, Action))

@@ -29,10 +29,11 @@ def merge_overflow_checks(plan: Plan, p: Planning) -> Plan:
         arg
         for node in nodes
         for arg in node.args
-        if node.op in UNCHECKED and arg.op in UNCHECKED and users[arg] == 1
+        if node.op in UNCHECKED and node not in plan.unchecked
+        if arg.op in UNCHECKED and users[arg] == 1
         if (arg.data, arg.guard, arg.scope) == (node.data, node.guard, node.scope)
     )
-    return replace(plan, unchecked=unchecked)
+    return replace(plan, unchecked=plan.unchecked | unchecked)
 
 
 def count_uses(plan: Plan, p: Planning) -> Plan:

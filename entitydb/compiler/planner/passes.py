@@ -14,6 +14,7 @@ from entitydb.compiler.planner.links import follow_links
 from entitydb.compiler.planner.logical import listing_plan, system_plan
 from entitydb.compiler.planner.lookups import choose_lookup_strategies
 from entitydb.compiler.planner.pruning import prune_columns
+from entitydb.compiler.planner.ranges import for_small_inputs
 from entitydb.compiler.planner.spatial import build_spatial_indexes
 from entitydb.compiler.planner.staging import stage_expressions
 from entitydb.compiler.planner.updates import choose_update_strategies
@@ -40,7 +41,10 @@ PASSES: list[Pass] = [
 def plan_system(program: Program, database: Capabilities, lead: Lead | None = None) -> Plan:
     """Raises Refusal if the system is too large for SQL."""
     p = Planning(program.graph, database, lead)
-    return _optimised(system_plan(program, p), p)
+    first = system_plan(program, p)
+    general = _optimised(first, p)
+    guarded = for_small_inputs(first, p, general)
+    return _optimised(guarded, p) if guarded else general
 
 
 def plan_listing(listing: Listing, database: Capabilities, counts: bool) -> Plan:

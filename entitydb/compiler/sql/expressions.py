@@ -54,9 +54,16 @@ class Expressions:
             entity = columns.get(self.plan.me, Constant(None, "int"))
             detail = args[1] if node.op in (Op.PRESENT, Op.REQUIRE) and args[1:] else None
             failure = Failure(node.data, entity, node.type.kind, detail)
-        if form.simple and all(_is_light(arg, columns) for arg in node.args):
+        if form.simple and all(self._is_light(arg, columns) for arg in node.args):
             return Operation(form.simple, args, failure)
         return Operation(form.template, args, failure)
+
+    def _is_light(self, node: Node, columns: Columns, depth: int = 2) -> bool:
+        """Tell whether a node is so cheap that a form may repeat it."""
+        if not node.args or node in columns:
+            return True
+        cheap = depth > 0 and self.plan.written_as(node) in _LIGHT
+        return cheap and all(self._is_light(arg, columns, depth - 1) for arg in node.args)
 
     def _uniform(self, node: Node) -> Element:
         if node.is_const:
@@ -122,12 +129,3 @@ def _has(entity: Element, wanted: Filter) -> Element:
         tests.append(column("_has", "state") == Constant(wanted.state, "enum"))
     holders = clauses.table(wanted.table.name).alias("_has")
     return sa.exists(sa.literal_column("1")).select_from(holders).where(*tests)
-
-
-def _is_light(node: Node, columns: Columns, depth: int = 2) -> bool:
-    """Tell whether a node is so cheap that a form may repeat it."""
-    if not node.args or node in columns:
-        return True
-    return (
-        depth > 0 and node.op in _LIGHT and all(_is_light(a, columns, depth - 1) for a in node.args)
-    )
