@@ -9,7 +9,7 @@ from operator import attrgetter
 from entitydb.compiler.ir.nodes import BOOL, INT, Node, Type
 from entitydb.compiler.ir.operations import Op
 from entitydb.compiler.ir.plan import Assign, Delete, Despawn, Insert, Step
-from entitydb.compiler.ir.program import Command, Program
+from entitydb.compiler.ir.program import Command, Lookup, Program
 from entitydb.compiler.ir.relations import (
     Call,
     Function,
@@ -149,7 +149,7 @@ class _Effects:
             for site in sites
         ]
         calls = self._calls((self.target, *fields, adds), arguments)
-        if len(sites) > 1 or not _is_for_caller_alone(sites[0].command):
+        if len(sites) > 1 or not _has_targets_of_its_own(sites[0].command):
             calls = self._last_on_each_living(calls)
         if removes:
             calls = where(calls, adds)
@@ -209,6 +209,16 @@ def _arguments(site: Site) -> list[Node]:
     return [site.command.target, *site.command.values]
 
 
-def _is_for_caller_alone(command: Command) -> bool:
-    """One call that each entity aims at itself cannot meet another, nor a dead entity."""
-    return len(command.order) == 2 and command.target is command.order[0]
+def _has_targets_of_its_own(command: Command) -> bool:
+    """One call that each entity aims at itself, or at what it claimed, cannot meet another.
+
+    Nor can it meet a dead entity.
+    """
+    target = command.target
+    if not target or target.type.optional or len(command.order) != 2:
+        return False
+    while target.op in (Op.RETYPE, Op.PRESENT):
+        target = target.args[0]
+    source = target.data[0] if target.op is Op.RESULT else None
+    is_claimed = isinstance(source, Lookup) and bool(source.claim) and target is source.chosen
+    return is_claimed or command.target is command.order[0]

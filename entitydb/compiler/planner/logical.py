@@ -98,7 +98,7 @@ def _acts(p: Planning, program: Program) -> Node:
         p.any_of(p.test(Op.DIFFERS, new, old) for old, new in columns.values())
         for columns in program.writes.values()
     ]
-    return p.any_of([commands, *changes])
+    return p.any_of([commands, *sorted(changes, key=lambda test: len(reachable([test])))])
 
 
 class _Builder:

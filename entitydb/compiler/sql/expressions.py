@@ -102,7 +102,9 @@ class Expressions:
                 # A test that is never true, but that no planner sees through.
                 never = "CAST({0} IS NULL AS INTEGER) = 2"
                 tests = [(Operation(never, [check]), sa.null()) for check in args[:-1]]
-                return sa.case(*tests, else_=args[-1])
+                # After WHEN, SQLite stops at the first of several conditions that settles it.
+                yes, no = Constant(True, "bool"), Constant(False, "bool")
+                return sa.case(*tests, (args[-1], yes), else_=no)
             case Op.ITEM:
                 return clauses.Typed(self._item(node, args[0]), node.type.kind)
             case Op.HOLDER:

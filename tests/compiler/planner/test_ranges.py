@@ -65,9 +65,9 @@ def test_small_inputs_take_fewer_steps_until_one_grows():
         world.spawn_many((Box(n, n + 1),) for n in range(500))
         world.step()
         small = sqlite_work(world, world.step).steps
-        world.sql("UPDATE box SET a = :a WHERE a = 0", a=SMALL + 1)
+        world.execute("UPDATE box SET a = :a WHERE a = 0", a=SMALL + 1)
         world.step()
         assert small < 0.8 * sqlite_work(world, world.step).steps
-        world.sql("UPDATE box SET a = 0 WHERE a > 500")
+        world.execute("UPDATE box SET a = 0 WHERE a > 500")
         world.step()
         assert sqlite_work(world, world.step).steps < 1.05 * small
