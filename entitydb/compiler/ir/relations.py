@@ -120,6 +120,7 @@ class Match(Relation):
     fields: Nodes
     led: bool = False  # the join must start from the first of the required tables
     rare: bool = False  # that table gives far fewer rows than the others
+    pinned: bool = False  # it must do so even where a condition on another table tempts otherwise
 
     def _offered(self) -> Iterable[Node]:
         return (self.entity, *self.fields)

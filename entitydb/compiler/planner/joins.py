@@ -77,7 +77,8 @@ def joined(p: Planning, match: Match, target: Table | None = None) -> Relation:
             key = ids[table]
             if match.led and table == needed[0]:  # so that the database starts from it all the same
                 key = p.calculate(Op.UNINDEXED, key)
-            on = p.test(Op.EQUAL, key, ids[source])
+            origin = p.calculate(Op.UNINDEXED, ids[source]) if match.pinned else ids[source]
+            on = p.test(Op.EQUAL, key, origin)
             rows = Join(rows, scan(table), (on,), outer=table not in needed)
     tests = [p.test(Op.EQUAL, states[f.table], p.graph.const(f.state)) for f in filters if f.state]
     rows = where(rows, *tests, *_other_tests(p, match.selection, match.entity))

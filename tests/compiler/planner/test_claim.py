@@ -4,6 +4,7 @@ from collections import Counter
 
 import pytest
 
+from database_work import sqlite_work
 from entitydb import (
     App,
     Commands,
@@ -15,6 +16,8 @@ from entitydb import (
     event,
     system,
 )
+from entitydb.databases import dialect_named
+from entitydb.runtime.compiled import Compiled
 from playing import column, play_fixture
 
 play = play_fixture()
@@ -164,3 +167,26 @@ def test_python_systems_are_held_to_the_same_rules(rule, message):
 def test_there_is_no_claim_outside_a_system():
     with App().open() as world, pytest.raises(InvalidValue, match="needs a system"):
         world.query(Sheep).claim()
+
+
+def test_those_that_only_share_the_compared_component_are_not_read():
+    with App([hunt]).open(record_every=None) as world:
+        world.spawn_many((Cell(n),) for n in range(3000))
+        world.spawn_many([(Cell(1), Wolf()), (Cell(1), Sheep())] * 5)
+        world.step()
+        assert sqlite_work(world, world.step).steps < 3000
+
+
+@system
+def shear(wolf: Wolf, cell: Cell, animals: Query[Entity, Sheep], cmd: Commands):
+    if meal := animals.claim(same=cell):
+        cmd.add(meal[0], Sheep(meal[1].weight + 1))
+
+
+def test_adds_to_claimed_rows_need_no_ranking(play):
+    world = play(shear)
+    world.spawn_many([(Cell(), Wolf())] * 2 + [(Cell(), Sheep())] * 3)
+    world.step()
+    assert sorted(column(world, Sheep, "weight").values()) == [1, 2, 2]
+    add = Compiled(shear).explain(dialect_named("sqlite")).partition('INSERT INTO "sheep"')[2]
+    assert add and "row_number" not in add

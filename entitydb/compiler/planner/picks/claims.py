@@ -91,7 +91,7 @@ def _led(match: Match, compared: Iterable[Node]) -> Match:
     if len(others) != 1 or any(map(_has_index, shared)):
         return match
     selection = replace(match.selection, having=(*others, *match.selection.having))
-    return replace(match, selection=selection, led=True)
+    return replace(match, selection=selection, led=True, pinned=True)
 
 
 def _has_index(table: Table) -> bool:
