@@ -52,12 +52,17 @@ class Capture(ABC):
         self.db = db
 
     @abstractmethod
-    def install(self, triggers: Sequence[Trigger], views: Mapping[str, str]) -> None:
-        """Make entitydb's triggers and these views exist, touching only those that differ."""
+    def install(
+        self, triggers: Sequence[Trigger], views: Mapping[str, str], only: Collection[str] | None
+    ) -> None:
+        """Make entitydb's triggers and these views exist, touching only those that differ.
+
+        With `only`, the triggers are those of the named tables, and the rest are not looked at.
+        """
 
     def uninstall(self) -> None:
         """Drop entitydb's triggers, so that the next `install` makes all of them anew."""
-        self.install([], {})
+        self.install([], {}, only=None)
 
     @abstractmethod
     def suspended(self, triggers: Sequence[Trigger]) -> AbstractContextManager[None]:

@@ -8,7 +8,6 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from entitydb.databases.base import ID_COLUMN
 from entitydb.databases.clauses import Parameter, Probe
 from entitydb.history import past, pending
 from entitydb.history.displaced import input_ids
@@ -114,11 +113,6 @@ class Moment:
 
     def select_input_ids(self, table: Table) -> sa.Select[Any]:
         return _first_column(self.select_inputs(table))
-
-    def input_rows(self, table: Table) -> Generator[Row, None, None]:
-        """Stream `select_inputs`."""
-        rows = self.store.db.scan(self.select_inputs(table), self.parameters)
-        return portable([ID_COLUMN, Column(GONE, "int"), *table.columns], rows)
 
 
 @lru_cache(maxsize=1024)

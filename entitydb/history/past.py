@@ -3,6 +3,7 @@
 Each is built once for a log, and serves every moment and every world that has an equal log.
 """
 
+from collections.abc import Iterable
 from functools import cache, lru_cache
 from typing import Any
 
@@ -13,7 +14,7 @@ from entitydb.databases.dialect import Dialect
 from entitydb.history.log import AT, BORN, EPOCH, GONE, LOG_ID, MOMENT, MOMENTS, Log, has_log
 from entitydb.history.ticks import is_recorded
 from entitydb.schema.tables import EVENT_KEY, ID, Table
-from entitydb.storage.catalog import EVENTS_PER_MOMENT, Catalog
+from entitydb.storage.catalog import EVENTS_PER_MOMENT
 from entitydb.storage.relations import CLOCK, live, live_rows, named
 from entitydb.storage.store import Store
 
@@ -68,11 +69,13 @@ def _template(dialect: Dialect, log: Log, schema: str | None) -> str:
     return dialect.compile(_rows_at(log, schema, sa.literal_column(_BLANK))).text
 
 
-def views(dialect: Dialect, catalog: Catalog, recording: bool) -> dict[str, str]:
+def views(store: Store, tables: Iterable[Table]) -> dict[str, str]:
     """Define the `_history` views. The present tick is read from the live tables."""
-    made = {"tick_history": _tick_view(dialect)}
-    for table in catalog.of_role("entities", "component", "resource"):
-        made[f"{table.name}_history"] = _view(dialect, Log.of(catalog, table), recording)
+    made = {"tick_history": _tick_view(store.dialect)}
+    for table in tables:
+        if table.role in ("entities", "component", "resource"):
+            log = Log.of(store.catalog, table)
+            made[f"{table.name}_history"] = _view(store.dialect, log, store.recording)
     return made
 
 

@@ -1,5 +1,6 @@
 """Make stores, each with the recorder and the past that it calls on."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import sqlalchemy as sa
@@ -36,8 +37,8 @@ class LoggedPast(Past):
     def query(self, tick: int, sql: str) -> PastQuery:
         return PastQuery(self._store, tick, sql)
 
-    def views(self) -> dict[str, str]:
-        return past.views(self._store.dialect, self._store.catalog, self._store.recording)
+    def views(self, tables: Iterable[Table]) -> dict[str, str]:
+        return past.views(self._store, tables)
 
 
 def open_target(target: Target | Place) -> Store:

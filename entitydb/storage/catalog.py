@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from functools import lru_cache
 
 import sqlalchemy as sa
 
@@ -31,6 +32,12 @@ def all_columns(table: Table) -> tuple[Column, ...]:
     return (*keys[:2], *table.columns, *keys[2:])
 
 
+@lru_cache(maxsize=4096)
+def _described(text: str) -> Table:
+    """Each new type has the whole catalog read again."""
+    return Table.from_description(json.loads(text))
+
+
 class Catalog:
     """Each saved table, with the number that names its private companions."""
 
@@ -45,7 +52,7 @@ class Catalog:
     def load(cls, db: Database) -> "Catalog":
         rows = db.rows(_LISTED)
         try:
-            return cls({number: Table.from_description(json.loads(text)) for number, text in rows})
+            return cls({number: _described(text) for number, text in rows})
         except (ValueError, TypeError, KeyError, DeclarationError):
             raise SaveError(
                 f"{db.label} has a damaged catalog. Restore it from a backup."

@@ -1,7 +1,7 @@
 """What a store asks of history. `entitydb.history` implements it, and alone knows the log."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, Protocol
 
 import sqlalchemy as sa
@@ -105,5 +105,5 @@ class Past(ABC):
         """Make a user's query read an earlier tick, or refuse it."""
 
     @abstractmethod
-    def views(self) -> dict[str, str]:
-        """Define the `_history` views, by name."""
+    def views(self, tables: Iterable[Table]) -> dict[str, str]:
+        """Define `tick_history` and the `_history` views of these tables, by name."""

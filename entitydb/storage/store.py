@@ -1,7 +1,7 @@
 """An open save: its clock, its catalog and its tables."""
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, fields
 from functools import lru_cache
 from typing import Any, cast
@@ -14,7 +14,7 @@ from entitydb.databases.capture import Trigger
 from entitydb.databases.clauses import Parameter
 from entitydb.errors import SaveError, SchemaError
 from entitydb.schema.namesakes import require_one_type
-from entitydb.schema.tables import Table
+from entitydb.schema.tables import ENTITIES, Table
 from entitydb.storage import ddl
 from entitydb.storage.catalog import TYPES, Catalog
 from entitydb.storage.differences import differences
@@ -198,7 +198,9 @@ class Store(Transactional):
         missing = list(dict.fromkeys(absent))
         with self.transaction(write=True, savepoint=True):
             self.create_tables(dict(enumerate(missing, max(self.catalog.by_number, default=0) + 1)))
-            self.catalog_changed()
+            # A despawn reaches the new tables, and a source's triggers write to its followers.
+            names = [ENTITIES.name, *(table.source for table in missing), *by_name]
+            self.catalog_changed(only=set(filter(None, names)))
         return [table for table in missing if self.has(table)]  # which also notes their classes
 
     def create_tables(self, numbered: dict[int, Table]) -> None:
@@ -223,14 +225,15 @@ class Store(Transactional):
         self.recorder.add_table(number, table)
         self.db.run(_ADD_TYPE, {"number": number, "text": description})
 
-    def catalog_changed(self) -> None:
-        """Tell other handles, and bring triggers and views into line."""
+    def catalog_changed(self, only: Collection[str] | None = None) -> None:
+        """Tell other handles, and renew the triggers and views, of all tables or `only` these."""
         self.set_clock(catalog=self.clock.catalog + 1)
         self.reload_catalog()
-        self.install()
+        self.install(only)
 
-    def install(self) -> None:
-        self.db.capture.install(self.triggers(self.catalog), self.past.views())
+    def install(self, only: Collection[str] | None = None) -> None:
+        tables = [table for table in self.catalog if only is None or table.name in only]
+        self.db.capture.install(self.triggers(tables), self.past.views(tables), only)
 
     def triggers(self, tables: Iterable[Table]) -> list[Trigger]:
         found = []

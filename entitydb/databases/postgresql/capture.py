@@ -33,6 +33,7 @@ AND pronamespace <> CAST('pg_catalog' AS regnamespace) AND NOT starts_with(prona
 AND prolang NOT IN (SELECT oid FROM pg_language WHERE lanname IN ('c', 'internal'))
 AND (CAST($2 AS boolean) OR NOT CAST(current_setting('track_counts') AS boolean))
 """
+_OF_TABLES = "pg_trigger WHERE tgrelid = ANY (CAST(CAST($1 AS text[]) AS regclass[]))"
 _ENABLE = {"O": "ENABLE", "A": "ENABLE ALWAYS", "R": "ENABLE REPLICA"}
 
 
@@ -41,14 +42,19 @@ class PostgreSQLCapture(Capture):
 
     db: "PostgreSQL"
 
-    def install(self, triggers: Sequence[Trigger], views: Mapping[str, str]) -> None:
+    def install(
+        self, triggers: Sequence[Trigger], views: Mapping[str, str], only: Collection[str] | None
+    ) -> None:
         functions = world_functions(self.db.dialect.function_prefix)
         made: dict[tuple[str, str], str] = {}
         for trigger in triggers:
             made |= trigger_ddl(self.db.dialect, trigger, functions)
+        own = self.db.members("pg_trigger", "tgrelid")
+        source, values = (own, []) if only is None else (_OF_TABLES, [list(map(self._full, only))])
         present = self.db.look_up(
             "SELECT tgname, (SELECT relname FROM pg_class WHERE oid = tgrelid) "
-            f"FROM {self.db.members('pg_trigger', 'tgrelid')} AND starts_with(tgname, 'entitydb_')"
+            f"FROM {source} AND starts_with(tgname, 'entitydb_')",
+            *values,
         )
         for name, table in present:
             if made.pop((name, table), None) is None:
@@ -61,8 +67,12 @@ class PostgreSQLCapture(Capture):
         if made or creates:
             self.db.script([*made.values(), *creates])
 
+    def _full(self, table: str) -> str:
+        return self.db.qualifier + quote(table)
+
     def install_functions(self, functions: Mapping[str, Function]) -> None:
-        rows = self.db.look_up(f"SELECT proname, prosrc FROM {self.db.members('pg_proc')}")
+        named = f"{self.db.members('pg_proc')} AND proname = ANY (CAST($1 AS name[]))"
+        rows = self.db.look_up(f"SELECT proname, prosrc FROM {named}", list(functions))
         bodies: dict[str, str] = dict(rows)
         own = self.db.dialect.function_prefix
         creates = [

@@ -1,6 +1,7 @@
 """Install and suspend triggers on SQLite."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import json
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -12,6 +13,13 @@ from entitydb.databases.text import folded, quote, quoted
 
 if TYPE_CHECKING:
     from entitydb.databases.sqlite.connection import SQLite
+
+_PRESENT = """
+SELECT name, type, sql FROM sqlite_master WHERE type IN ('trigger', 'view') AND (
+    :names IS NULL
+    OR tbl_name IN (SELECT value FROM temp.json_each(:names))
+    OR name IN (SELECT value FROM temp.json_each(:names))
+)"""
 
 
 class SQLiteCapture(Capture):
@@ -31,7 +39,9 @@ class SQLiteCapture(Capture):
     def forget_triggers(self) -> None:
         self._triggered, self._tentative = (None, set()), True
 
-    def install(self, triggers: Sequence[Trigger], views: Mapping[str, str]) -> None:
+    def install(
+        self, triggers: Sequence[Trigger], views: Mapping[str, str], only: Collection[str] | None
+    ) -> None:
         wanted: dict[str, str] = {}
         indexes = displacement.unique_indexes(self.db)
         for trigger in triggers:
@@ -43,11 +53,10 @@ class SQLiteCapture(Capture):
         for name, sql in self.db.rows(side_tables):
             if wanted.get(name) == sql:
                 del wanted[name]
-            else:
+            elif only is None or name in wanted:
                 self.db.run(f"DROP TABLE {name}")  # with its triggers
-        present = self.db.rows(
-            "SELECT name, type, sql FROM sqlite_master WHERE type IN ('trigger', 'view')"
-        )
+        names = None if only is None else json.dumps([*only, *wanted])
+        present = self.db.rows(_PRESENT, {"names": names})
         overtaken = halting.overtaken(self.db)  # made anew, they fire first
         for name, kind, sql in present:
             if wanted.get(name) == sql and name not in overtaken:

@@ -8,6 +8,8 @@ from entitydb.databases.base import Database
 from entitydb.databases.text import folded, tokens
 from entitydb.errors import SQLError
 
+_ANY_FOREIGN = "SELECT 1 FROM sqlite_master WHERE type = 'trigger' AND name NOT GLOB 'entitydb_*'"
+
 
 def _raises_after(sql: str, action: str) -> bool:
     """Tell whether a definition is that of an AFTER trigger which holds RAISE(action)."""
@@ -24,6 +26,8 @@ def _triggers(db: Database, schema: str) -> list[tuple[str, str, str]]:
 
 def overtaken(db: Database) -> set[str]:
     """Name our triggers on each table where a newer one of a user's could skip them."""
+    if not db.rows(_ANY_FOREIGN):
+        return set()
     ours: dict[str, list[str]] = {}
     tables = set()
     for name, table, sql in _triggers(db, "main"):

@@ -5,12 +5,12 @@ from contextlib import closing, nullcontext
 from dataclasses import dataclass, replace
 from typing import Any
 
-from entitydb.databases.batches import batched
 from entitydb.databases.clauses import emptying
 from entitydb.errors import ReplayError
 from entitydb.history.comparing import Change, changes, mismatches
 from entitydb.history.loading import load_rows, set_state
 from entitydb.history.moments import Moment, first_key, first_key_of_tick
+from entitydb.history.replay.inputs import input_ids, input_rows
 from entitydb.history.replay.store import ReplayStore
 from entitydb.schema.tables import Table
 from entitydb.storage import writes
@@ -102,15 +102,14 @@ def _sent(moment: Moment) -> Iterator[Table]:
 
 def _replace_rows(moment: Moment, scratch: ReplayStore, table: Table) -> None:
     if table.role == "resource":
-        rows = [row[2:] for row in moment.input_rows(table)]
+        rows = [row[2:] for row in input_rows(moment, table)]
         scratch.db.run(emptying(table.name))
         load_rows(scratch, table.name, table.columns, rows[:1])
         scratch.recorder.note_resource(table)
         return
     # All go before any comes, as a user's unique index would refuse two that swap a value.
-    for batch in batched(moment.store.db.scan(moment.select_input_ids(table), moment.parameters)):
-        ids = [entity for (entity,) in batch]
+    for ids in input_ids(moment, table):
         writes.remove(scratch, table, ids)
         scratch.recorder.note_ids(table, ids)
-    kept = ((entity, *fields) for entity, gone, *fields in moment.input_rows(table) if not gone)
+    kept = ((entity, *fields) for entity, gone, *fields in input_rows(moment, table) if not gone)
     load_rows(scratch, table.name, all_columns(table), kept)
