@@ -122,5 +122,6 @@ def import_extra(module: str, extra: str) -> ModuleType:
     except ImportError as error:
         raise EntityDBError(
             f"This needs {module.partition('.')[0]}, which comes with the '{extra}' extra. "
-            f"In your copy of entitydb, run: pip install '.[{extra}]'"
+            f"Install from the same source with it: pip install '.[{extra}]' in a clone, "
+            f"'FILE.whl[{extra}]', or 'entitydb[{extra}] @ git+URL'."
         ) from error
