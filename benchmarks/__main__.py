@@ -7,6 +7,7 @@ import click
 
 from benchmarks import (
     bulk,
+    costs,
     experiments,
     feed,
     growth,
@@ -53,6 +54,7 @@ ENTRIES: dict[str, Callable[[Database, int], Iterable[Race]]] = {
     "links": networks.links,
     "keys": keys.races,
     "loops": loops.races,
+    "costs": costs.races,
     "picks": picks.races,
     "past": past.races,
     "feed": feed.races,
