@@ -52,6 +52,8 @@ def _leaving(table: Table) -> sa.Select[Any]:
 
 def link(store: Store, table: Table, rows: Sequence[Row]) -> list[int]:
     """Give each pair a link with these fields, and give the links' ids. No pair may come twice."""
+    # Before any is spawned, or a stray id could come to mean one of the new links.
+    writes.check_references(store, table, [(None, *row) for row in rows])
     found = {pair_of(table, *old[1:]): old for old in between(store, table, [r[:2] for r in rows])}
     ids, new, replaced = list[int](), list[Row](), list[Row]()
     first = writes.next_id(store)
@@ -65,7 +67,6 @@ def link(store: Store, table: Table, rows: Sequence[Row]) -> list[int]:
     if new:
         writes.spawn(store, range(first, first + len(new)), {table: new})
     if replaced:
-        writes.check_references(store, table, replaced)
         with unique.checked(store, [table]):
             writes.put(store, table, replaced)
     return ids

@@ -210,9 +210,7 @@ class World(Reading):
         """Spawn a link, or replace the values of the one that its ends have. Gives its id."""
         table = require_link(table_of_value(link))
         with self._writing():
-            row = encode(table, link)
-            writes.check_references(self._store, table, [(0, *row)])  # no end is the link itself
-            (entity,) = links.link(self._store, table, [row])
+            (entity,) = links.link(self._store, table, [encode(table, link)])
         return Entity(entity)
 
     def unlink(self, kind: type[Link] | str, source: int, target: int) -> None:

@@ -140,6 +140,10 @@ def to_the_dead(me: Entity, view: View, cmd: Commands) -> None:
     cmd.link(Follows(me, me + 10))
 
 
+def to_the_next(me: Entity, view: View, cmd: Commands) -> None:
+    cmd.link(Follows(me, me + 2))  # 4 is the id that the first new link would get
+
+
 def twice(me: Entity, view: View, cmd: Commands) -> None:
     cmd.spawn(Knows(2, 1))
 
@@ -157,6 +161,7 @@ def backwards(me: Entity, view: View, people: Query[Entity]) -> None:
     ("function", "message"),
     [
         (to_the_dead, "(?i)follows.target"),
+        (to_the_next, "(?i)follows.target"),
         (twice, "Entities 3 and 4 .* A pair has one link"),
         (moved, "(?i)ends of a knows"),
         (backwards, "depth must be at least 0"),

@@ -1,6 +1,8 @@
 """The steps that apply the calls of `link` and `unlink` for one type."""
 
-from entitydb.compiler.ir.nodes import INT, Node, Type
+from collections.abc import Iterator
+
+from entitydb.compiler.ir.nodes import BOOL, INT, Node, Type
 from entitydb.compiler.ir.operations import Op
 from entitydb.compiler.ir.plan import Insert, Step
 from entitydb.compiler.ir.relations import (
@@ -34,11 +36,22 @@ def last_on_each_pair(
     return where(fenced(ranked), p.test(Op.EQUAL, place, p.graph.const(1)))
 
 
+def _already_spawned(p: Planning, table: Table, fields: Nodes) -> Iterator[Node]:
+    """Fail on an id that is yet to be given: to a constraint, it would be one of the new links."""
+    g = p.graph
+    for column in table.references:
+        entity = g.node(Op.COALESCE, INT, fields[table.names.index(column.name)], g.const(0))
+        spawned = p.test(Op.LESS, entity, g.node(Op.NEXT_ID, INT))
+        message = f"{table.name}.{column.name} must be a living entity"
+        yield g.node(Op.REQUIRE, BOOL, spawned, data=message, guard=g.true)
+
+
 def link(p: Planning, table: Table, calls: Relation, fields: Nodes, order: Nodes) -> list[Step]:
     """Replace the values of the pairs that have a link, and spawn the others' in `order`."""
     g, steps = p.graph, list[Step]()
     found, place, entity = (p.variable(name, INT.nullable) for name in ("link", "place", "id"))
     calls = extended(calls, [(found, link_of(p, table, fields[:2]))])
+    calls = where(calls, *_already_spawned(p, table, fields), strict=True)
     pairs = store(steps, p.temp("pairs"), calls, (found, *order, *fields))
     is_new = p.test(Op.IS_NONE, found)
     if len(fields) > len(ENDS):  # the ends stay in the order that they came in
