@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from entitydb.errors import InvalidValue
 from entitydb.schema.fields.tree import steps_of
 from entitydb.schema.interop.foreign import native
+from entitydb.schema.stand_ins import Placeholder, misused
 from entitydb.schema.tables import Key, Table
 from entitydb.schema.values import Row, flatten, loader
 
@@ -54,4 +55,6 @@ def parse_sought(table: Table, given: Mapping[str, Any]) -> Sought | None:
         row = flatten(field, value, table.label, in_system=True)
         stored |= {column.name: part for column, part in zip(field.columns, row, strict=True)}
     values = tuple(stored[name] for name in key.names)
+    if Placeholder in map(type, values):
+        raise misused()
     return None if None in values else Sought(table, key, values)

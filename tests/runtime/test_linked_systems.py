@@ -141,7 +141,7 @@ def to_the_dead(me: Entity, view: View, cmd: Commands) -> None:
 
 
 def to_the_next(me: Entity, view: View, cmd: Commands) -> None:
-    cmd.link(Follows(me, me + 2))  # 4 is the id that the first new link would get
+    cmd.link(Follows(me, me + 3))  # the id that the link itself would get
 
 
 def twice(me: Entity, view: View, cmd: Commands) -> None:

@@ -8,7 +8,7 @@ from entitydb.compiler.frontend.arithmetic import NOT_NEGATIVE, binary, compare,
 from entitydb.compiler.frontend.mathematics import extreme, square_root
 from entitydb.compiler.frontend.refusals import Mistake
 from entitydb.compiler.frontend.tracer import Tracer
-from entitydb.compiler.frontend.values import Outer, Record, Value, describe
+from entitydb.compiler.frontend.values import Outer, Record, Value, describe, may_stand_in
 from entitydb.compiler.ir.nodes import BOOL, FLOAT, INT, Graph, Node, Refusal, Scope, reachable
 from entitydb.compiler.ir.operations import Op
 from entitydb.compiler.ir.program import Area
@@ -110,7 +110,11 @@ def holder(t: Tracer, kind: Value, given: Mapping[str, Value], scope: Scope | No
             if name not in known:
                 return t.cases(t.or_none(given[name]), partial(settle, known, name))
         record = Record(table, known.__getitem__, None, t.graph.scope)
-        values = [fields.stored(t, record, table.column(n), checked=True) for n in key.names]
+        columns = [table.column(name) for name in key.names]
+        for column in (column for column in columns if column.kind == "entity"):
+            if may_stand_in(part := fields.held(t, record, column)):
+                raise Mistake(f"find needs an entity's id, and this is {describe(part)}.")
+        values = [fields.stored(t, record, column, checked=True) for column in columns]
         return t.graph.node(Op.HOLDER, INT.nullable, *values, data=(table, key), scope=scope)
 
     return with_values({})

@@ -247,11 +247,19 @@ class Symbolic(ABC):
         """Do `rng.choice`."""
 
 
+def may_stand_in(value: Value) -> bool:
+    if isinstance(value, Choice):
+        return may_stand_in(value.then) or may_stand_in(value.otherwise)
+    return isinstance(value, StandIn)
+
+
 def describe(value: Value) -> str:
     if isinstance(value, Node):
         return str(value.type)
     if isinstance(value, StandIn):
         return STAND_IN
+    if may_stand_in(value):
+        return f"(on some path, or since a handler's earlier event) {STAND_IN}"
     if isinstance(value, Record):
         return f"a {value.table.label}"
     if isinstance(value, Outer):

@@ -195,11 +195,28 @@ def looked_up(nest: Nest, chicks: Query[Chick], cmd: Commands) -> None:
         nest.eggs = row[0].size
 
 
+@component(unique="bond")
+class Ring:
+    bond: Bond
+
+
+def found(nest: Nest, rings: Query[Ring], cmd: Commands) -> None:
+    nest.eggs = 1 if rings.find(Ring, bond=Bond(cmd.spawn(), 1)) else 0
+
+
+def on_one_path(nest: Nest, chicks: Query[Chick], cmd: Commands) -> None:
+    if nest.chick is None:
+        nest.chick = cmd.spawn(Chick(3))
+    nest.eggs = 1 if chicks.get(nest.chick) else 0
+
+
 def written(nest: Nest, cmd: Commands) -> None:
     nest.eggs = len(f"{cmd.spawn()}")
 
 
-@pytest.mark.parametrize("function", [compared, counted, added, looked_up, written])
+@pytest.mark.parametrize(
+    "function", [compared, counted, added, looked_up, found, on_one_path, written]
+)
 def test_any_other_use_is_an_error_which_turns_mends(function):
     with pytest.raises(CompileError, match="stand-in from cmd.spawn.*turns='ordered'"):
         App(systems=[system(function)])
