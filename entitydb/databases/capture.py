@@ -48,6 +48,8 @@ class Trigger:
 class Capture(ABC):
     """Installs and suspends the triggers of one connection's world."""
 
+    fires_for_each_row: ClassVar[bool] = False  # and not once for a statement
+
     def __init__(self, db: "Database") -> None:
         self.db = db
 

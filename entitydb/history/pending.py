@@ -10,10 +10,10 @@ from entitydb.databases.clauses import Element, InsertRows, ListedIds, Parameter
 from entitydb.databases.dialect import Dialect
 from entitydb.history.feed import journal
 from entitydb.history.log import PENDING, RESOURCE_ID, WHOLE_TABLE, Log
-from entitydb.schema.tables import ID, Table
+from entitydb.schema.tables import ENTITIES, ID, Table
 from entitydb.schema.values import Row
 from entitydb.storage.hooks import Noting
-from entitydb.storage.relations import CLOCK, live
+from entitydb.storage.relations import CLOCK, DOOMED, live
 from entitydb.storage.store import Store
 
 _NO_ENTITY = 0
@@ -100,6 +100,7 @@ def _insert(entity: Element, *conditions: Element) -> InsertRows:
 
 
 _NOTE_ONE = _insert(Parameter("id", "int"))
+_NOTE_DOOMED = _insert(DOOMED.c.id)
 _NOTE_LISTED = _insert(ListedIds("ids").subquery("_ids").c.value)
 
 
@@ -122,6 +123,11 @@ def note_range(store: Store, table: Table, entities: range) -> None:
 def note_ids(store: Store, table: Table, entities: Sequence[int]) -> None:
     _note(store, table, _NOTE_LISTED, {"ids": store.db.pack_ids(entities)})
     journal.note_input(store, table, entities)
+
+
+def note_doomed(store: Store) -> None:
+    """Note the entities that a tick is despawning."""
+    _note(store, ENTITIES, _NOTE_DOOMED, {})
 
 
 def note_resource(store: Store, table: Table) -> None:

@@ -20,6 +20,13 @@ SHORT_EPOCH = 64
 # The ticks running in which much of a table must change before its triggers stop noting rows. A
 # system that runs only now and then must not set off comparisons.
 STREAK = 3
+# What a row's triggers cost, with the slower statements that they call for, in firings of one.
+_FIRINGS_PER_ROW = 2.5
+
+
+def pays_to_suspend(store: Store, rows: int) -> bool:
+    """Tell whether a tick that writes so many rows gains from suspending all their triggers."""
+    return _FIRINGS_PER_ROW * rows >= FEW_ROWS + store.db.capture.suspending_cost()
 
 
 class Policy:

@@ -34,6 +34,7 @@ class Context:
             self.tick, self.seed = Tick(reader.tick, state["dt"], state["time"]), state["seed"]
         self.exact = False  # count the rows that change, even where that costs time
         self.discarded = Discarded({})
+        self.taken_over: frozenset[str] = frozenset()  # the tables whose triggers are suspended
         self.system = ""
         self.round = 0  # the place of the event being handled among its entity's, from 1
         self.events = (0, 0)  # a handler gets the keys after the first, up to the second

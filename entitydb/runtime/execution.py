@@ -10,6 +10,7 @@ from entitydb.compiler.ir import plan as steps
 from entitydb.compiler.ir.plan import Step, Values
 from entitydb.compiler.ir.relations import Temp
 from entitydb.compiler.sql.statements import Script
+from entitydb.history import takeover
 from entitydb.history.policy import FEW_ROWS
 from entitydb.runtime.context import Context
 from entitydb.storage import writes
@@ -90,7 +91,8 @@ class Execution:
 
     def _despawn(self, step: steps.Despawn) -> None:
         if self._run(step):
-            writes.despawn_doomed(self.store)
+            store, taken = self.store, self.context.taken_over
+            writes.despawn_doomed(store, partial(takeover.note_doomed, store, taken))
             self.context.resources.clear()
 
     def _if(self, step: steps.If) -> None:
@@ -109,10 +111,14 @@ class Execution:
 
     def _update(self, step: steps.Update) -> None:
         store, db, record = self.store, self.store.db, self.records[step]
+        is_taken_over = step.table.name in self.context.taken_over
+        if is_taken_over and step.upsert:
+            record.rows = db.run(self.script.upsert(step.upsert), self.values)
+            return
         untested = step.unconditional if record.skip_equality_test else None
         beside_trigger = bool(store.dialect.no_undo) and self._has_foreign_trigger(step)
         sql = self.script.update(untested or step, beside_trigger)
-        if record.rows < FEW_ROWS:
+        if record.rows < FEW_ROWS or is_taken_over:
             record.rows = db.run(sql, self.values)
         else:
             run = partial(db.run_scanning if untested else db.run, sql, self.values)

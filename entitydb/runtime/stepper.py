@@ -17,6 +17,7 @@ from entitydb.databases import STRICTEST, clauses
 from entitydb.databases.dialect import Dialect
 from entitydb.databases.tally import Tally
 from entitydb.errors import EntityDBError, InvalidValue, SaveError, SchemaError, TickError, blamed
+from entitydb.history import takeover
 from entitydb.runtime.compiled import Compiled
 from entitydb.runtime.context import Context
 from entitydb.runtime.endless import limiting_turns
@@ -144,6 +145,10 @@ class Stepper:
         return [rule for rule in self.rules if not rule.system.renders]
 
     @cached_property
+    def _is_all_compiled(self) -> bool:
+        return not self.python and all(rule.compiled for rule in self._stepping)
+
+    @cached_property
     def _followers(self) -> dict[str, Table]:
         """The event handlers and change filters, whose read positions are kept between ticks."""
         systems = [rule.system for rule in self.rules]
@@ -179,10 +184,10 @@ class Stepper:
         store, dt = self.store, self.dt if dt is None else dt
         if store.writing_here and store.clock.stepping:
             raise InvalidValue("A system cannot call step: the world is already in a tick.")
-        store.db.tally = Tally()
+        last_tick, store.db.tally = store.db.tally, Tally()
         try:
             with self._measuring(None):
-                self._tick(world, dt)
+                self._tick(world, dt, last_tick)
         except TickError as error:
             if error.entity is None and type(error.__cause__) is InvalidValue:
                 error.entity = self._find_entity(error.system, world, dt)
@@ -203,7 +208,7 @@ class Stepper:
         trial = replace(self, rules=[*earlier, last], profile=None)
         try:
             with self.store.transaction(write=True, savepoint=True):
-                trial._tick(world, dt)
+                trial._tick(world, dt, Tally())
                 raise InvalidValue("The system fails only when compiled.")
         except EntityDBError as error:
             return error.entity if isinstance(error, TickError) else None
@@ -211,7 +216,7 @@ class Stepper:
     def _measuring(self, system: str | None) -> AbstractContextManager[None]:
         return self.profile.measuring(self.store.db, system) if self.profile else _UNMEASURED
 
-    def _tick(self, world: Any, dt: float) -> None:
+    def _tick(self, world: Any, dt: float, last_tick: Tally) -> None:
         store = self.store
         with store.transaction(write=True, savepoint=True):
             store.advance_generation()
@@ -227,11 +232,12 @@ class Stepper:
             context = Context(Reader(store), world)
             context.exact = self.profile is not None
             context.discarded = discarded = discards.Discarded(saved)
-            run = self._run_measured if self.profile else self._run_guarded
-            for rule in self._stepping:
-                if context.tick.number % rule.system.every == 0:
-                    run(rule, context, cursors)
-                context.due.send(rule.system.name)  # even if it did not run
+            if self._is_all_compiled and (taken := takeover.tables_to_take(store, last_tick)):
+                context.taken_over = taken
+                with takeover.taken_over(store, taken):
+                    self._run_all(context, cursors)
+            else:
+                self._run_all(context, cursors)
             context.due.send_rest()
             if discarded.keys:
                 cursors |= discarded.unpassed(store, cursors)
@@ -240,6 +246,13 @@ class Stepper:
             store.recorder.end_tick()
             store.set_clock(stepping=0)
             store.save_clock()  # triggers read it, and an enclosing transaction may write on
+
+    def _run_all(self, context: Context, cursors: dict[str, Any]) -> None:
+        run = self._run_measured if self.profile else self._run_guarded
+        for rule in self._stepping:
+            if context.tick.number % rule.system.every == 0:
+                run(rule, context, cursors)
+            context.due.send(rule.system.name)  # even if it did not run
 
     def _run_measured(self, rule: Rule, context: Context, cursors: dict[str, Any]) -> None:
         with self._measuring(rule.system.name):

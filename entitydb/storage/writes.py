@@ -1,6 +1,6 @@
 """Write checked rows. Each function runs inside its caller's transaction."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import nullcontext
 from functools import lru_cache
 from typing import Any
@@ -112,12 +112,16 @@ def despawn(store: Store, ids: Sequence[int]) -> int:
     return count
 
 
-def despawn_doomed(store: Store) -> None:
+def despawn_doomed(store: Store, once_gone: Callable[[], None] | None = None) -> None:
+    """`once_gone` is called while the doomed, and those that they took along, are still listed."""
     statements = store.caches.of(_Despawning)
     if not statements:
         statements += despawn_statements(store.catalog)
-    for statement in statements:
+    for statement in statements[:-1]:
         store.db.run(statement)
+    if once_gone:
+        once_gone()
+    store.db.run(statements[-1])
 
 
 def emit(store: Store, table: Table, events: Sequence[Row]) -> None:

@@ -129,6 +129,7 @@ class Update(Write):
     is_unconditional: bool = (
         False  # it is such an update, and so may write back the rows that do not match
     )
+    upsert: Insert | None = None  # the same effect, and quicker while the table has no triggers
 
     @property
     def expressions(self) -> Nodes:

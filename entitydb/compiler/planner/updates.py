@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from entitydb.compiler.ir.nodes import BOOL, INT, Node, reachable
 from entitydb.compiler.ir.operations import Op
-from entitydb.compiler.ir.plan import Assign, Fill, Plan, Step, Update
+from entitydb.compiler.ir.plan import Assign, Fill, Insert, Plan, Step, Update
 from entitydb.compiler.ir.relations import (
     Filter,
     Join,
@@ -96,4 +96,14 @@ def _from_outcome(p: Planning, assign: Assign, match: Match) -> Update:
         rows = SemiJoin(rows, outcome, (entity,), (assign.key,), few=True)
     pairs = zip(held, assign.expressions, strict=True)
     changed = p.any_of(p.test(Op.DIFFERS, old, new) for (old, _), new in pairs)
-    return Update(rows, assign.table, assign.values, changed)
+    return Update(rows, assign.table, assign.values, changed, upsert=_upsert(p, assign, match))
+
+
+def _upsert(p: Planning, assign: Assign, match: Match) -> Insert | None:
+    """Write whole rows in one pass. Each is sure to be there, so none is inserted."""
+    is_whole = {name for name, _ in assign.values} == set(assign.table.names)
+    is_there = any(wanted.table == assign.table for wanted in match.selection.required)
+    if not (is_whole and is_there and isinstance(assign.rows, Read)):
+        return None
+    rows = Filter(assign.rows, (p.graph.true,))  # or ON CONFLICT could be taken for a join's ON
+    return Insert(rows, assign.table, ((ID, assign.key), *assign.values), replaces=True)

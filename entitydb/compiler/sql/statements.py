@@ -1,5 +1,6 @@
 """Emit a plan's steps. Each statement is compiled once, and then runs as cached text."""
 
+from dataclasses import replace
 from typing import Any
 
 import sqlalchemy as sa
@@ -12,7 +13,7 @@ from entitydb.compiler.sql.expressions import Expressions, column
 from entitydb.compiler.sql.queries import Clauses, Queries
 from entitydb.databases import clauses
 from entitydb.databases.dialect import Dialect
-from entitydb.databases.statement import Statement
+from entitydb.databases.statement import Statement, Verb
 from entitydb.databases.text import quote
 from entitydb.schema.random import KEYS_OF_EACH_EVENT
 from entitydb.schema.tables import ENTITIES, ID, digest
@@ -43,6 +44,7 @@ class Script:
             if node.data[0] in KEYS_OF_EACH_EVENT
         }
         self._variants: dict[tuple[Update, bool], Statement] = {}
+        self._upserts: dict[steps.Insert, Statement] = {}
 
     def update(self, update: Update, beside_trigger: bool) -> Statement:
         """Give an update of the plan, or its unconditional form."""
@@ -52,6 +54,13 @@ class Script:
             clause = self._update(update, self._queries(), beside_trigger)
             self._variants[update, beside_trigger] = self.dialect.compile(clause)
         return self._variants[update, beside_trigger]
+
+    def upsert(self, insert: steps.Insert) -> Statement:
+        """Give the form of an update for a table with no triggers. It counts as an update."""
+        if insert not in self._upserts:
+            statement = self.dialect.compile(self.clause(insert))
+            self._upserts[insert] = replace(statement, verb=Verb.UPDATE)
+        return self._upserts[insert]
 
     def _queries(self) -> Queries:
         return Queries(self._expressions, self.temps)

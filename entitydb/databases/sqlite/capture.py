@@ -26,7 +26,7 @@ class SQLiteCapture(Capture):
     """Triggers that run for each row."""
 
     db: "SQLite"
-    misses_displaced_rows = True
+    fires_for_each_row = misses_displaced_rows = True
     _version: int | None = None
     _triggered: tuple[int | None, set[str]] = None, set()  # as of a `data_version`
     _tentative = False  # this transaction may have changed triggers, and may yet be undone
@@ -78,8 +78,8 @@ class SQLiteCapture(Capture):
         for name in made:
             self.db.run(f"DROP TRIGGER IF EXISTS {name}")
         yield
-        for sql in made.values():
-            self.db.run(sql)
+        for sql in made.values():  # if the block made a table, `install` has renewed some
+            self.db.run(sql.replace("CREATE TRIGGER", "CREATE TRIGGER IF NOT EXISTS", 1))
         self._suspensions += 2 * len(made)
 
     @contextmanager
