@@ -7,7 +7,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from entitydb.compiler.planner.grids import SLACK, has_exact_cells
+from entitydb.compiler.planner.search.grids import SLACK, has_exact_cells
 from entitydb.databases.clauses import ListedIds, Member, Parameter
 from entitydb.schema.space import Around
 from entitydb.schema.tables import ID, Table

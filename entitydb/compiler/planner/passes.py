@@ -7,7 +7,6 @@ from entitydb.compiler.ir.plan import Plan
 from entitydb.compiler.ir.program import Listing, Program
 from entitydb.compiler.planner.checks import check_constants
 from entitydb.compiler.planner.context import Lead, Planning
-from entitydb.compiler.planner.grids import search_grids
 from entitydb.compiler.planner.joins import choose_lead, order_joins
 from entitydb.compiler.planner.layers import count_uses, merge_overflow_checks
 from entitydb.compiler.planner.links import follow_links
@@ -15,7 +14,10 @@ from entitydb.compiler.planner.logical import listing_plan, system_plan
 from entitydb.compiler.planner.lookups import choose_lookup_strategies
 from entitydb.compiler.planner.pruning import prune_columns
 from entitydb.compiler.planner.ranges import for_small_inputs
-from entitydb.compiler.planner.spatial import build_spatial_indexes
+from entitydb.compiler.planner.search.counts import limit_counts
+from entitydb.compiler.planner.search.grids import search_grids
+from entitydb.compiler.planner.search.lattices import search_lattices
+from entitydb.compiler.planner.search.strips import build_spatial_indexes
 from entitydb.compiler.planner.staging import stage_expressions
 from entitydb.compiler.planner.updates import choose_update_strategies
 
@@ -28,7 +30,9 @@ PASSES: list[Pass] = [
     count_uses,
     choose_lead,
     choose_lookup_strategies,  # leaves no LookupJoin
+    limit_counts,
     search_grids,
+    search_lattices,
     build_spatial_indexes,  # leaves no Indexed or SpatialJoin
     choose_update_strategies,  # leaves no Assign
     follow_links,
