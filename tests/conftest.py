@@ -27,6 +27,15 @@ settings.load_profile("entitydb")
 
 def pytest_collection_finish():
     gc.freeze()  # or each full collection would walk through all the tests and their imports
+    gc.set_threshold(20_000)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _freeze_survivors():
+    """The statements that entitydb caches add up, and would slow every later collection."""
+    yield
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.hookimpl(wrapper=True)

@@ -65,7 +65,10 @@ class Lender:
             yield connection
         finally:
             connection.borrowed.ended = True
-            connection.close()
+            try:
+                connection.close()
+            except AssertionError as error:  # SQLAlchemy's, when Ctrl-C cuts its clean-up short
+                raise error.__context__ or error from None
         if connection.borrowed.rolled_back:
             raise SaveError(
                 "The connection of this transaction() was rolled back, so the world's writes in it "

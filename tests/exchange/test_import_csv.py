@@ -255,7 +255,8 @@ def test_the_csv_that_sql_prints_comes_back_as_the_same_text(game, target, sheet
 
 def test_the_manuals_sheet_imports_as_shown(tmp_path, monkeypatch):
     page = (Path(__file__).parents[2] / "docs" / "exchange.md").read_text(encoding="utf-8")
-    blocks = dict(re.findall(r"^```(\w+)\n(.*?)^```$", page, re.M | re.S))
+    found = re.findall(r"^```(\w+)\n(.*?)^```$", page, re.M | re.S)
+    blocks = dict(reversed(found))  # the first in each language
     monkeypatch.chdir(tmp_path)
     Path("game.py").write_text(blocks["python"])
     Path("units.csv").write_text(blocks["csv"])

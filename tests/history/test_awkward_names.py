@@ -5,9 +5,9 @@ import string
 
 import pytest
 
-from entitydb import App, Entity, SQLError, World, component, event, field, resource
-from entitydb.viewer import charts, details, pictures, ticks
+from entitydb import App, Entity, SQLError, component, event, field, resource
 from migrating import declare, revise, rows
+from viewing import viewing
 
 FIELDS = [
     *("n", "id", "value", "key", "rowid", "oid", "_rowid_", "true", "false", "new", "old"),
@@ -55,13 +55,13 @@ def test_a_world_of_awkward_names_goes_through_its_whole_life(target, tmp_path, 
         f'ops.move_fields("{had}", "excluded", ["true"])',
     ]
     App(migrations=revise(tmp_path / "m", *calls)).open(target).close()
-    with World.open(target) as world, world.transaction():
-        shown = world.at(1)
-        assert charts.series(world, had, "n", 1)["values"] == [10, 11, 12]
-        assert set(charts.census(shown).values()) == {3}
-        assert len(details.entity(world, shown, 1)["components"]) == len(kinds)
-        assert pictures.plot(shown, had, "json_each.n")["points"]["values"] == [1, 1, 2]
-        assert ticks.marks(world)["events"] == {sent: [1, 2]}
+    with viewing(target) as viewer:
+        assert viewer.get("series", table=had, field="n", entity=1)["values"] == [10, 11, 12]
+        assert set(viewer.get("overview", tick=1)["counts"].values()) == {3}
+        assert len(viewer.get("entity", entity=1, tick=1)["components"]) == len(kinds)
+        dots = viewer.get("frame", plot=had, color="json_each.n", tick=1)["dots"]
+        assert dots["values"] == [1, 1, 2]
+        assert viewer.get("marks")["events"] == {sent: [1, 2]}
 
 
 def test_a_past_query_on_sqlite_cannot_name_a_field_called_true(sqlite_target):

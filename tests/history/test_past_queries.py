@@ -8,8 +8,8 @@ import pytest
 
 from commands import succeeds
 from entitydb import App, ReadOnlyError, SQLError, component, event, system
-from entitydb.viewer import console
 from own_sql import is_postgres, schema_of
+from viewing import viewing
 
 
 @component
@@ -87,9 +87,11 @@ def test_every_way_to_name_a_table_reads_the_tick(target):
         assert world.sql("SELECT x FROM plain").scalar() == 5
         assert world.at(2).sql("SELECT x, x FROM pos").columns == ("x", "x")
         assert list(world.at(2).sql("EXPLAIN SELECT x FROM plain"))
-    for query in queries[0], queries[5], queries[10]:
-        assert console.run(target, query, 2, None)["rows"] == [[2]]
-        assert succeeds("sql", target, query, "--at", 2, "--format", "csv").split() == ["x", "2"]
+    with viewing(target) as viewer:
+        for query in queries[0], queries[5], queries[10]:
+            assert viewer.sql(query, tick=2)["rows"] == [[2]]
+            printed = succeeds("sql", target, query, "--at", 2, "--format", "csv")
+            assert printed.split() == ["x", "2"]
 
 
 def test_a_form_that_the_parser_does_not_know_cannot_name_a_schema(sqlite_target):
@@ -117,8 +119,8 @@ def test_a_function_that_reads_the_present_is_refused(postgres_target):
         ):
             with pytest.raises(SQLError, match="tick 2.*query in the statement"):
                 world.at(2).sql(query)
-        with pytest.raises(SQLError, match="reads pos as it is now"):
-            console.run(target, "SELECT by_sql()", 2, None)
+        with viewing(target) as viewer:
+            assert "reads pos as it is now" in viewer.sql("SELECT by_sql()", tick=2)["error"]
         assert world.at(2).sql("SELECT twice(x) FROM pos").scalar() == 4
         assert world.at(5).sql("SELECT by_sql()").scalar() == 5
         with pytest.raises(SQLError, match="declare it IMMUTABLE"):

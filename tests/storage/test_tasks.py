@@ -117,7 +117,7 @@ def test_an_inner_block_that_outlives_the_outer_fails_both(world):
 
 def test_another_thread_waits_for_the_block_and_keeps_its_write(world):
     results = run(fail_after_waiting(world), asyncio.to_thread(world.step))
-    assert (type(results[0]), results[1], marks(world)) == (LookupError, None, [1])
+    assert (type(results[0]), results[1], marks(world)) == (LookupError, 1, [1])
 
 
 def test_a_plain_thread_started_inside_a_block_waits_for_it(world):

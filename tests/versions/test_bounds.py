@@ -12,7 +12,8 @@ def test_all_that_a_user_installs_has_a_lower_bound_for_ci_to_try():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
     extras = [needs for name, needs in project["optional-dependencies"].items() if name != "dev"]
     wanted = [need for needs in (project["dependencies"], *extras) for need in needs]
-    assert [need for need in wanted if ">=" not in need.partition(";")[0]] == []
+    others = [need for need in wanted if not need.startswith("entitydb[")]
+    assert [need for need in others if ">=" not in need.partition(";")[0]] == []
 
 
 def test_the_oldest_sqlite_that_opens_is_the_one_that_is_promised_and_tried():

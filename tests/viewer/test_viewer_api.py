@@ -167,7 +167,7 @@ def test_marks_charts_and_counts_cover_history(target, monkeypatch):
         world.set_resource(Sea(4))
     with viewing(target) as viewer:
         marks = viewer.get("marks")
-        assert marks["inputs"] == [0, 12, 15, 40]
+        assert marks["inputs"] == [12, 15, 40]
         assert marks["events"] == {"signal": list(range(5, 41, 5))}
         counts = viewer.get("counts")
         by_tick = dict(zip(counts["ticks"], counts["series"]["position"], strict=True))

@@ -19,7 +19,8 @@ def test_scrubbing_keys_marks_and_playing_move_through_history(page, game):
     for key, tick in [("ArrowRight", 4), ("Shift+ArrowRight", 14), ("ArrowLeft", 13), ("Home", 0)]:
         page.keyboard.press(key)
         shows(page, tick)
-    expect(page.locator("#marks .input")).to_have_count(1)
+    expect(page.locator("#marks .event")).to_have_count(4)
+    expect(page.locator("#marks .input")).to_have_count(0)  # the set-up is part of tick 0
     page.locator("#marks .event").nth(2).dispatch_event("click")
     shows(page, 15)
     expect(page.locator("#news [data-name=signal]")).to_contain_text("to #1 strength 15")
