@@ -4,7 +4,16 @@ Time is counted in moments: 2t is what tick t made, and 2t + 1 is what was writt
 inputs. A log is cut into epochs, each starting with a keyframe, a full copy of its table. Every id
 in an epoch has a head row (moment 0), followed by a row for each later change. So one tick is a
 scan of one epoch, and one entity at one tick is two index look-ups, however long the history is.
-docs/development.md describes the columns.
+
+A log only grows. Its key is the first three of these columns, and the table's own follow:
+
+    entitydb_epoch   the moment at which the epoch starts
+    entitydb_id      the entity; 0 for a resource
+    entitydb_moment  the moment of the change; 0 in a head row
+    entitydb_born    in a head row that is not part of the keyframe, the moment at which it appeared
+    entitydb_gone    1 if the row was removed
+
+An empty table's keyframe is one row with the id 0, marked gone.
 """
 
 from dataclasses import dataclass

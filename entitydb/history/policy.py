@@ -2,6 +2,13 @@
 
 These are guesses, some from the ticks before. A wrong one costs time only: a table whose rows were
 not noted is compared with its log instead.
+
+Once a table is busy, its bit in the clock's `unnoted` stops its triggers from noting rows during
+ticks. It is then copied whole or, if little changed after all, compared with its log. An update of
+thousands of rows, or a busy tick of compiled systems, suspends the triggers altogether. An update
+that keeps changing nearly every row skips the test for equal values in up to 15 runs out of 16, so
+a table that comes to rest may be copied up to 15 more times. A user's trigger on the table rules
+out both.
 """
 
 from collections.abc import Sequence
