@@ -243,6 +243,7 @@ class Sort(Derived):
 
     keys: Nodes
     limit: Node | None = None
+    skipped: Node | None = None  # how many rows are passed over first
 
     @property
     def expressions(self) -> Nodes:

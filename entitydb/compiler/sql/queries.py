@@ -33,6 +33,7 @@ class Clauses:
     having: list[Element] = field(default_factory=list)
     order: list[Element] = field(default_factory=list)
     limit: Element | None = None
+    offset: Element | None = None
     of_update: bool = False  # the table being updated is a source too, although not in `tables`
 
     def select(self, outputs: Sequence[Element]) -> Query:
@@ -44,7 +45,7 @@ class Clauses:
         if self.order:
             query = query.order_by(*self.order)
         if self.limit is not None:
-            query = query.limit(self.limit)
+            query = query.limit(self.limit).offset(self.offset)
         return query.add_cte(*self.ctes, nest_here=True) if self.ctes else query
 
 
@@ -142,6 +143,7 @@ class Queries:
             case relations.Sort():
                 rows.order = self._sort_keys(node.keys, rows)
                 rows.limit = self.value(node.limit, rows) if node.limit else None
+                rows.offset = self.value(node.skipped, rows) if node.skipped else None
             case relations.Join():
                 self._join(node, rows)
             case relations.SemiJoin():

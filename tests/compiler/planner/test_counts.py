@@ -63,8 +63,25 @@ def passed_on(at: Spot, answer: Answer, others: Query[Spot]):
         answer.value = others.within(at, count).count()
 
 
+def at_least(at: Spot, answer: Answer, others: Query[Spot], rules: Rules):
+    answer.value = int(others.within(at, 5).count() >= rules.bound)
+
+
+def exactly(at: Spot, answer: Answer, others: Query[Spot], rules: Rules):
+    answer.value = int(others.within(at, 5).count() == rules.bound)
+
+
+def some_or_many(at: Spot, answer: Answer, others: Query[Spot], rules: Rules):
+    near = others.within(at, 5)
+    answer.value = any(True for _ in near) + 2 * (near.count() > rules.bound)
+
+
 @pytest.mark.parametrize(
-    "rule", [*map(compared, (less, at_most, equal)), twice, kept, with_own_bound, passed_on]
+    "rule",
+    [
+        *map(compared, (less, at_most, equal)),
+        *(twice, kept, with_own_bound, passed_on, at_least, exactly, some_or_many),
+    ],
 )
 def test_a_count_gives_what_python_gives(rule):
     spots = [Spot(100 * size + n / 2) for size in range(1, 9) for n in range(size)]
@@ -107,3 +124,13 @@ def test_a_crowd_is_not_counted_to_its_end(rule):
             return sqlite_work(world, world.step).steps
 
     assert steps(200) < 5 * steps(50)  # there are sixteen times the pairs
+
+
+def test_one_threshold_needs_no_adding_up():
+    def steps(rule):
+        with App([system(rule)]).open(resources=[Rules(40)], record_every=None) as world:
+            world.spawn_many((Spot(n / 50), Answer()) for n in range(50))
+            world.step()
+            return sqlite_work(world, world.step).steps
+
+    assert steps(at_least) < 0.9 * steps(exactly)

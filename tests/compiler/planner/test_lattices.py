@@ -132,3 +132,17 @@ def test_a_stencil_spares_the_distances(wrap):
             return sqlite_work(world, world.step).steps
 
     assert steps(team=0) < 0.6 * steps(team=BIGGEST)  # a number that no cell can hold
+
+
+@pytest.mark.parametrize("first_id", [2**40, 2**61])
+def test_high_ids_leave_the_cells_apart(target, first_id):
+    @system
+    def count(at: Cell, seen: Seen, others: Query[Cell]):
+        seen.square = others.within(at, 1, metric="chebyshev").count()
+
+    with App([count]).open(target) as world:
+        world.spawn(Cell(0, 0), Seen())
+        world.execute(f"INSERT INTO game_object VALUES ({first_id})")
+        world.spawn_many((Cell(x, 0), Seen()) for x in (1, 1, 2, 4))
+        world.step()
+        assert [seen.square for (seen,) in world.query(Seen)] == [2, 3, 3, 2, 0]

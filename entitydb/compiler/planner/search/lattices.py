@@ -1,8 +1,9 @@
 """Answer a short `within` among whole coordinates by ranges of one integer, with no distances.
 
 A row's coordinates, and the integers in which it must equal its caller, are the digits of one
-number: its cell. Every caller's area then covers the same ranges, counted from its own cell: the
-stencil. Where the radius is long or the numbers would overflow, the usual spatial index is built.
+number: its cell. Its id is the lowest digit, so that one integer is the whole key. Every caller's
+area then covers the same ranges, counted from its own cell: the stencil. Where the radius is long
+or the numbers would overflow, the usual spatial index is built.
 """
 
 import math
@@ -101,7 +102,7 @@ class _Lattice:
             else:
                 self.unpacked[field] = test
         self.cell, self.low, self.high = (p.variable(n, INT) for n in ("cell", "low", "high"))
-        key = (*self.unpacked, self.cell, index.rows.entity)
+        key = (*self.unpacked, self.cell)
         self.cells = Read(p.temp("cells", key), in_order({*key, *index.rows.offers}))
         self.stencil = Read(p.temp("stencil", [self.low]), (self.low, self.high))
 
@@ -112,10 +113,10 @@ class _Lattice:
         return self.p.graph.node(Op.INT, INT, x)
 
     def _number(self, values: Sequence[Node]) -> Node:
-        """Pack a value for each of the first digits. The very first has a stride of 1."""
-        strides = (digit.stride for digit in self.digits[1:])
-        terms = map(partial(self.p.calculate, Op.MULTIPLY), values[1:], strides)
-        return reduce(partial(self.p.calculate, Op.ADD), terms, values[0])
+        """Pack a value for each of the first digits, with 0 for the id."""
+        strides = (digit.stride for digit in self.digits)
+        terms = map(partial(self.p.calculate, Op.MULTIPLY), values, strides)
+        return reduce(partial(self.p.calculate, Op.ADD), terms)
 
     def choice(self, plan: Plan, usual: Indexed) -> list[Step]:
         settled = _area_tests(self.index)
@@ -139,7 +140,7 @@ class _Lattice:
         ]
 
     def _survey(self) -> Measure:
-        """Count the callers, and find the radius, the world's size and each digit's range."""
+        """Count the callers, and find the next id, the radius, the sizes and the digits' ranges."""
         p, area = self.p, self.area
         assert area.radius
         measures = [(Function.MAX, value) for value in (area.radius, *area.sizes.values())]
@@ -148,7 +149,8 @@ class _Lattice:
         calls = [Call(p.variable("count", INT), Function.COUNT)]
         calls += [Call(p.variable(how, value.type), how, value) for how, value in measures]
         totals = Aggregate(self.index.callers, (), tuple(calls))
-        return Measure(totals, tuple(call.name for call in calls), self._surveyed)
+        count, *rest = (call.name for call in calls)
+        return Measure(totals, (count, p.graph.node(Op.NEXT_ID, INT), *rest), self._surveyed)
 
     def _surveyed(self, row: tuple[Any, ...]) -> Values:
         is_exact = all(value is not None and abs(value) <= _EXACT for value in row)
@@ -156,7 +158,7 @@ class _Lattice:
         values = layout | {self.serves: int(bool(layout)), self.fails: 0 if layout else row[0]}
         return {self.p.graph.names[parameter]: value for parameter, value in values.items()}
 
-    def _layout(self, radius: float, *measures: float) -> dict[Node, int]:
+    def _layout(self, next_id: int, radius: float, *measures: float) -> dict[Node, int]:
         """Give the parameters by which cells are numbered, or none if a stencil does not serve."""
         sizes, ends = measures[: len(self.sizes)], measures[len(self.sizes) :]
         reach = max(math.floor(radius), 0)
@@ -165,7 +167,7 @@ class _Lattice:
             return {}
         values = {self.reach: reach, self.last: side ** len(self.axes) - 1}
         values |= zip(self.sizes.values(), map(int, sizes), strict=True)
-        stride, farthest = 1, 0
+        stride = farthest = next_id
         for digit, low, high in zip(self.digits, ends[::2], ends[1::2], strict=True):
             margin = reach if digit in self.axes else 0
             least, most = int(low) - margin, int(high) + margin
@@ -190,7 +192,10 @@ class _Lattice:
         line = p.variable("line", INT)
         columns.append((line, p.calculate(Op.QUOTIENT, number, side)))
         box = fenced(Project(Series(number, self.last), tuple(columns)))
-        ends = Call(self.low, Function.MIN, self.cell), Call(self.high, Function.MAX, self.cell)
+        end = p.calculate(
+            Op.ADD, self.cell, p.calculate(Op.SUBTRACT, self.axes[0].stride, g.const(1))
+        )
+        ends = Call(self.low, Function.MIN, self.cell), Call(self.high, Function.MAX, end)
         return Aggregate(where(box, *tests), (line,), ends)
 
     def _sorted_cells(self) -> Relation:
@@ -207,7 +212,8 @@ class _Lattice:
         ]
         # A row that lacks an optional component is like no caller, and a key cannot hold None.
         tests += [p.test(Op.NOT, p.test(Op.IS_NONE, field)) for field in self.unpacked]
-        rows = extended(where(rows, *tests), [(self.cell, self._number(held))])
+        cell = p.calculate(Op.ADD, self._number(held), match.entity)
+        rows = extended(where(rows, *tests), [(self.cell, cell)])
         return Sort(rows, self.cells.temp.key)
 
     def _with_ghosts(self, rows: Relation, x: Node, size: Node) -> tuple[Relation, Node]:
