@@ -39,6 +39,7 @@ ENTRIES: dict[str, Callable[[Database, int], Iterable[Race]]] = {
     "flocking": models.flocking,
     "schelling": models.schelling,
     "wolf_sheep": models.wolf_sheep,
+    "wolf_sheep_tenfold": models.wolf_sheep_tenfold,
     "boltzmann": models.boltzmann,
     "virus": models.virus,
     "small": overhead.races,

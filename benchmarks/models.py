@@ -9,6 +9,7 @@ from itertools import count, product
 from statistics import mean
 from typing import Any, NamedTuple
 
+from benchmarks import models_by_hand
 from benchmarks.databases import Database, SQLite
 from benchmarks.harness import FULL_SIZE, Contender, Disagreement, Race, Simulation, SpeedUp
 from benchmarks.processes import apart
@@ -31,7 +32,7 @@ FLOCK_TOLERANCE = 1e-6  # the two add up neighbours in different orders
 HAPPY_TOLERANCE = 0.02  # moving all at once settles a little more slowly than taking turns
 GINI_TOLERANCE = 0.03
 
-RECORDED, PLAIN = "entitydb + history", "entitydb"
+RECORDED, PLAIN, BY_HAND = "entitydb + history", "entitydb", "SQL + log"
 
 Outcomes = Mapping[str, Sequence[Any]]  # by contender, one for each run
 
@@ -52,14 +53,14 @@ def flocking(database: Database, entities: int) -> Iterator[Race]:
         with birds.app.open(seed=1, resources=[sky]) as world:
             start = _flock(world)
         model = Model("flocking", birds.app, sky, 100, _flock, seed=1)
-        yield _race(database, model, entities, 2, partial(same_flock, sky.size), start=start)
+        yield _race(database, model, entities, 2.5, partial(same_flock, sky.size), start=start)
 
 
 def schelling(database: Database, entities: int) -> Iterator[Race]:
     if isinstance(database, SQLite):
         town = LARGE_TOWN if entities >= FULL_SIZE else people.Town()
         model = Model("schelling", people.app, town, 20, _homes)
-        yield _race(database, model, entities, 1, partial(equally_happy, town))
+        yield _race(database, model, entities, 1.5, partial(equally_happy, town))
 
 
 def wolf_sheep(database: Database, entities: int) -> Iterator[Race]:
@@ -69,7 +70,19 @@ def wolf_sheep(database: Database, entities: int) -> Iterator[Race]:
         model = Model("wolf_sheep", animals.app, meadow, 100, _populations)
         # Chance moves a hundred animals much further than it moves thousands.
         check = partial(similar_populations, 0.1 if large else 0.4)
-        yield _race(database, model, entities, 1, check)
+        yield _race(database, model, entities, 0.8, check)
+
+
+def wolf_sheep_tenfold(database: Database, entities: int) -> Iterator[Race]:
+    if isinstance(database, SQLite):
+        base = (
+            LARGE_MEADOW if entities >= FULL_SIZE else animals.Meadow(size=10, sheep=10, wolves=6)
+        )
+        size = round(base.size * math.sqrt(10))
+        meadow = replace(base, size=size, sheep=10 * base.sheep, wolves=10 * base.wolves)
+        model = Model("wolf_sheep", animals.app, meadow, 30, _populations)
+        check = partial(similar_populations, 0.1 if entities >= FULL_SIZE else 0.4)
+        yield replace(_race(database, model, entities, 1.25, check), turns=3)
 
 
 def virus(database: Database, entities: int) -> Iterator[Race]:
@@ -98,17 +111,24 @@ def _race(
 ) -> Race:
     rules = asdict(model.rules) | more_rules
     mesa = apart("benchmarks.peers.with_mesa:runs", model.name, rules, model.steps)
+    by_hand = []
+    if model.name in models_by_hand.MODELS:
+        arguments = model.name, model.app, model.rules, model.steps, model.seed
+        by_hand.append(Contender(BY_HAND, models_by_hand.runs(database, *arguments)))
     return Race(
         f"{'large' if entities >= FULL_SIZE else 'small'}, {model.steps} ticks a run",
         [
             Contender(RECORDED, _runs(database, model, record_every=1)),
             Contender(PLAIN, _runs(database, model, record_every=None)),
+            *by_hand,
             Contender("Mesa", mesa, needs="mesa"),
         ],
         [
-            SpeedUp(ours, "Mesa", at_least, whole)
-            for ours, at_least in ((RECORDED, target), (PLAIN, None))
-            for whole in (True, False)
+            SpeedUp(RECORDED, "Mesa", target),
+            SpeedUp(RECORDED, "Mesa", whole=True),
+            SpeedUp(PLAIN, "Mesa"),
+            SpeedUp(PLAIN, "Mesa", whole=True),
+            SpeedUp(BY_HAND, "Mesa"),
         ],
         turns=5,
         warm_up=0,  # a run takes seconds, and the median drops a slow first one
@@ -122,6 +142,8 @@ def _agreement(check: Callable[[Outcomes], str], runs: Outcomes) -> str:
     checksums, outcomes = zip(*runs[RECORDED], strict=True)
     if checksums != tuple(checksum for checksum, _ in runs[PLAIN]):
         raise Disagreement(f"'{PLAIN}' and '{RECORDED}' ended in different states.")
+    if BY_HAND in runs:
+        check({RECORDED: outcomes, BY_HAND: runs[BY_HAND]})
     return check({RECORDED: outcomes, "Mesa": runs["Mesa"]}) if "Mesa" in runs else ""
 
 

@@ -121,7 +121,7 @@ def sparse(database: Database, entities: int) -> Iterator[Race]:
             ],
             [
                 Ratio(PLAIN, "SQL"),
-                Ratio(RECORDED, "SQL + keyed log"),
+                Ratio(RECORDED, "SQL + keyed log", 2),
                 SpeedUp(PLAIN, WRITING),
                 SpeedUp(RECORDED, LOGGING),
                 SpeedUp(PLAIN, IN_MEMORY),

@@ -64,6 +64,10 @@ def test_a_sum_over_links_agrees_with_plain_python():
     assert run("links").count("within 1e-09 of that of plain Python") == 2
 
 
+def test_the_models_agree_with_hand_written_sql():
+    assert run("flocking", "wolf_sheep_tenfold").count("| SQL + log |") >= 2
+
+
 def test_an_entry_without_its_database_is_skipped():
     assert "Skipped endurance: it runs only on PostgreSQL" in run("endurance")
 
