@@ -36,6 +36,14 @@ def test_it_verifies_and_steps_on(format1_save, python):
         assert world.verify() is None
 
 
+def test_migrate_says_that_it_upgrades_the_format(format1_save):
+    command = "migrate", "format1_game:app", format1_save
+    assert "Plan:\n  upgrade format 1 to " in succeeds(*command, "--dry-run")
+    assert "(format 1)" in succeeds("info", format1_save)
+    assert "Migrated:\n  upgrade format 1 to " in succeeds(*command)
+    assert succeeds(*command) == "The save already matches the code.\n"
+
+
 def test_it_forks_to_either_database(format1_save, target):
     with World.open(format1_save) as world:
         world.fork(target).close()

@@ -17,7 +17,7 @@ from entitydb.migration.comparison import Comparison, compare_all
 from entitydb.migration.editor import Editor, Report
 from entitydb.migration.safe_changes import apply_safe
 from entitydb.schema.tables import Table
-from entitydb.storage.opening import opening
+from entitydb.storage.opening import FORMAT, opening, saved_format
 from entitydb.storage.relations import WORLD
 from entitydb.storage.store import Store
 
@@ -123,5 +123,11 @@ def migrate(
     target: Target, tables: Sequence[Table], folder: Path | None, dry_run: bool, stamp: bool = False
 ) -> Report:
     """Upgrade a save that exists, without running anything."""
+    with closing(open_existing(target)) as store, store.transaction(write=False, bare=True):
+        found = saved_format(store.db)
     with migrating(target, keep=not dry_run) as store:
-        return upgrade(store, tables, folder, stamp)
+        report = upgrade(store, tables, folder, stamp)
+    if found != FORMAT:
+        step = f"upgrade format {found} to {FORMAT}, which earlier releases of entitydb refuse"
+        report.steps.insert(0, step)
+    return report
