@@ -30,7 +30,7 @@ _COUNTLESS = 2**62  # more rows than any table holds
 class _Limit(NamedTuple):
     """The least count from which on a test has one outcome."""
 
-    count: Node
+    enough: Node
     is_threshold: bool  # all lesser counts have the other outcome
 
 
@@ -49,7 +49,7 @@ def limit_counts(plan: Plan, p: Planning) -> Plan:
 
 def _limited(p: Planning, totals: Aggregate, limits: Sequence[_Limit]) -> Relation:
     """With a single threshold, all lesser counts are as good as none: only one row matters."""
-    one, counts = p.graph.const(1), dict.fromkeys(limit.count for limit in limits)
+    one, counts = p.graph.const(1), dict.fromkeys(limit.enough for limit in limits)
     enough = reduce(partial(p.calculate, Op.MAX), (n for n in counts if n is not one), one)
     if len(counts) > 1 or not all(limit.is_threshold for limit in limits):
         return replace(totals, input=Sort(totals.input, (), enough))
