@@ -85,6 +85,10 @@ class Capture(ABC):
     def has_foreign_trigger(self, table: str) -> bool:
         """Tell whether writing to a table runs something of a user's, such as a trigger."""
 
+    def may_run_foreign_trigger(self, tables: Sequence[str]) -> bool:
+        """Tell the same of several tables, and of those that a foreign key's action may reach."""
+        return any(map(self.has_foreign_trigger, tables))
+
     def forget_triggers(self) -> None:  # noqa: B027
         """Note that this connection may have made or dropped a trigger."""
 

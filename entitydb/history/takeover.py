@@ -31,7 +31,7 @@ def tables_to_take(store: Store, last_tick: Tally) -> frozenset[str]:
     if not pays_to_suspend(store, sum(last_tick.changed(table.name) for table in tables)):
         return frozenset()
     # A user's trigger may write anything anywhere, and a unique index brings triggers of its own.
-    if any(capture.has_foreign_trigger(table.name) for table in catalog):
+    if capture.may_run_foreign_trigger([table.name for table in catalog]):
         return frozenset()
     return frozenset(table.name for table in tables if not capture.has_unique_index(table.name))
 

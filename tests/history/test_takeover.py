@@ -4,6 +4,7 @@ import sqlite3
 from contextlib import closing
 
 import pytest
+import sqlalchemy as sa
 
 from database_work import sqlite_work
 from entitydb import (
@@ -122,3 +123,22 @@ def test_a_users_trigger_sees_no_update_as_an_insert(tmp_path):
         newest = world.sql("SELECT max(game_object_id) FROM game_object").scalar()
         world.step()
         assert world.sql("SELECT min(id) FROM tries").scalar() > newest
+
+
+def test_history_holds_what_a_trigger_behind_a_foreign_key_writes(tmp_path):
+    engine = sa.create_engine(f"sqlite:///{tmp_path / 'w.db'}", poolclass=sa.NullPool)
+    sa.event.listen(engine, "connect", lambda raw, _: raw.execute("PRAGMA foreign_keys = ON"))
+    with started(engine, rocks=1500) as world:
+        pairs = [(owner, world.spawn()) for owner, _ in list(world.query(Entity, Place))[:100]]
+        with closing(sqlite3.connect(tmp_path / "w.db")) as host, host:
+            host.executescript(
+                "CREATE TABLE seats (owner REFERENCES game_object ON DELETE CASCADE, token);"
+                "CREATE TRIGGER vacate AFTER DELETE ON seats "
+                "BEGIN DELETE FROM game_object WHERE game_object_id = OLD.token; END"
+            )
+            host.executemany("INSERT INTO seats VALUES (?, ?)", pairs)
+        world.step()
+        assert world.sql("SELECT count(*) FROM seats").scalar() < len(pairs)
+        tick, checksum = world.tick, world.checksum()
+        world.step()
+        assert world.at(tick).checksum() == checksum

@@ -118,6 +118,11 @@ class SQLiteCapture(Capture):
             self._triggered = version, {folded(name) for (name,) in names}
         return table in self._triggered[1]
 
+    def may_run_foreign_trigger(self, tables: Sequence[str]) -> bool:
+        if super().may_run_foreign_trigger(tables):
+            return True
+        return bool(self._triggered[1]) and any(map(self.has_foreign_referrer, tables))
+
     def has_foreign_referrer(self, table: str) -> bool:
         return self.db.host.refers_to(table)
 
