@@ -26,7 +26,11 @@ from entitydb.storage.relations import (
 from entitydb.storage.unique import key_triggers
 
 _ALWAYS = sa.true()
-_NONE_DOOMED = ~DOOMED_IDS.exists()
+_NESTED_DESPAWN = (  # it would come too late for the tables that are already cleared
+    DOOMED_IDS.exists(),
+    "a trigger cannot despawn another entity during a despawn; "
+    "give that entity ChildOf, or a reference with on_despawn='cascade'",
+)
 
 
 def triggers_of(
@@ -79,8 +83,9 @@ class _Rules:
             "entitydb_despawn",
             self.table.name,
             "delete",
+            refusals=(_NESTED_DESPAWN,),
             statements=(_doom(self.dialect), *despawn_statements(self.catalog)),
-            when=_NONE_DOOMED,
+            when=_not_doomed(self.dialect),
         )
         fixed = Trigger(f"entitydb_{self.number}_update", self.table.name, "update", fixed=(ID,))
         return [
@@ -165,6 +170,15 @@ def _reuses_id(dialect: Dialect) -> clauses.Element:
     return sa.and_(
         entity != -1, entity < ID_FLOOR
     )  # SQLite shows -1 for a key it has yet to choose
+
+
+@lru_cache(maxsize=64)
+def _not_doomed(dialect: Dialect) -> clauses.Element:
+    """Tell whether an entity was deleted other than by the last steps of a despawn."""
+    is_new = ~DOOMED_IDS.where(DOOMED.c.id == dialect.trigger_value("delete", ID)).exists()
+    if dialect.trigger_rows("delete"):
+        return _touched_ids(dialect, "delete").where(is_new).exists()
+    return is_new
 
 
 @lru_cache(maxsize=64)

@@ -12,6 +12,7 @@ from entitydb import (
     ReplayError,
     SQLError,
     Tick,
+    TickError,
     World,
     component,
     event,
@@ -374,3 +375,20 @@ def test_a_renamed_schema_records_its_own_world(postgres_target, client):
         assert rows(world, "SELECT tick FROM ping") == [(1,)]
         newer.step()
         assert (world.verify(), newer.verify(), len(newer), newer.spawn()) == (None, None, 0, 1)
+
+
+def test_a_trigger_that_despawns_leaves_no_components_behind(target, client):
+    with APP.open(target) as world:
+        world.spawn_many([(Pos(6), Name("captain")), (Pos(),), (Pos(), Name("mate")), (Pos(),)])
+        sink = "DELETE FROM game_object WHERE game_object_id = OLD.game_object_id + 1"
+        add_trigger(world, target, "sink", "AFTER DELETE ON name", sink)
+        before = world.checksum()
+        with pytest.raises(InvalidValue, match="on_despawn='cascade'"):
+            world.despawn(1)
+        with pytest.raises(TickError, match="during a despawn"):
+            world.step()
+        with client(target) as db, pytest.raises(Exception, match="during a despawn"):
+            db.execute("DELETE FROM game_object WHERE game_object_id = 1")
+        assert world.checksum() == before
+        world.remove(3, Name)  # which is no despawn
+        assert rows(world, "SELECT game_object_id FROM pos ORDER BY 1") == [(1,), (2,), (3,)]

@@ -125,7 +125,7 @@ def test_a_users_trigger_sees_no_update_as_an_insert(tmp_path):
         assert world.sql("SELECT min(id) FROM tries").scalar() > newest
 
 
-def test_history_holds_what_a_trigger_behind_a_foreign_key_writes(tmp_path):
+def test_a_trigger_behind_a_foreign_key_is_held_to_the_rules(tmp_path):
     engine = sa.create_engine(f"sqlite:///{tmp_path / 'w.db'}", poolclass=sa.NullPool)
     sa.event.listen(engine, "connect", lambda raw, _: raw.execute("PRAGMA foreign_keys = ON"))
     with started(engine, rocks=1500) as world:
@@ -137,8 +137,5 @@ def test_history_holds_what_a_trigger_behind_a_foreign_key_writes(tmp_path):
                 "BEGIN DELETE FROM game_object WHERE game_object_id = OLD.token; END"
             )
             host.executemany("INSERT INTO seats VALUES (?, ?)", pairs)
-        world.step()
-        assert world.sql("SELECT count(*) FROM seats").scalar() < len(pairs)
-        tick, checksum = world.tick, world.checksum()
-        world.step()
-        assert world.at(tick).checksum() == checksum
+        with pytest.raises(TickError, match="during a despawn"):
+            world.step()
