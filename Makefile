@@ -22,7 +22,7 @@ demo: $(DEMO)/installed
 	@printf '\nRun make demo again to resume the save.\n'
 
 test: .venv/installed
-	.venv/bin/pytest -n 2
+	.venv/bin/pytest -n auto
 
 lint: .venv/installed
 	.venv/bin/ruff check .

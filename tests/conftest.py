@@ -25,6 +25,12 @@ settings.register_profile(
 settings.load_profile("entitydb")
 
 
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """A spare worker uses the time in which others wait. Each has a server, so eight at most."""
+    return min((os.cpu_count() or 1) + 1, 8)
+
+
 def pytest_collection_finish():
     gc.freeze()  # or each full collection would walk through all the tests and their imports
     gc.set_threshold(20_000)

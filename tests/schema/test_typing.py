@@ -178,7 +178,21 @@ def test_mypy_accepts_games_and_finds_exactly_their_mistakes(tmp_path):
         assert runpy.run_path(str(tmp_path / name))["total"] > 0
     # The library's dependencies take most of mypy's time and none of their types matter here.
     skipped = ",".join(
-        f"{name}.*" for name in ["sqlalchemy", "alembic", "psycopg", "pandas", "polars"]
+        f"{name}.*"
+        for name in [
+            "sqlalchemy",
+            "alembic",
+            "psycopg",
+            "pandas",
+            "polars",
+            "matplotlib",
+            "pyarrow",
+            "PIL",
+            "click",
+            "distributed",
+            "dask",
+            "IPython",
+        ]
     )
     (tmp_path / "mypy.ini").write_text(f"[mypy]\n[mypy-{skipped}]\nfollow_imports = skip\n")
     done = subprocess.run(

@@ -6,11 +6,13 @@ import pytest
 
 from viewing import app, viewing, voyage
 
-QUIET = [
+FLAGS = [
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-sync",
     "--no-first-run",
+    "--disable-gpu",
+    "--disable-software-rasterizer",
 ]
 
 
@@ -22,7 +24,7 @@ def tab():
     if not chromium:
         pytest.skip("No Chromium: put chromium on the PATH (apt-get install chromium).")
     with playwright.sync_playwright() as driver:
-        browser = driver.chromium.launch(executable_path=chromium, args=QUIET)
+        browser = driver.chromium.launch(executable_path=chromium, args=FLAGS)
         page = browser.new_page(viewport={"width": 1000, "height": 700})
         page.faults = []
         page.on("pageerror", lambda error: page.faults.append(error.stack))
