@@ -2,7 +2,7 @@
 
 import weakref
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, ClassVar
 
@@ -149,16 +149,20 @@ def _plain(text: str) -> Statement:
     return Statement(text, Verb.OTHER)
 
 
-def member_check(column: Column) -> tuple[str, str]:
+def _is_in(name: str, members: Iterable[str]) -> str:
+    return f"{name} IN ({', '.join(members)})"
+
+
+def member_check(
+    column: Column, is_in: Callable[[str, Iterable[str]], str] = _is_in
+) -> tuple[str, str]:
     """Hold the column of an enum, a `Flag` or a `Literal` to its members."""
     name = quote(column.name)
     if column.kind == "flag":
         return "must hold only its flags", f"({name} & {flag_mask(column)}) = {name}"
     if column.kind == "int":
-        numbers = ", ".join(str(int(member)) for member in column.members)
-        return "must be one of its numbers", f"{name} IN ({numbers})"
-    members = ", ".join(map(string, column.members))
-    return "must name a member of its enum", f"{name} IN ({members})"
+        return "must be one of its numbers", is_in(name, (str(int(n)) for n in column.members))
+    return "must name a member of its enum", is_in(name, map(string, column.members))
 
 
 def presence_checks(table: Table, column: Column) -> list[tuple[str, str]]:

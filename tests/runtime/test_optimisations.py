@@ -1,11 +1,12 @@
 """Each optimisation spares the database work. A test here fails if its own is switched off."""
 
+from enum import Enum
 from functools import partial
 
 import pytest
 
 from database_work import postgresql_reads, sqlite_work
-from entitydb import App, Entity, Query, component, system
+from entitydb import App, Entity, Query, component, enum_component, system
 
 
 @component(space=("x", "y"))
@@ -133,3 +134,13 @@ def test_repeated_searches_of_an_unchanged_world_stop_scanning_it():
 
         first, *_, last = [sqlite_work(world, search) for _ in range(20)]
         assert last.steps < first.steps / 20
+
+
+def test_checking_a_state_does_not_list_all_its_members_for_each_row():
+    def steps(members):
+        state = enum_component(Enum("State", [f"S{n}" for n in range(members)]))
+        with App(components=[state]).open(record_every=None) as world:
+            world.spawn_many([(state.S1,)] * 200)
+            return sqlite_work(world, partial(world.execute, "UPDATE state SET state = 'S0'")).steps
+
+    assert steps(3000) < 2 * steps(3)

@@ -2,7 +2,7 @@
 
 import math
 import sqlite3
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
 from typing import Any
 
@@ -90,7 +90,7 @@ class SQLiteDialect(Dialect):
         if column.kind in TEXT_CHECKS:
             rule, test = TEXT_CHECKS[column.kind]
             return [(rule, test.format(name))]
-        return [member_check(column)] if column.members else []
+        return [member_check(column, _is_in)] if column.members else []
 
     def temp_table(self, name: str, columns: Mapping[str, str], key: Sequence[str]) -> str:
         # Floats get no affinity, which would drop the sign of a zero in mid-calculation.
@@ -114,3 +114,9 @@ def _parses_exactly(value: float) -> bool:
         return True
     with closing(sqlite3.connect(":memory:")) as probe:
         return bool(probe.execute(f"SELECT {value!r}").fetchone()[0] == value)
+
+
+def _is_in(name: str, members: Iterable[str]) -> str:
+    """In a CHECK, SQLite would build the list of an IN into a table again for every row."""
+    cases = " ".join(f"WHEN {member} THEN 1" for member in members)
+    return f"CASE {name} {cases} ELSE {name} IS NULL END"
