@@ -177,23 +177,8 @@ def test_mypy_accepts_games_and_finds_exactly_their_mistakes(tmp_path):
         (tmp_path / name).write_text(text)
         assert runpy.run_path(str(tmp_path / name))["total"] > 0
     # The library's dependencies take most of mypy's time and none of their types matter here.
-    skipped = ",".join(
-        f"{name}.*"
-        for name in [
-            "sqlalchemy",
-            "alembic",
-            "psycopg",
-            "pandas",
-            "polars",
-            "matplotlib",
-            "pyarrow",
-            "PIL",
-            "click",
-            "distributed",
-            "dask",
-            "IPython",
-        ]
-    )
+    heavy = "sqlalchemy alembic psycopg pandas polars pyarrow matplotlib PIL click dask distributed"
+    skipped = ",".join(f"{name}.*" for name in [*heavy.split(), "IPython"])
     (tmp_path / "mypy.ini").write_text(f"[mypy]\n[mypy-{skipped}]\nfollow_imports = skip\n")
     done = subprocess.run(
         [sys.executable, "-m", "mypy", "--strict", "--follow-imports=silent", *PROGRAMS],
