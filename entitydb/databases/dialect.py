@@ -2,7 +2,7 @@
 
 import weakref
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, ClassVar
 
@@ -117,6 +117,20 @@ class Dialect(ABC):
     def checks(self, column: Column) -> list[tuple[str, str]]:
         """Give the rules, each with its condition, that a column's type alone does not enforce."""
 
+    def member_check(self, column: Column) -> tuple[str, str]:
+        """Hold the column of an enum, a `Flag` or a `Literal` to its members."""
+        name = quote(column.name)
+        if column.kind == "flag":
+            return "must hold only its flags", f"({name} & {flag_mask(column)}) = {name}"
+        if column.kind == "int":
+            numbers = (str(int(member)) for member in column.members)
+            return "must be one of its numbers", self.one_of(name, numbers)
+        return "must name a member of its enum", self.one_of(name, map(string, column.members))
+
+    def one_of(self, name: str, members: Iterable[str]) -> str:
+        """Write the condition of a CHECK that allows only these literals, and NULL."""
+        return f"{name} IN ({', '.join(members)})"
+
     def rules(self, table: Table, column: Column) -> list[tuple[str, str]]:
         """Give a column's `checks`, and those that tie it to the other parts of its value."""
         return [*self.checks(column), *presence_checks(table, column)]
@@ -147,22 +161,6 @@ class Dialect(ABC):
 @lru_cache(maxsize=64)
 def _plain(text: str) -> Statement:
     return Statement(text, Verb.OTHER)
-
-
-def _is_in(name: str, members: Iterable[str]) -> str:
-    return f"{name} IN ({', '.join(members)})"
-
-
-def member_check(
-    column: Column, is_in: Callable[[str, Iterable[str]], str] = _is_in
-) -> tuple[str, str]:
-    """Hold the column of an enum, a `Flag` or a `Literal` to its members."""
-    name = quote(column.name)
-    if column.kind == "flag":
-        return "must hold only its flags", f"({name} & {flag_mask(column)}) = {name}"
-    if column.kind == "int":
-        return "must be one of its numbers", is_in(name, (str(int(n)) for n in column.members))
-    return "must name a member of its enum", is_in(name, map(string, column.members))
 
 
 def presence_checks(table: Table, column: Column) -> list[tuple[str, str]]:

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from entitydb.compiler.ir.capabilities import Capabilities
 from entitydb.compiler.ir.operations import Entries
-from entitydb.databases.dialect import Dialect, finite_check, member_check
+from entitydb.databases.dialect import Dialect, finite_check
 from entitydb.databases.postgresql.compiler import PostgreSQLCompiler
 from entitydb.databases.postgresql.core import CoreDialect
 from entitydb.databases.postgresql.operators import FORMS
@@ -104,7 +104,7 @@ class PostgreSQLDialect(Dialect):
             ]
         if column.kind == "float":
             return [finite_check(column)]
-        return [member_check(column)] if column.members else []
+        return [self.member_check(column)] if column.members else []
 
     def temp_table(self, name: str, columns: Mapping[str, str], key: Sequence[str]) -> str:
         parts = [f"{column} {self.type_name(kind)}" for column, kind in columns.items()]

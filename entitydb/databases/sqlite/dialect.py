@@ -11,7 +11,7 @@ from sqlalchemy.dialects.sqlite.pysqlite import SQLiteDialect_pysqlite
 
 from entitydb.compiler.ir.capabilities import Capabilities
 from entitydb.compiler.ir.operations import Entries
-from entitydb.databases.dialect import Dialect, finite_check, member_check
+from entitydb.databases.dialect import Dialect, finite_check
 from entitydb.databases.sqlite.compiler import SQLiteCompiler
 from entitydb.databases.sqlite.functions import handle
 from entitydb.databases.sqlite.operators import FORMS
@@ -90,7 +90,12 @@ class SQLiteDialect(Dialect):
         if column.kind in TEXT_CHECKS:
             rule, test = TEXT_CHECKS[column.kind]
             return [(rule, test.format(name))]
-        return [member_check(column, _is_in)] if column.members else []
+        return [self.member_check(column)] if column.members else []
+
+    def one_of(self, name: str, members: Iterable[str]) -> str:
+        # In a CHECK, SQLite would build the list of an IN into a table again for every row.
+        cases = " ".join(f"WHEN {member} THEN 1" for member in members)
+        return f"CASE {name} {cases} ELSE {name} IS NULL END"
 
     def temp_table(self, name: str, columns: Mapping[str, str], key: Sequence[str]) -> str:
         # Floats get no affinity, which would drop the sign of a zero in mid-calculation.
@@ -114,9 +119,3 @@ def _parses_exactly(value: float) -> bool:
         return True
     with closing(sqlite3.connect(":memory:")) as probe:
         return bool(probe.execute(f"SELECT {value!r}").fetchone()[0] == value)
-
-
-def _is_in(name: str, members: Iterable[str]) -> str:
-    """In a CHECK, SQLite would build the list of an IN into a table again for every row."""
-    cases = " ".join(f"WHEN {member} THEN 1" for member in members)
-    return f"CASE {name} {cases} ELSE {name} IS NULL END"
